@@ -1,0 +1,30 @@
+"""Reading, resampling, analysing and mixing sounds."""
+
+from typing import TYPE_CHECKING
+
+from heschl.lazy import lazy_exports
+
+if TYPE_CHECKING:
+    from heschl.audio.cochlea import cochleagram
+    from heschl.audio.mel import log_mel
+    from heschl.audio.mixing import mix_at_snr, rms
+    from heschl.audio.noises import babble, modulated_noise, pink_noise, speech_shaped_noise
+    from heschl.audio.sounds import Sound, read, resample
+    from heschl.audio.stationarity import temporal_variability
+
+__all__ = [
+    "Sound",
+    "babble",
+    "cochleagram",
+    "log_mel",
+    "mix_at_snr",
+    "modulated_noise",
+    "pink_noise",
+    "read",
+    "resample",
+    "rms",
+    "speech_shaped_noise",
+    "temporal_variability",
+]
+
+__getattr__ = lazy_exports(__name__, __file__)

@@ -1,0 +1,114 @@
+"""Sounds: read as mono, identified by their content, and resampled in this one place."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import soundfile
+import soxr
+from numpy.typing import ArrayLike, NDArray
+
+from heschl.errors import HeschlError
+from heschl.fingerprints.digests import digest, digest_array
+
+Wave = NDArray[np.float32]
+
+
+def read(path: str | Path, start: float = 0.0, seconds: float | None = None) -> tuple[Wave, int]:
+    """Read any file that libsndfile can, or part of it. Gives its channels' mean, and its rate."""
+    if not Path(path).is_file():
+        raise HeschlError(f"There is no sound file at {path}.")
+    try:
+        with soundfile.SoundFile(path) as file:
+            rate = file.samplerate
+            wanted = file.frames if seconds is None else round(seconds * rate)
+            if start:
+                file.seek(round(start * rate))
+            channels = file.read(wanted, dtype="float32", always_2d=True)
+    except (soundfile.SoundFileError, TypeError) as error:  # TypeError: a headerless .raw file
+        raise HeschlError(
+            f"Could not read the sound {path} ({error}). Save it as WAV, FLAC, AIFF, Ogg or MP3."
+        ) from error
+    if seconds is not None and len(channels) < wanted:
+        raise HeschlError(f"The sound {path} ends before {start + seconds:g} s.")
+    return channels.mean(axis=1), rate
+
+
+def resample(wave: Wave, rate: int, new_rate: int) -> Wave:
+    """Resample with soxr's default quality, leaving the level alone."""
+    return wave if rate == new_rate else np.asarray(soxr.resample(wave, rate, new_rate))
+
+
+class Sound:
+    """A mono sound with an id. One from a file is read when needed, and not held in memory."""
+
+    def __init__(self, id: str, source: Callable[[], tuple[Wave, int]]) -> None:
+        self.id = id
+        self._source = source
+
+    @classmethod
+    def from_file(
+        cls,
+        path: str | Path,
+        id: str | None = None,
+        *,
+        start: float = 0.0,
+        seconds: float | None = None,
+    ) -> Sound:
+        """A file, or `seconds` of it from `start`. The id defaults to the file's stem."""
+        return cls(Path(path).stem if id is None else id, lambda: read(path, start, seconds))
+
+    @classmethod
+    def from_array(cls, samples: ArrayLike, rate: int, id: str) -> Sound:
+        """A one-dimensional array of samples, with full scale at 1."""
+        given = np.asarray(samples)
+        if given.ndim != 1 or given.dtype.kind != "f":
+            raise HeschlError(
+                f"The sound {id} is {given.dtype} with shape {given.shape}. "
+                "Give one channel of floating-point samples, with full scale at 1."
+            )
+        wave = given.astype(np.float32)
+        return cls(id, lambda: (wave.copy(), rate))
+
+    def wave(self, rate: int) -> Wave:
+        """The samples at the given rate."""
+        return resample(*self._read(), rate)
+
+    @property
+    def digest(self) -> str:
+        """A digest of the samples and their rate, whatever the file's name or format."""
+        return self._summary[0]
+
+    @property
+    def length(self) -> int:
+        """The number of samples at the sound's own rate."""
+        return self._summary[1]
+
+    @property
+    def rate(self) -> int:
+        """The sound's own sample rate."""
+        return self._summary[2]
+
+    @property
+    def seconds(self) -> float:
+        """The duration."""
+        return self.length / self.rate
+
+    def __repr__(self) -> str:
+        return f"Sound({self.id!r})"
+
+    @cached_property
+    def _summary(self) -> tuple[str, int, int]:
+        wave, rate = self._read()
+        return digest(digest_array(wave), int(rate)), len(wave), rate
+
+    def _read(self) -> tuple[Wave, int]:
+        wave, rate = self._source()
+        if wave.size == 0:
+            raise HeschlError(f"The sound {self.id} is empty. Replace it or leave it out.")
+        if not np.isfinite(wave).all():
+            raise HeschlError(f"The sound {self.id} has NaN or infinite samples. Replace it.")
+        return wave, rate

@@ -1,0 +1,1 @@
+"""The command line. Its modules import torch and xarray only inside the commands."""

@@ -1,0 +1,25 @@
+"""How numbers are written in tables."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from heschl.evaluation import Estimate
+
+NOT_APPLICABLE = "n/a"
+
+
+def number(value: float | None) -> str:
+    """Three decimals, with no minus sign before a zero."""
+    return NOT_APPLICABLE if value is None else f"{value:z.3f}"
+
+
+def interval(ci: tuple[float, float] | None) -> str:
+    """`[low, high]`, or nothing."""
+    return "" if ci is None else f"[{number(ci[0])}, {number(ci[1])}]"
+
+
+def cells(estimate: Estimate | None) -> tuple[str, str]:
+    """A value and its interval."""
+    return (number(estimate.value), interval(estimate.ci)) if estimate else (NOT_APPLICABLE, "")

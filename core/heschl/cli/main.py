@@ -1,0 +1,66 @@
+"""The `heschl` command: the built-in subcommands, the plugins', and how errors are shown."""
+
+import sys
+import warnings
+from collections.abc import Sequence
+from importlib import metadata
+from typing import Annotated
+
+import typer
+
+from heschl import progress, registry
+from heschl.cli import check, compare, listing, new, score, storage, terminal
+from heschl.errors import HeschlError, blame
+from heschl.plugins import import_factory
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the command line, and give its exit status."""
+    arguments = list(sys.argv[1:] if arguments is None else arguments)
+    with warnings.catch_warnings(), progress.reporting_to(terminal.ProgressBars()):
+        warnings.showwarning = terminal.show_warning
+        try:
+            _application(arguments[0] if arguments else None)(arguments, prog_name="heschl")
+        except SystemExit as stop:
+            return int(stop.code or 0)
+        except HeschlError as error:
+            terminal.show_error(error)
+    return 1
+
+
+def _application(wanted: str | None) -> typer.Typer:
+    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+    app.callback()(_root)
+    app.command("list")(listing.list_plugins)
+    app.command("score")(score.score)
+    app.command("compare")(compare.compare)
+    app.command("check")(check.check)
+    app.command("new")(new.new)
+    app.add_typer(storage.data, name="data")
+    app.add_typer(storage.cache, name="cache")
+    commands = registry.installed().commands
+    for name in commands.names():
+        if name != wanted:  # only the command that runs is imported
+            app.command(name, help=commands.first(name).summary)(lambda: None)
+            continue
+        with blame(f"The command {name} failed to load"):
+            command = import_factory(commands[name].factory)
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            app.command(name)(command)
+    return app
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"heschl {metadata.version('heschl')}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Score models of hearing against human auditory cortex and listeners' behaviour."""

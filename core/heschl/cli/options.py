@@ -1,0 +1,32 @@
+"""The arguments and options that several commands share."""
+
+from typing import Annotated
+
+import typer
+
+_MODEL_HELP = "A registered name, a Python file or folder, hf:NAME, hear:MODULE or permuted:MODEL."
+
+Model = Annotated[str, typer.Argument(metavar="MODEL", help=_MODEL_HELP)]
+Models = Annotated[list[str], typer.Argument(metavar="MODEL...", help=_MODEL_HELP)]
+Benchmark = Annotated[str, typer.Option("--benchmark", "-b", help="The benchmark.")]
+Benchmarks = Annotated[
+    list[str] | None,
+    typer.Option("--benchmark", "-b", help="A benchmark; may be repeated.", show_default=False),
+]
+Metric = Annotated[
+    str | None, typer.Option("--metric", help="A metric in place of the benchmark's own.")
+]
+Arguments = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--arg",
+        metavar="NAME=VALUE",
+        help="An argument for the model's load(). A glob gives one model for each match.",
+    ),
+]
+Device = Annotated[str, typer.Option("--device", help="auto, cpu, cuda, cuda:N or mps.")]
+Seed = Annotated[
+    int,
+    typer.Option("--seed", min=0, max=2**32 - 1, help="Seeds load() and permuted controls."),
+]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object a line, and no more.")]

@@ -1,0 +1,90 @@
+"""`heschl score`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from heschl.cli import options, terminal
+from heschl.cli.figures import cells
+from heschl.cli.runs import Runs, chosen_benchmarks, chosen_models
+
+if TYPE_CHECKING:
+    from heschl.cards import BenchmarkCard
+    from heschl.evaluation import Estimate
+    from heschl.result import Result
+
+
+def score(
+    models: options.Models,
+    benchmarks: options.Benchmarks = None,
+    metric: options.Metric = None,
+    arguments: options.Arguments = None,
+    device: options.Device = "auto",
+    seed: options.Seed = 0,
+    as_json: options.Json = False,
+) -> None:
+    """Score models on benchmarks: by default, on all the ranked ones."""
+    runs = Runs(
+        chosen_models(models, arguments, seed, device),
+        chosen_benchmarks(benchmarks, metric),
+        metric,
+    )
+    if as_json:
+        with terminal.json_lines() as emit:
+            for outcome in runs:
+                timing = {"seconds": round(outcome.seconds, 3), "cached": outcome.reused}
+                emit({**outcome.result.summary(), **timing})
+    else:
+        results = []
+        for outcome in runs:
+            _show_result(outcome.result)
+            results.append(outcome.result)
+        if len(results) > 1:
+            rows = [
+                (at.model, at.benchmark_card.title, *cells(at.evaluation.score)) for at in results
+            ]
+            terminal.show_table(["model", "benchmark", "score", "95% interval"], rows, words=2)
+    runs.exit_if_any_failed()
+
+
+def show_sources(card: BenchmarkCard) -> None:
+    """Print a benchmark's limits, citation and licence."""
+    if card.limits:
+        terminal.say(f"Limits: {card.limits}", "dim")
+    if card.citation:
+        terminal.say(f"Cite: {card.citation}", "dim")
+    terminal.say(f"Licence of the data: {card.licence}", "dim")
+
+
+def _show_result(result: Result) -> None:
+    found = result.evaluation
+    terminal.say(f"\n{result.model} on {result.benchmark_card.title}, by {result.metric}", "bold")
+    if found.score is None:
+        terminal.say(f"not applicable: {found.reason}")
+    else:
+        value, interval = cells(found.score)
+        ceiling = "none known" if result.ceiling is None else f"{result.ceiling:g}"
+        spread = f"95% interval {interval}" if interval else "no interval"
+        terminal.say(f"score {value}, {spread}; ceiling {ceiling}")
+    _show_parts("group", found.groups, found.beside_groups)
+    _show_parts("subject", found.subjects, {})
+    _show_parts("layer", found.layers, found.curves if len(found.curves) > 1 else {})
+    _show_parts("also", found.extras, {})
+    terminal.say()
+    for note in found.notes:
+        terminal.say(note)
+    show_sources(result.benchmark_card)
+
+
+def _show_parts(
+    title: str,
+    parts: Mapping[str, Estimate | None],
+    beside: Mapping[str, Mapping[str, Estimate | None]],
+) -> None:
+    rows = [
+        (name, *cells(part), *(cells(column.get(name))[0] for column in beside.values()))
+        for name, part in parts.items()
+    ]
+    if rows:
+        terminal.show_table([title, "value", "95% interval", *beside], rows)

@@ -1,0 +1,140 @@
+"""What reaches the terminal: results on stdout, and everything else on stderr."""
+
+import json
+import os
+import sys
+import traceback
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, redirect_stdout
+from typing import Any, TextIO
+
+from rich import box
+from rich import progress as bars
+from rich.console import Console
+from rich.table import Table
+
+from heschl.errors import HeschlError, PluginCodeError
+from heschl.fingerprints.source import is_library
+from heschl.progress import Advance
+
+_UNLIMITED_WIDTH = 1000
+_OUR_PACKAGES = ("heschl", "heschl_metrics", "heschl_models", "heschl_benchmarks")
+
+
+def _console(file: TextIO) -> Console:
+    """Names and messages are users' text, so nothing in them is read as markup."""
+    width = None if file.isatty() else _UNLIMITED_WIDTH
+    return Console(file=file, width=width, markup=False, emoji=False, highlight=False)
+
+
+def say(text: str = "", style: str | None = None) -> None:
+    """Print a line of results."""
+    _console(sys.stdout).print(text, style=style)
+
+
+def tell(text: str, style: str | None = None) -> None:
+    """Print a message on stderr."""
+    _console(sys.stderr).print(text, style=style, soft_wrap=True)
+
+
+def show_table(header: Sequence[str], rows: Iterable[Sequence[str]], *, words: int = 1) -> None:
+    """Print a table whose first `words` columns are text, and the rest figures.
+
+    Figures are never cut short: the columns that don't fit go into a further table.
+    """
+    console, lines = _console(sys.stdout), [header, *rows]
+    widths = [max(len(line[column]) for line in lines) + 2 for column in range(len(header))]
+    pages = [list(range(words))]
+    for column in range(words, len(header)):
+        if (
+            len(pages[-1]) > words
+            and sum(widths[at] for at in [*pages[-1], column]) > console.width
+        ):
+            pages.append(list(range(words)))
+        pages[-1].append(column)
+    for page in pages:
+        table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
+        for column in page:
+            table.add_column(
+                header[column],
+                justify="left" if column < words else "right",
+                no_wrap=column != words - 1,
+                overflow="fold",
+            )
+        for line in lines[1:]:
+            table.add_row(*(line[column] for column in page))
+        console.print()
+        console.print(table)
+
+
+@contextmanager
+def json_lines() -> Iterator[Callable[[Mapping[str, Any]], None]]:
+    """Reserve stdout for the objects given. Whatever else prints, even from C, goes to stderr."""
+    sys.stdout.flush()
+    reserved = os.dup(1)
+    os.dup2(2, 1)
+
+    def emit(record: Mapping[str, Any]) -> None:
+        with open(reserved, "w", closefd=False) as stream:
+            print(json.dumps(record, allow_nan=False), file=stream)
+
+    try:
+        with redirect_stdout(sys.stderr):
+            yield emit
+    finally:
+        sys.stdout.flush()
+        os.dup2(reserved, 1)
+        os.close(reserved)
+
+
+def show_error(error: HeschlError) -> None:
+    """Print the message; for an error in the user's own code, their frames come first."""
+    if isinstance(error, PluginCodeError) and error.__cause__:
+        frames = list(traceback.walk_tb(error.__cause__.__traceback__))
+        foreign = [
+            (frame, line)
+            for frame, line in frames
+            if frame.f_globals.get("__name__", "").partition(".")[0] not in _OUR_PACKAGES
+            and not is_library(frame.f_code.co_filename)
+            and not frame.f_code.co_filename.startswith("<")
+        ]
+        if foreign:
+            tell(
+                "In your code:\n"
+                + "".join(traceback.StackSummary.extract(foreign).format()).rstrip()
+            )
+    tell(f"Error: {error}", "red")
+
+
+def show_warning(message: Warning | str, *_where: object, **_more: object) -> None:
+    """Print a warning without the line of source that raised it."""
+    tell(f"Warning: {message}", "yellow")
+
+
+class ProgressBars:
+    """Shows tasks on stderr: as bars on a terminal, and as a line each in a log."""
+
+    def __init__(self) -> None:
+        self._bars = bars.Progress(
+            bars.TextColumn("{task.description}", markup=False),
+            bars.BarColumn(),
+            bars.MofNCompleteColumn(),
+            bars.TimeRemainingColumn(),
+            console=_console(sys.stderr),
+            transient=True,
+        )
+
+    @contextmanager
+    def __call__(self, description: str, steps: int) -> Iterator[Advance]:
+        if not sys.stderr.isatty():
+            tell(f"{description} ({steps} to do)")
+            yield lambda _done: None
+            return
+        self._bars.start()
+        task = self._bars.add_task(description, total=steps)
+        try:
+            yield lambda done: self._bars.advance(task, done)
+        finally:
+            self._bars.remove_task(task)
+            if not self._bars.tasks:
+                self._bars.stop()

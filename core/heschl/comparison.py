@@ -1,0 +1,150 @@
+"""Whether one model really beats another: paired differences, corrected for the pairs."""
+
+import itertools
+import math
+from collections.abc import Sequence
+from typing import Literal
+
+from pydantic import BaseModel
+
+from heschl.errors import HeschlError
+from heschl.evaluation import Estimate
+from heschl.result import Result
+
+SIGNIFICANCE = 0.05
+_ROUNDING = 1e-4  # threads and devices move a score by less, and no smaller gap is a finding
+_GRADES = ((150, "very strong"), (20, "strong"), (3, "positive"))
+
+Verdict = Literal["better", "worse", "tie"]
+
+
+class GroupDifference(BaseModel):
+    """A difference within one group. Its interval and grade are not corrected for the pairs."""
+
+    difference: float
+    ci: tuple[float, float] | None
+    grade: str | None = None
+
+
+class Comparison(BaseModel):
+    """Model `a` against model `b`. The verdict is said of `a`."""
+
+    a: str
+    b: str
+    benchmark: str
+    metric: str
+    data: str
+    """Whether the benchmark's data are measured, stand-in or simulated."""
+    difference: float
+    ci: tuple[float, float]
+    p: float
+    """Two-sided, after Holm's correction."""
+    verdict: Verdict
+    grade: str | None = None
+    """For a log Bayes factor, the grade of evidence that the interval's nearer end reaches."""
+    groups: dict[str, GroupDifference]
+
+
+def compare_results(results: Sequence[Result]) -> list[Comparison]:
+    """Compare every pair, with Holm's correction over them all."""
+    if len(results) < 2:
+        raise HeschlError("A comparison needs at least two different models.")
+    return compare_pairs(list(itertools.combinations(results, 2)))
+
+
+def compare_pairs(pairs: Sequence[tuple[Result, Result]]) -> list[Comparison]:
+    """Compare the given pairs, with Holm's correction over them."""
+    require_comparable([result for pair in pairs for result in pair])
+    differences = [_difference(a, b) for a, b in pairs]
+    corrected = holm([p_value(difference) for difference in differences])
+    return [
+        _comparison(a, b, difference, p)
+        for (a, b), difference, p in zip(pairs, differences, corrected, strict=True)
+    ]
+
+
+def require_comparable(results: Sequence[Result]) -> None:
+    """Refuse results that differ in benchmark, version, metric or data."""
+    kinds = {f"{at.benchmark} version {at.benchmark_card.version} by {at.metric}" for at in results}
+    if len(kinds) > 1:
+        raise HeschlError(
+            f"Results of {' and '.join(sorted(kinds))} cannot be compared or ranked together. "
+            "Score every model on the same one."
+        )
+    if len({result.provenance.data_fingerprint for result in results}) > 1:
+        raise HeschlError(
+            f"These results of {kinds.pop()} come from different data. Score the models again."
+        )
+
+
+def p_value(difference: Estimate) -> float:
+    """The two-sided probability of so large a difference between equally good models."""
+    if abs(difference.value) < _ROUNDING:
+        return 1.0
+    if not difference.standard_error:
+        return 0.0
+    return math.erfc(abs(difference.value) / difference.standard_error / math.sqrt(2))
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Holm's step-down correction, in the order given."""
+    corrected = [1.0] * len(p_values)
+    highest = 0.0
+    for rank, at in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
+        highest = max(highest, (len(p_values) - rank) * p_values[at])
+        corrected[at] = min(1.0, highest)
+    return corrected
+
+
+def evidence_grade(log_bayes_factor: Estimate) -> str | None:
+    """The grade that the interval's end nearer to 0 reaches; None below a Bayes factor of 3."""
+    low, high = log_bayes_factor.ci or (0.0, 0.0)
+    assured = max(low, -high)
+    return next((grade for factor, grade in _GRADES if assured >= math.log(factor)), None)
+
+
+def _difference(a: Result, b: Result) -> Estimate:
+    scores = []
+    for result in (a, b):
+        if result.evaluation.score is None:
+            raise HeschlError(
+                f"{result.benchmark} is not applicable to {result.model} "
+                f"({result.evaluation.reason}), so leave that model out of the comparison."
+            )
+        scores.append(result.evaluation.score)
+    difference = scores[0].minus(scores[1])
+    if difference.ci is None:
+        raise HeschlError(
+            f"{a.benchmark} gives no interval for {a.model} against {b.model}, so their "
+            "difference cannot be tested. Use `heschl score` to see the scores."
+        )
+    return difference
+
+
+def _comparison(a: Result, b: Result, difference: Estimate, p: float) -> Comparison:
+    graded = a.metric_card.log_evidence
+    grade = evidence_grade(difference) if graded and p < SIGNIFICANCE else None
+    decided = grade is not None if graded else p < SIGNIFICANCE
+    groups = {}
+    for name, ours in a.evaluation.groups.items():
+        theirs = b.evaluation.groups.get(name)
+        if ours and theirs:
+            gap = ours.minus(theirs)
+            groups[name] = GroupDifference(
+                difference=gap.value, ci=gap.ci, grade=evidence_grade(gap) if graded else None
+            )
+    return Comparison.model_validate(
+        {
+            "a": a.model,
+            "b": b.model,
+            "benchmark": a.benchmark,
+            "metric": a.metric,
+            "data": a.benchmark_card.realism,
+            "difference": difference.value,
+            "ci": difference.ci,
+            "p": p,
+            "verdict": ("better" if difference.value > 0 else "worse") if decided else "tie",
+            "grade": grade,
+            "groups": groups,
+        }
+    )

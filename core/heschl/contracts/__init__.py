@@ -1,0 +1,1 @@
+"""What a model, a benchmark and a metric must do."""

@@ -1,0 +1,54 @@
+"""The contract of a benchmark, and what the scorer lends it."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Protocol
+
+from heschl.contracts.model import MEAN, Pooling
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+    from heschl.audio.sounds import Sound
+    from heschl.cards import BenchmarkCard
+    from heschl.evaluation import Evaluation
+    from heschl.result import Result
+
+
+class Context(Protocol):
+    """The scorer's services, for the model that is being scored."""
+
+    def activations(
+        self, sounds: Sequence[Sound], pooling: Pooling = MEAN
+    ) -> dict[str, xr.DataArray]:
+        """By layer, `presentation` x `neuroid` [x `time_bin`], through the cache."""
+
+    def result(self, benchmark: str, metric: str | None = None) -> Result:
+        """The model's result on another benchmark, computed if it is not stored."""
+
+
+class Benchmark(ABC):
+    """Stimuli, human data and a protocol. `load_benchmark` sets the card."""
+
+    card: BenchmarkCard
+
+    @abstractmethod
+    def evaluate(self, model: Any, metric: Any, context: Context) -> Evaluation:
+        """Score a model of the card's kind with a metric that the card takes.
+
+        Raise `NotApplicableError` if the benchmark has no meaning for the model.
+        """
+
+    def stimuli(self) -> Sequence[Sound]:
+        """The exact sounds that the benchmark plays."""
+        return ()
+
+    def fingerprint(self) -> str | None:
+        """A digest of all its data beyond the card's data sets, which the scorer adds.
+
+        A stored result is reused while this and the code stay the same. With None, which is
+        the default, the score is computed every time.
+        """
+        return None

@@ -1,0 +1,164 @@
+"""The contracts of the things that are scored."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field, PositiveInt
+
+from heschl.cards import Card, ModelCard
+from heschl.errors import HeschlError
+from heschl.fingerprints.state import digest_state
+
+if TYPE_CHECKING:
+    import torch
+
+Waves = NDArray[np.float32]
+"""Mono sounds of one length, `(sound, sample)`, at the model's rate."""
+
+Activations = dict[str, NDArray[np.float32]]
+"""By layer: `(sound, unit)`, or `(sound, unit, time)` for a time series."""
+
+
+@dataclass(frozen=True)
+class Pooling:
+    """What becomes of time: its mean, its mean absolute value, or a series at `rate` Hz."""
+
+    kind: Literal["mean", "mean-abs", "series"] = "mean"
+    rate: float | None = None
+
+    def __post_init__(self) -> None:
+        is_average = self.kind in ("mean", "mean-abs") and self.rate is None
+        is_series = self.kind == "series" and self.rate is not None and self.rate > 0
+        if not (is_average or is_series):
+            raise HeschlError(
+                "Pooling is Pooling('mean'), Pooling('mean-abs') or Pooling('series', rate) with "
+                f"a positive rate, not Pooling({self.kind!r}, {self.rate})."
+            )
+
+    def __str__(self) -> str:
+        return self.kind if self.rate is None else f"{self.kind}-{float(self.rate)!r}"
+
+
+MEAN = Pooling("mean")
+MEAN_ABS = Pooling("mean-abs")
+
+
+class LayerInfo(Card):
+    """One layer. Parallel branches may share a depth; a layer with no time has no frame rate."""
+
+    name: str
+    depth: float
+    frame_rate: float | None = None
+
+
+class Description(Card):
+    """All that the scorer may know about a model of sound."""
+
+    card: ModelCard = ModelCard()
+    sample_rate: PositiveInt
+    layers: tuple[LayerInfo, ...] = Field(min_length=1)
+    input_seconds: float | None = None
+    """The length that the model pads or cuts sounds to, if it has one."""
+    batch_dependent: bool = False
+    """Whether sounds were seen to affect their batch mates, so that each is run alone."""
+
+    def relative_depths(self) -> dict[str, float] | None:
+        """Each layer's depth from 0 to 1, or None if all layers share one."""
+        low = min(layer.depth for layer in self.layers)
+        span = max(layer.depth for layer in self.layers) - low
+        return {layer.name: (layer.depth - low) / span for layer in self.layers} if span else None
+
+
+class Model(ABC):
+    """A model of sound: waves in, activations out. Only `describe` and `extract` are required."""
+
+    @abstractmethod
+    def describe(self) -> Description:
+        """The card, the sample rate and the ordered layers."""
+
+    @abstractmethod
+    def extract(self, waves: Waves, pooling: Pooling = MEAN) -> Activations:
+        """Run a batch. No sound may affect another. A series omits the layers with no time."""
+
+    def extract_all(self, waves: Waves, pooling: Pooling) -> dict[Pooling, Activations]:
+        """What `extract` gives, and any other pooling that comes free with the same pass."""
+        return {pooling: self.extract(waves, pooling)}
+
+    @property
+    def label(self) -> str:
+        """What to call it if nothing else names it."""
+        return type(self).__name__
+
+    def to(self, device: torch.device) -> None:  # noqa: B027
+        """Compute on this device from now on. A model that has no use for one ignores it."""
+
+    def identity(self) -> dict[str, str]:
+        """Digests of all that decides the output: by default, every attribute and method."""
+        return digest_state(self)
+
+    def permuted(self, seed: int) -> Model:
+        """A copy with the values in each weight tensor shuffled."""
+        raise HeschlError(
+            "This model has no weights that Heschl can shuffle, so it has no permuted control. "
+            "`permuted:` works on PyTorch and Hugging Face models."
+        )
+
+
+class StoredModel(Model):
+    """Activations that were computed elsewhere, and are looked up by stimulus id."""
+
+    @abstractmethod
+    def recall(self, stimulus_ids: Sequence[str], pooling: Pooling) -> Activations:
+        """The stored rows, in the order asked. Raise `NotApplicableError` if some are missing."""
+
+    def extract(self, waves: Waves, pooling: Pooling = MEAN) -> Activations:
+        raise HeschlError("This model holds stored activations, and cannot be run on new sounds.")
+
+
+@dataclass(frozen=True)
+class Priors:
+    """Independent Gaussian priors on named parameters."""
+
+    names: tuple[str, ...]
+    mean: NDArray[np.float64]
+    variance: NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Recording:
+    """A measured signal, and the experiment that produced it."""
+
+    signal: NDArray[np.float64]
+    """`(sample, channel)`, one row each `sample_seconds`."""
+    channels: tuple[str, ...]
+    sample_seconds: float
+    delays: NDArray[np.float64]
+    """Seconds into each sample at which each channel is read."""
+    inputs: NDArray[np.float64]
+    """`(step, input)`, each row held for `step_seconds`."""
+    input_names: tuple[str, ...]
+    step_seconds: float
+    confounds: NDArray[np.float64]
+    """`(sample, confound)`."""
+
+
+class GenerativeModel(ABC):
+    """A hypothesis about how a signal came to be: priors, and a prediction from parameters."""
+
+    @abstractmethod
+    def priors(self) -> Priors:
+        """The free parameters."""
+
+    @abstractmethod
+    def predict(self, parameters: NDArray[np.float64], recording: Recording) -> NDArray[np.float64]:
+        """Map `(batch, parameter)` to `(batch, sample, channel)`, given the recording's inputs."""
+
+    def identity(self) -> dict[str, str]:
+        """Digests of all that decides the prediction."""
+        return digest_state(self)

@@ -1,0 +1,1 @@
+"""Telling whether a model, its data or the code has changed."""

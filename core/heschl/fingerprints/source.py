@@ -1,0 +1,85 @@
+"""Digests of source code, found by reading imports and running none of them."""
+
+import ast
+import importlib.util
+import sys
+import sysconfig
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+
+from heschl.fingerprints.digests import digest, file_sha256
+
+_STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib"))
+
+
+def is_library(path: str | Path) -> bool:
+    """Whether a file came with Python or an installed package, and so changes only by version."""
+    path = Path(path)
+    return path.is_relative_to(_STANDARD_LIBRARY) or not {
+        "site-packages",
+        "dist-packages",
+    }.isdisjoint(path.parts)
+
+
+def is_heschl(module: str) -> bool:
+    """Whether a module belongs to Heschl, or to a plugin that is named after it."""
+    package = module.partition(".")[0]
+    return package == "heschl" or package.startswith("heschl_")
+
+
+@cache
+def digest_source(module: str) -> str | None:
+    """Digest a module and all that it imports from its own package, Heschl and local code.
+
+    The answer is kept for the life of the process, as the imported code itself is. It is None
+    if the module has no source, like code typed into a notebook.
+    """
+    own_package = module.partition(".")[0]
+    files: dict[str, str] = {}
+    waiting, seen = [module], {module}
+    while waiting:
+        name = waiting.pop()
+        path = _find_source(name)
+        if path is None:
+            continue
+        if name.partition(".")[0] == own_package or is_heschl(name) or not is_library(path):
+            files[name], imported = _read(name, path)
+            waiting.extend(imported - seen)
+            seen |= imported
+    return digest(files) if module in files else None
+
+
+@cache
+def _find_source(module: str) -> Path | None:
+    package, *parts = module.split(".")
+    if package in sys.stdlib_module_names:
+        return None
+    try:
+        spec = importlib.util.find_spec(package)
+    except (ImportError, ValueError):
+        return None
+    if spec is None:
+        return None
+    if parts:
+        stems = [Path(folder, *parts) for folder in spec.submodule_search_locations or ()]
+        paths = [path for stem in stems for path in (stem / "__init__.py", Path(f"{stem}.py"))]
+    else:
+        paths = [Path(spec.origin or "")]
+    return next((path for path in paths if path.suffix == ".py" and path.is_file()), None)
+
+
+@cache
+def _read(module: str, path: Path) -> tuple[str, frozenset[str]]:
+    package = module if path.name == "__init__.py" else module.rpartition(".")[0]
+    return file_sha256(path), frozenset(_imports(ast.parse(path.read_bytes()), package))
+
+
+def _imports(tree: ast.Module, package: str) -> Iterator[str]:
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and (package or not node.level):
+            base = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
+            for module in (f"{base}.{alias.name}" for alias in node.names):
+                yield module if _find_source(module) else base

@@ -1,0 +1,30 @@
+"""Where Heschl keeps its files."""
+
+import os
+from pathlib import Path
+
+import platformdirs
+
+
+def data_folder() -> Path:
+    """Downloaded data sets."""
+    return _folder("data", platformdirs.user_data_path("heschl"))
+
+
+def results_folder() -> Path:
+    """Stored results."""
+    return _folder("results", platformdirs.user_data_path("heschl"))
+
+
+def probes_folder() -> Path:
+    """Users' models' outputs on the probe sound. Results depend on them, so they are no cache."""
+    return _folder("probes", platformdirs.user_data_path("heschl"))
+
+
+def cache_folder() -> Path:
+    """Activations, which can always be computed again."""
+    return _folder("cache", platformdirs.user_cache_path("heschl"))
+
+
+def _folder(name: str, default: Path) -> Path:
+    return Path(os.environ.get("HESCHL_HOME") or default).expanduser().absolute() / name

@@ -1,0 +1,144 @@
+"""The registry: every model, benchmark, metric, data set and command that is installed."""
+
+import warnings
+from collections.abc import Iterator, Mapping
+from functools import cache
+from importlib import metadata
+from typing import Any, Generic, TypeVar
+
+import pluggy
+
+from heschl.errors import HeschlError, HeschlWarning, did_you_mean
+from heschl.plugins import (
+    BenchmarkEntry,
+    CommandEntry,
+    DatasetEntry,
+    Hooks,
+    MetricEntry,
+    ModelEntry,
+)
+
+Entry = TypeVar("Entry")
+
+
+class Catalogue(Generic[Entry]):
+    """Entries of one kind. A name with two owners is an error wherever it is used or listed."""
+
+    def __init__(self, entry_type: type[Entry], noun: str, advice: str) -> None:
+        self.entry_type = entry_type
+        self._noun = noun
+        self._advice = advice
+        self._claims: dict[str, list[tuple[str, Entry]]] = {}
+
+    def add(self, name: str, owner: str, entry: Entry) -> None:
+        """Record a plugin's claim to a name."""
+        self._claims.setdefault(name, []).append((owner, entry))
+
+    def names(self) -> list[str]:
+        """The names, in the order of registration."""
+        return list(self._claims)
+
+    def first(self, name: str) -> Entry:
+        """The first claim to a name, for help text, which a clash must not break."""
+        return self._claims[name][0][1]
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._claims
+
+    def __iter__(self) -> Iterator[Entry]:
+        return (self[name] for name in self._claims)
+
+    def __getitem__(self, name: str) -> Entry:
+        if name not in self._claims:
+            raise HeschlError(
+                f"There is no {self._noun} named {name!r}.{did_you_mean(name, self._claims)} "
+                + self._advice
+            )
+        claims = self._claims[name]
+        if len(claims) > 1:
+            raise HeschlError(
+                f"The {self._noun} name {name!r} is registered by "
+                f"{' and by '.join(owner for owner, _ in claims)}. Rename or uninstall one."
+            )
+        return claims[0][1]
+
+
+class Registry:
+    """What a set of plugins offers. A plugin that fails costs one warning and adds nothing."""
+
+    def __init__(self, plugins: Mapping[str, object]) -> None:
+        """`plugins` maps each owner's name to its module, or to an entry point that loads it."""
+        self.models = Catalogue(
+            ModelEntry,
+            "model",
+            "`heschl list models` shows the names; a MODEL may also be a Python file, a folder, "
+            "hf:org/name, hear:module or permuted:MODEL.",
+        )
+        self.benchmarks = Catalogue(
+            BenchmarkEntry, "benchmark", "`heschl list benchmarks` shows them all."
+        )
+        self.metrics = Catalogue(MetricEntry, "metric", "`heschl list metrics` shows them all.")
+        self.datasets = Catalogue(DatasetEntry, "data set", "`heschl data list` shows them all.")
+        self.commands = Catalogue(CommandEntry, "command", "`heschl --help` shows them all.")
+        self._manager = pluggy.PluginManager("heschl")
+        self._manager.add_hookspecs(Hooks)
+        for owner, plugin in plugins.items():
+            try:
+                self._add(owner, plugin)
+            except (Exception, SystemExit) as error:
+                if self._manager.has_plugin(owner):
+                    self._manager.unregister(name=owner)
+                warnings.warn(
+                    f"The plugin {owner} was skipped, because it failed to load "
+                    f"({type(error).__name__}: {error}). Mend it or uninstall it.",
+                    HeschlWarning,
+                    stacklevel=2,
+                )
+
+    def resolve_model(self, reference: str, seed: int = 0) -> ModelEntry:
+        """The entry for a registered name, or for any form that a plugin claims."""
+        claimed: ModelEntry | None = None
+        if reference not in self.models:
+            claimed = self._manager.hook.heschl_resolve_model(
+                reference=reference,
+                seed=seed,
+                resolve=lambda inner: self.resolve_model(inner, seed),
+            )
+        return claimed or self.models[reference]
+
+    def resolve_benchmark(self, reference: str) -> BenchmarkEntry:
+        """The entry for a registered name, or for any form that a plugin claims."""
+        claimed: BenchmarkEntry | None = None
+        if reference not in self.benchmarks:
+            claimed = self._manager.hook.heschl_resolve_benchmark(reference=reference)
+        return claimed or self.benchmarks[reference]
+
+    def _add(self, owner: str, plugin: object) -> None:
+        if isinstance(plugin, metadata.EntryPoint):
+            plugin = plugin.load()
+        self._manager.register(plugin, name=owner)
+        self._manager.check_pending()
+        catalogues: dict[str, Catalogue[Any]] = {
+            "heschl_models": self.models,
+            "heschl_benchmarks": self.benchmarks,
+            "heschl_metrics": self.metrics,
+            "heschl_datasets": self.datasets,
+            "heschl_commands": self.commands,
+        }
+        others = self._manager.get_plugins() - {plugin}
+        offered = []
+        for hook, catalogue in catalogues.items():
+            for entries in self._manager.subset_hook_caller(hook, others)():
+                for entry in entries:
+                    if not isinstance(entry, catalogue.entry_type):
+                        raise TypeError(f"{hook} must give {catalogue.entry_type.__name__} objects")
+                    offered.append((catalogue, getattr(entry, "card", entry).name, entry))
+        for catalogue, name, entry in offered:
+            catalogue.add(name, owner, entry)
+
+
+@cache
+def installed() -> Registry:
+    """The registry of all the installed plugins."""
+    points = metadata.entry_points(group="heschl")
+    return Registry({f"{at.value} (from {at.dist.name if at.dist else '?'})": at for at in points})

@@ -1,0 +1,1 @@
+"""Turning networks and functions into Models."""

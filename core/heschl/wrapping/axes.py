@@ -1,0 +1,194 @@
+"""Finding each layer's batch and time axes by experiment. Nothing is guessed from a shape."""
+
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Literal
+
+import torch
+
+from heschl.audio.probe_sounds import probe_waves
+from heschl.errors import HeschlError, blame, some_of
+from heschl.wrapping.layer import Layer
+
+Emit = Callable[[Layer, torch.Tensor], None]
+Forward = Callable[[torch.Tensor, Emit], None]
+"""Runs `(sound, sample)` waves, and emits each layer's output as soon as it exists."""
+
+Key = tuple[Layer, int]
+"""A layer, and which of its calls this is, from 1."""
+Shapes = dict[Key, torch.Size]
+
+_SHORT_SECONDS, _LONG_SECONDS = 1.0, 2.0
+_MOST_CALLS = 64
+_TIME_ADVICE = (
+    "Declare it in `layers`, as heschl.Layer({name!r}, time_axis=AXIS), with time_axis=None if "
+    "it has no time; or leave it out."
+)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Where one layer's output keeps its sounds and its time."""
+
+    name: str
+    batch_axis: int | None
+    time_axis: int | None
+    frame_rate: float | None
+
+    def arrange(self, output: torch.Tensor) -> torch.Tensor:
+        """The output as `(sound, time, unit)`, with one frame if it has no time."""
+        axes = [self.batch_axis, self.time_axis]
+        present = [axis for axis in axes if axis is not None]
+        sizes = [1 if axis is None else output.shape[axis] for axis in axes]
+        return output.movedim(present, list(range(len(present)))).reshape(*sizes, -1)
+
+
+@dataclass(frozen=True)
+class Survey:
+    """What trying a network out has shown."""
+
+    layouts: dict[Key, Layout]
+    """In the order of execution."""
+    batch_size: Literal["any", "one", "two or more"]
+
+
+def keyed(receive: Callable[[Key, torch.Tensor], None]) -> Emit:
+    """An `Emit` for one pass, which numbers each layer's calls."""
+    calls: dict[Layer, int] = {}
+
+    def emit(layer: Layer, output: torch.Tensor) -> None:
+        calls[layer] = calls.get(layer, 0) + 1
+        receive((layer, calls[layer]), output)
+
+    return emit
+
+
+def survey(
+    forward: Forward, rate: int, input_seconds: float | None, required: Iterable[Layer]
+) -> Survey:
+    """Run batches of two sizes and sounds of two lengths, and see which axes change."""
+    trial = _Trial(forward, rate, input_seconds)
+    batch_axes = trial.batch_axes()
+    size = 2 if batch_axes else 1
+    shapes = trial.shapes(size, trial.seconds)
+    silent = {layer.label for layer in required} - {layer.label for layer, _ in shapes}
+    if silent or not shapes:
+        raise HeschlError(
+            f"No tensor came from {some_of(sorted(silent)) or 'the model'} when the model ran. "
+            "In `layers`, name modules that are called, and that return tensors."
+        )
+    other_seconds, others = trial.shapes_at_other_length(size)
+    calls = {layer: call for layer, call in shapes}  # noqa: C416 (the last call is the count)
+    _require_steady_calls(calls, others, complete=input_seconds is None)
+    layouts = {}
+    for key, shape in shapes.items():
+        layer, call = key
+        batch_axis = batch_axes.get(key)
+        time_axis = _time_axis(layer, shape, others.get(key), batch_axis, input_seconds is not None)
+        frame_rate = None
+        if time_axis is not None:
+            frame_rate = shape[time_axis] / trial.seconds
+            if key in others and (growth := others[key][time_axis] - shape[time_axis]):
+                frame_rate = growth / (other_seconds - trial.seconds)
+        name = f"{layer.label}#{call}" if calls[layer] > 1 else layer.label
+        layouts[key] = Layout(name, batch_axis, time_axis, frame_rate)
+    if not batch_axes:
+        return Survey(layouts, "one")
+    return Survey(layouts, "any" if trial.handles_one(shapes, batch_axes) else "two or more")
+
+
+class _Trial:
+    """Runs of the network on probe sounds, which keep only the outputs' shapes."""
+
+    def __init__(self, forward: Forward, rate: int, input_seconds: float | None) -> None:
+        self._forward, self._rate = forward, rate
+        self._fixed = input_seconds is not None
+        self.seconds = input_seconds or _LONG_SECONDS
+
+    def shapes(self, size: int, seconds: float, into: Shapes | None = None) -> Shapes:
+        shapes: Shapes = {} if into is None else into
+        waves = torch.from_numpy(probe_waves(size, seconds, self._rate))
+        remedy = (
+            "It is given (batch, samples). If it takes one length only, pass that as "
+            "input_seconds=; if it takes a spectrogram, pass the front end as preprocess=."
+        )
+        what = f"The model failed on {seconds:g} s of sound, with the shape {tuple(waves.shape)}"
+        with blame(what, remedy):
+            self._forward(waves, keyed(lambda key, output: shapes.update({key: output.shape})))
+        return shapes
+
+    def batch_axes(self) -> dict[Key, int]:
+        """The axis that grows with the batch, for every layer; nothing if some layer has none."""
+        try:
+            two, three = self.shapes(2, self.seconds), self.shapes(3, self.seconds)
+        except HeschlError:
+            return {}
+        axes = {}
+        for key, shape in two.items():
+            changed = _changed_axes(shape, three.get(key))
+            if len(changed) != 1 or (shape[changed[0]], three[key][changed[0]]) != (2, 3):
+                return {}
+            axes[key] = changed[0]
+        return axes
+
+    def shapes_at_other_length(self, size: int) -> tuple[float, Shapes]:
+        if not self._fixed:
+            return _SHORT_SECONDS, self.shapes(size, _SHORT_SECONDS)
+        # A fixed-length network fails on another length, but its earlier layers have run by then.
+        attempts: list[tuple[float, Shapes]] = [(self.seconds * 2, {}), (self.seconds / 2, {})]
+        for seconds, shapes in attempts:
+            with suppress(HeschlError):
+                self.shapes(size, seconds, into=shapes)
+        return max(attempts, key=lambda attempt: len(attempt[1]))
+
+    def handles_one(self, pair: Shapes, batch_axes: Mapping[Key, int]) -> bool:
+        """Whether a batch of one keeps its axes. A stray `squeeze()` takes them away."""
+        try:
+            alone = self.shapes(1, self.seconds)
+        except HeschlError:
+            return False
+        return all(_changed_axes(pair[key], alone.get(key)) == [batch_axes[key]] for key in pair)
+
+
+def _changed_axes(shape: torch.Size, other: torch.Size | None) -> list[int]:
+    if other is None or len(other) != len(shape):
+        return []
+    return [axis for axis in range(len(shape)) if shape[axis] != other[axis]]
+
+
+def _require_steady_calls(calls: Mapping[Layer, int], others: Shapes, *, complete: bool) -> None:
+    for layer, count in calls.items():
+        steady = (layer, count + 1) not in others and ((layer, count) in others or not complete)
+        if not steady or count > _MOST_CALLS:
+            raise HeschlError(
+                f"The layer {layer.label!r} is called once for each step or piece of a sound "
+                f"({count} times here). In `layers`, name a module that gives all steps at once."
+            )
+
+
+def _time_axis(
+    layer: Layer, shape: torch.Size, other: torch.Size | None, batch_axis: int | None, fixed: bool
+) -> int | None:
+    if layer.time_axis is None:
+        return None
+    if layer.time_axis != "auto":
+        axis = layer.time_axis + len(shape) * (layer.time_axis < 0)
+        if axis == batch_axis or not 0 <= axis < len(shape):
+            raise HeschlError(
+                f"time_axis={layer.time_axis} is the batch axis of the layer {layer.label!r}, or "
+                f"no axis at all: its output has the shape {tuple(shape)}."
+            )
+        return axis
+    changed = _changed_axes(shape, other)
+    is_vector = sum(size > 1 for axis, size in enumerate(shape) if axis != batch_axis) <= 1
+    if is_vector and not changed:
+        return None
+    # In a fixed-length network, a vector that grows is as likely a flattened map as a waveform.
+    if len(changed) == 1 and not (is_vector and fixed):
+        return changed[0]
+    seen = "no other length reaches it" if other is None else f"{tuple(other)} at another length"
+    raise HeschlError(
+        f"Heschl cannot tell which axis of the layer {layer.label!r} is time: its output has the "
+        f"shape {tuple(shape)}, and {seen}. " + _TIME_ADVICE.format(name=layer.name)
+    )

@@ -1,0 +1,71 @@
+"""Any function on numpy arrays, as a Model."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import torch
+
+from heschl.cards import ModelCard
+from heschl.errors import HeschlError
+from heschl.fingerprints.state import digest_state
+from heschl.wrapping.axes import Emit
+from heschl.wrapping.layer import Layer
+from heschl.wrapping.outputs import pick_tensor
+from heschl.wrapping.surveyed_model import SurveyedModel
+
+
+class FunctionModel(SurveyedModel):
+    """Wraps a function from a `(batch, samples)` numpy array to an array, or a dict of arrays.
+
+    Args:
+        function: A dict's keys are the layers, from shallow to deep. A lone array is `output`.
+        sample_rate: The rate that it expects, in Hz.
+        layers: The keys to score, as names or `Layer`s. By default, all.
+        batched: False for a function that takes one sound, as a one-dimensional array.
+        input_seconds: As for `TorchModel`.
+        card: A `ModelCard`, or a dict of its fields.
+    """
+
+    def __init__(
+        self,
+        function: Callable[[Any], Any],
+        sample_rate: int,
+        layers: Sequence[str | Layer] | None = None,
+        *,
+        batched: bool = True,
+        input_seconds: float | None = None,
+        card: ModelCard | Mapping[str, Any] | None = None,
+    ) -> None:
+        super().__init__(sample_rate, layers, input_seconds, card)
+        if not callable(function):
+            raise HeschlError(f"FunctionModel takes a function, not a {type(function).__name__}.")
+        self._function = function
+        self._batched = batched
+
+    @property
+    def label(self) -> str:
+        return getattr(self._function, "__name__", "function").strip("<>")
+
+    def identity(self) -> dict[str, str]:
+        return digest_state(
+            {
+                "wrapper": type(self),
+                "function": self._function,
+                "layers": repr((self.declared, self._batched)),
+            }
+        )
+
+    def forward(self, waves: torch.Tensor, emit: Emit) -> None:
+        if not self._batched and len(waves) > 1:
+            raise HeschlError("This function takes one sound at a time.")
+        outputs = self._function(waves.numpy() if self._batched else waves[0].numpy())
+        for key, output in (
+            outputs.items() if isinstance(outputs, Mapping) else [("output", outputs)]
+        ):
+            name = str(key)
+            wanted = (
+                [at for at in self.declared if at.name == name] if self.declared else [Layer(name)]
+            )
+            for layer in wanted:
+                if (tensor := pick_tensor(output, layer)) is not None:
+                    emit(layer, tensor)

@@ -1,0 +1,74 @@
+"""Pooling activations over time as they are produced, so that no layer's frames are kept."""
+
+from collections import defaultdict
+
+import numpy as np
+import torch
+
+from heschl.contracts.model import MEAN, MEAN_ABS, Activations, Pooling
+
+
+class Pooler:
+    """Pools one batch. Pieces of a long sound are added in order."""
+
+    def __init__(self, pooling: Pooling, seconds: float) -> None:
+        self._pooling = pooling
+        self._seconds = seconds
+        self._means: dict[Pooling, dict[str, torch.Tensor]] = {MEAN: {}, MEAN_ABS: {}}
+        self._weights: dict[str, float] = defaultdict(float)
+        self._series: dict[str, torch.Tensor] = {}
+        self._elapsed: dict[str, float] = defaultdict(float)
+
+    def add_frames(self, layer: str, frames: torch.Tensor, seconds: float) -> None:
+        """Add `(sound, time, unit)` frames that evenly cover the next `seconds` of the sounds."""
+        frames = frames.float()
+        self._add(layer, _time_mean(frames), _time_mean(frames.abs()), frames.shape[1])
+        if self._pooling.rate is not None:
+            self._add_to_series(layer, frames, seconds, self._pooling.rate)
+
+    def add_vector(self, layer: str, vector: torch.Tensor, seconds: float) -> None:
+        """Add a `(sound, unit)` vector that stands for the next `seconds` as a whole."""
+        self._add(layer, vector.float().clone(), vector.float().abs(), seconds)
+
+    def pooled(self) -> dict[Pooling, Activations]:
+        """Both averages, which cost next to nothing, and the series if that was asked for."""
+        pooled = {
+            pooling: {name: _numpy(mean) for name, mean in means.items()}
+            for pooling, means in self._means.items()
+        }
+        if self._pooling.rate is not None:
+            pooled[self._pooling] = {name: _numpy(at.mT) for name, at in self._series.items()}
+        return pooled
+
+    def _add(self, layer: str, mean: torch.Tensor, absolute: torch.Tensor, weight: float) -> None:
+        self._weights[layer] += weight
+        for pooling, values in ((MEAN, mean), (MEAN_ABS, absolute)):
+            so_far = self._means[pooling].get(layer, values)
+            self._means[pooling][layer] = so_far.lerp(values, weight / self._weights[layer])
+
+    def _add_to_series(self, layer: str, frames: torch.Tensor, seconds: float, rate: float) -> None:
+        """Give each bin the mean of the frames, weighted by how much of the bin each covers."""
+        bins = max(1, round(self._seconds * rate))
+        bin_edges = np.minimum(np.arange(bins + 1) / rate, self._seconds)
+        start = self._elapsed[layer]
+        self._elapsed[layer] += seconds
+        frame_edges = np.linspace(start, start + seconds, frames.shape[1] + 1)
+        edges = np.union1d(bin_edges, frame_edges)
+        edges = edges[(edges >= start) & (edges <= min(frame_edges[-1], bin_edges[-1]))]
+        in_bin = np.searchsorted(bin_edges, edges[:-1], side="right") - 1
+        in_frame = np.searchsorted(frame_edges, edges[:-1], side="right") - 1
+        shares = frames.new_tensor(np.diff(edges) / np.diff(bin_edges)[in_bin])
+        if layer not in self._series:
+            self._series[layer] = frames.new_zeros(len(frames), bins, frames.shape[2])
+        self._series[layer].index_add_(
+            1, torch.as_tensor(in_bin, device=frames.device), frames[:, in_frame] * shares[:, None]
+        )
+
+
+def _time_mean(frames: torch.Tensor) -> torch.Tensor:
+    """Exact for a constant unit, whose rounding error would otherwise reveal the sound's length."""
+    return frames[:, 0] + (frames - frames[:, :1]).mean(dim=1)
+
+
+def _numpy(values: torch.Tensor) -> np.ndarray:
+    return values.contiguous().numpy(force=True)

@@ -1,0 +1,146 @@
+"""What TorchModel and FunctionModel share: a user's code, whose shapes are found by trying it."""
+
+import math
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import torch
+from pydantic import ValidationError
+
+from heschl.audio.probe_sounds import probe_waves
+from heschl.cards import ModelCard
+from heschl.contracts.model import MEAN, Activations, Description, LayerInfo, Pooling, Waves
+from heschl.devices import seeded
+from heschl.errors import HeschlError
+from heschl.fingerprints.probe import agree
+from heschl.wrapping.axes import Emit, Key, Survey, keyed, survey
+from heschl.wrapping.frame_model import FrameModel
+from heschl.wrapping.layer import Layer
+from heschl.wrapping.pooling import Pooler
+
+
+class SurveyedModel(FrameModel):
+    """Pads, cuts and batches sounds for a `forward`, and pools what it emits.
+
+    Batching is only ever a shortcut: code that can't take a batch, or that lets one sound affect
+    another, is run on one sound at a time.
+    """
+
+    def __init__(
+        self,
+        sample_rate: int,
+        layers: Sequence[str | Layer] | None,
+        input_seconds: float | None,
+        card: ModelCard | Mapping[str, Any] | None,
+    ) -> None:
+        if not (isinstance(sample_rate, int | float | np.number) and sample_rate >= 1):
+            raise HeschlError(f"sample_rate must be a number of Hz, not {sample_rate!r}.")
+        if input_seconds is not None and not input_seconds > 0:
+            raise HeschlError(f"input_seconds must be positive, not {input_seconds!r}.")
+        named = [layers] if isinstance(layers, str | Layer) else layers
+        if named is not None and not named:
+            raise HeschlError("`layers` is empty. Name at least one layer, or leave it out.")
+        self.sample_rate = int(sample_rate)
+        self.input_seconds = input_seconds
+        self.declared = list(
+            dict.fromkeys(Layer(at) if isinstance(at, str) else at for at in named or ())
+        )
+        try:
+            self.card = ModelCard.model_validate(card or {})
+        except ValidationError as error:
+            problem = error.errors()[0]
+            raise HeschlError(
+                f"The card is not valid at {problem['loc']}: {problem['msg']}. "
+                f"Its fields are {', '.join(ModelCard.model_fields)}."
+            ) from error
+
+    @abstractmethod
+    def forward(self, waves: torch.Tensor, emit: Emit) -> None:
+        """Run `(sound, sample)` waves from the CPU, and emit each layer's output."""
+
+    def describe(self) -> Description:
+        layers = tuple(
+            LayerInfo(
+                name=layout.name,
+                depth=position if layer.depth is None else layer.depth,
+                frame_rate=layout.frame_rate,
+            )
+            for position, ((layer, _), layout) in enumerate(self._survey.layouts.items())
+        )
+        return Description(
+            card=self.card,
+            sample_rate=self.sample_rate,
+            layers=layers,
+            input_seconds=self.input_seconds,
+            batch_dependent=self._batch_dependent,
+        )
+
+    def extract_all(self, waves: Waves, pooling: Pooling) -> dict[Pooling, Activations]:
+        batch = np.array(waves, np.float32, ndmin=2)
+        if self._survey.batch_size != "one" and not self._batch_dependent:
+            return self._extract_together(batch, pooling)
+        each = [self._extract_together(wave[None], pooling) for wave in batch]
+        return {
+            kind: {name: np.concatenate([one[kind][name] for one in each]) for name in layers}
+            for kind, layers in each[0].items()
+        }
+
+    def run(self, waves: torch.Tensor, pooler: Pooler) -> None:
+        window = round(self.input_seconds * self.sample_rate) if self.input_seconds else None
+        for piece in waves.split(window or waves.shape[1], dim=1):
+            self._run_piece(piece, window or piece.shape[1], pooler)
+
+    def _run_piece(self, piece: torch.Tensor, window: int, pooler: Pooler) -> None:
+        sounds, length = piece.shape
+        layouts = self._survey.layouts
+        waiting = set(layouts)
+
+        def pool(key: Key, output: torch.Tensor) -> None:
+            if key not in layouts:
+                raise HeschlError(_unsteady(key))
+            waiting.remove(key)
+            layout = layouts[key]
+            frames = layout.arrange(output)[:sounds]
+            if layout.time_axis is None:
+                pooler.add_vector(layout.name, frames[:, 0], length / self.sample_rate)
+            else:
+                covering = math.ceil(frames.shape[1] * length / window)
+                pooler.add_frames(layout.name, frames[:, :covering], length / self.sample_rate)
+
+        padded = torch.nn.functional.pad(piece, (0, window - length))
+        if sounds == 1 and self._survey.batch_size == "two or more":
+            padded = padded.repeat(2, 1)
+        self.forward(padded, keyed(pool))
+        if waiting:
+            raise HeschlError(_unsteady(waiting.pop()))
+
+    def _extract_together(self, waves: Waves, pooling: Pooling) -> dict[Pooling, Activations]:
+        return super().extract_all(waves, pooling)
+
+    @cached_property
+    def _survey(self) -> Survey:
+        with torch.no_grad():  # not inference mode: lazy modules make their weights in this run
+            return survey(self.forward, self.sample_rate, self.input_seconds, self.declared)
+
+    @cached_property
+    def _batch_dependent(self) -> bool:
+        if self._survey.batch_size == "one":
+            return False
+        waves = probe_waves(3, self.input_seconds or 1.0, self.sample_rate)
+        with seeded(0):
+            together = self._extract_together(waves, MEAN)[MEAN]
+            alone = [self._extract_together(wave[None], MEAN)[MEAN] for wave in waves]
+        return not all(
+            agree(own, {name: values[[row]] for name, values in together.items()})
+            for row, own in enumerate(alone)
+        )
+
+
+def _unsteady(key: Key) -> str:
+    return (
+        f"The layer {key[0].label!r} is called more often for some sounds than for others. "
+        "In `layers`, name modules that every sound passes through alike."
+    )

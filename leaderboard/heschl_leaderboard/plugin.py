@@ -1,0 +1,1 @@
+"""The leaderboard's entry point. It has no commands to register."""

@@ -1,0 +1,1 @@
+"""Plots, and analyses that go beyond a score."""

@@ -1,0 +1,1 @@
+"""The benchmarks that come with Heschl: stimuli, human data and protocols."""

@@ -1,0 +1,84 @@
+"""The data sets: whose they are, and on what terms."""
+
+from pathlib import Path
+
+from heschl.cards import DatasetCard
+from heschl.plugins import DatasetEntry
+
+_NH2015 = "Norman-Haignere, Kanwisher & McDermott (2015), Neuron."
+
+CARDS = {
+    card.name: card
+    for card in (
+        DatasetCard(
+            name="natsound165",
+            description="165 everyday sounds of 2 s, with listeners' category labels.",
+            citation=_NH2015,
+        ),
+        DatasetCard(
+            name="nh2015",
+            description="Six fMRI components for those sounds, and a table of voxels and ROIs.",
+            citation=_NH2015,
+        ),
+        DatasetCard(
+            name="nh2015-archive",
+            description="The measured voxels, in an archive with no published checksum.",
+            citation="Tuckute, Feather, Boebinger & McDermott (2023), PLOS Biology; "
+            "voxel table from Feather et al. (2023).",
+        ),
+        DatasetCard(
+            name="nh2022",
+            description="Intracranial (ECoG) responses to those sounds.",
+            citation="Norman-Haignere et al. (2022), Current Biology.",
+        ),
+        DatasetCard(
+            name="gtzan60",
+            description="60 music clips of 30 s, six for each of ten genres.",
+            citation="Tzanetakis & Cook (2002).",
+        ),
+        DatasetCard(
+            name="timbre",
+            description="17 sets of instrument tones, with listeners' dissimilarity ratings.",
+            citation="Barthet (2010), Grey (1977, 1978), Iverson (1993), Lakatos (2000), McAdams "
+            "(1995), Patil (2012), Siedenburg (2016), Vahidi (2020) and Zacharakis (2014), with "
+            "their co-authors; collected by Ben Hayes.",
+        ),
+        DatasetCard(
+            name="saddler2024",
+            description="44 listeners' recognition of words in noise.",
+            citation="Saddler & McDermott (2024).",
+            licence="MIT",
+        ),
+        DatasetCard(
+            name="digits",
+            description="600 spoken digits from six speakers, at 8 kHz.",
+            citation="The Free Spoken Digit Dataset.",
+            licence="CC BY-SA 4.0",
+        ),
+        DatasetCard(
+            name="tess24",
+            description="24 words in seven emotions, from two speakers.",
+            citation="Pichora-Fuller & Dupuis, the Toronto Emotional Speech Set.",
+            licence="non-commercial use only",
+        ),
+    )
+}
+
+
+def entries() -> list[DatasetEntry]:
+    """Each card with its manifest."""
+    folder = Path(__file__).parent / "manifests"
+    return [DatasetEntry(card, folder / f"{name}.tsv") for name, card in CARDS.items()]
+
+
+def citation_of(*names: str) -> str:
+    """The sets' citations, each once."""
+    return " ".join(dict.fromkeys(CARDS[name].citation for name in names))
+
+
+def licence_of(*names: str) -> str:
+    """The sets' licences; by set, unless they all share one."""
+    licences = {name: CARDS[name].licence for name in names}
+    if len(set(licences.values())) == 1:
+        return licences[names[0]]
+    return "; ".join(f"{name}: {licence}" for name, licence in licences.items())

@@ -1,0 +1,139 @@
+"""Whether non-primary cortex is best predicted by deeper layers than primary cortex is."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import xarray as xr
+from numpy.typing import NDArray
+
+from heschl import progress
+from heschl.audio.sounds import Sound
+from heschl.contracts.benchmark import Benchmark, Context
+from heschl.errors import HeschlError, NotApplicableError
+from heschl.evaluation import Estimate, Evaluation
+from heschl.loading import load_benchmark
+from heschl.responses import average_repetitions, responses_to
+from heschl.sampling import Half, draw_resamples, draw_splits
+from heschl_benchmarks.response_benchmark import ResponseBenchmark
+from heschl_metrics.grouping import Grouping
+
+if TYPE_CHECKING:
+    from heschl.contracts.model import Model
+
+# Without these two conditions, layers of pure noise show a hierarchy.
+MOST_ERROR = 0.85
+FEWEST_SPLITS = 5
+
+_CONTROL = "without speech and music"
+_NOTE = (
+    "Groups hold the relative depth, from 0 to 1, of the layer that predicts them best. "
+    "The score is the depth of {deep} minus that of {shallow}."
+)
+
+
+def target_depths(detail: xr.Dataset, depths: Mapping[str, float]) -> NDArray[np.float64]:
+    """Each target's depth, from a `ridge-r2` detail; NaN where no layer predicts it well enough."""
+    layer_depths = np.array([depths[name] for name in detail["layer"].values])
+    chosen = layer_depths[detail["chosen_layer"].transpose("target", "split").values]
+    counts = detail["loo_error"].min("layer").transpose("target", "split").values < MOST_ERROR
+    mean = (chosen * counts).sum(axis=1) / counts.sum(axis=1).clip(1)
+    return np.where(counts.sum(axis=1) >= FEWEST_SPLITS, mean, np.nan)
+
+
+class Hierarchy(Benchmark):
+    """Reads depths off the ridge fit of another benchmark, the `source`."""
+
+    def __init__(self, source: str, primary: Sequence[str], non_primary: Sequence[str]) -> None:
+        loaded = load_benchmark(source)
+        if not isinstance(loaded, ResponseBenchmark):
+            raise HeschlError(f"{source} has no brain responses, so it can show no hierarchy.")
+        self._source, self._primary, self._non_primary = loaded, primary, non_primary
+
+    def stimuli(self) -> Sequence[Sound]:
+        return self._source.stimuli()
+
+    def fingerprint(self) -> str:
+        return f"{self._source.fingerprint()} {self._primary} {self._non_primary}"
+
+    def evaluate(self, model: Model, metric: Any, context: Context) -> Evaluation:
+        depths = model.describe().relative_depths()
+        if depths is None:
+            raise NotApplicableError("the model has one layer, or all its layers share one depth")
+        fit = context.result(self._source.card.name, metric.card.name)
+        layers = context.activations(self.stimuli())
+        responses = average_repetitions(self._source.responses())
+        whole = target_depths(fit.detail, depths)
+        detail = fit.detail[["score"]].rename(score="r2").assign(depth=("target", whole))
+        # Only the regions' targets need fitting again.
+        in_regions = responses["region"].values != ""
+        responses = responses.isel(neuroid=in_regions)
+        sides = _Sides(Grouping(responses), self._primary, self._non_primary)
+
+        def refit(halves: Sequence[Half], task: str) -> list[NDArray[np.float64]]:
+            fits = (
+                metric(layers, responses_to(responses, half.stimulus_ids), half.splits, None)
+                for half in progress.track(halves, task)
+            )
+            return [target_depths(each.detail, depths) for each in fits]
+
+        halves = draw_resamples(responses["stimulus_id"].values).halves
+        found = np.array([whole[in_regions], *refit(halves, "Refitting on halves")])
+        beside = {"r2": {name: at and at.brief() for name, at in fit.evaluation.groups.items()}}
+        extras = {}
+        if others := self._source.neither_speech_nor_music():
+            designs = [Half(tuple(others), draw_splits(others)), *draw_resamples(others).halves]
+            control = np.array(refit(designs, f"Refitting {_CONTROL}"))
+            beside[f"depth {_CONTROL}"] = sides.groups(control)
+            extras[f"score {_CONTROL}"] = sides.contrast(control)
+        score = sides.contrast(found)
+        note = _NOTE.format(
+            deep=" and ".join(self._non_primary), shallow=" and ".join(self._primary)
+        )
+        return Evaluation(
+            score=score,
+            reason="" if score else "no layer predicts any target on one of the two sides",
+            groups=sides.groups(found),
+            subjects=sides.subjects(found),
+            beside_groups=beside,
+            extras=extras,
+            notes=(note,),
+            detail=detail,
+        )
+
+
+class _Sides:
+    """Means of `(whole or half, target)` depths. A target on both sides counts for neither."""
+
+    def __init__(self, grouping: Grouping, primary: Sequence[str], other: Sequence[str]) -> None:
+        self._grouping = grouping
+        shallow, deep = (
+            np.concatenate([grouping.groups[at] for at in side]) for side in (primary, other)
+        )
+        self._shallow, self._deep = np.setdiff1d(shallow, deep), np.setdiff1d(deep, shallow)
+
+    def groups(self, depths: NDArray[np.float64]) -> dict[str, Estimate | None]:
+        return {name: _estimate(_mean(depths, at)) for name, at in self._grouping.groups.items()}
+
+    def subjects(self, depths: NDArray[np.float64]) -> dict[str, Estimate | None]:
+        return {name: self.contrast(depths, own) for name, own in self._grouping.subjects.items()}
+
+    def contrast(
+        self, depths: NDArray[np.float64], among: NDArray[np.intp] | None = None
+    ) -> Estimate | None:
+        among = self._grouping.everything if among is None else among
+        deep, shallow = (
+            _mean(depths, np.intersect1d(at, among)) for at in (self._deep, self._shallow)
+        )
+        return _estimate(deep - shallow)
+
+
+def _mean(depths: NDArray[np.float64], members: NDArray[np.intp]) -> NDArray[np.float64]:
+    known = np.isfinite(depths[:, members]).sum(axis=1)
+    return np.where(known, np.nansum(depths[:, members], axis=1) / known.clip(1), np.nan)
+
+
+def _estimate(values: NDArray[np.float64]) -> Estimate | None:
+    return Estimate.of(values[0], values[1:]) if np.isfinite(values[0]) else None

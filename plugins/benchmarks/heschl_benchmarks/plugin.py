@@ -1,0 +1,177 @@
+"""Registers the built-in benchmarks and their data sets."""
+
+from typing import Any
+
+from heschl.cards import BenchmarkCard
+from heschl.plugins import BenchmarkEntry, DatasetEntry, hookimpl
+from heschl_benchmarks import datasets
+
+_FMRI = ("natsound165", "nh2015")
+_VOXELS = (*_FMRI, "nh2015-archive")
+_ECOG = ("natsound165", "nh2022")
+_KELL = "Method: Kell, Yamins, Shook, Norman-Haignere & McDermott (2018), Neuron."
+_UNTRIED = "The loader has been tested on a generated archive, and not yet on the published one."
+_SIGNATURE = "A signature of the brain's organisation: higher is not better, so it is not ranked."
+
+
+@hookimpl
+def heschl_datasets() -> list[DatasetEntry]:
+    """See `Hooks`."""
+    return datasets.entries()
+
+
+@hookimpl
+def heschl_benchmarks() -> list[BenchmarkEntry]:
+    """See `Hooks`."""
+    return [*_predictions(), *_signatures(), *_behaviour()]
+
+
+def _entry(
+    factory: str, options: dict[str, Any] | None = None, *, also_cite: str = "", **card: Any
+) -> BenchmarkEntry:
+    if names := card.get("datasets"):
+        card["citation"] = f"{datasets.citation_of(*names)} {also_cite}".strip()
+        card["licence"] = datasets.licence_of(*names)
+    return BenchmarkEntry(BenchmarkCard(**card), f"heschl_benchmarks.{factory}", options or {})
+
+
+def _predictions() -> list[BenchmarkEntry]:
+    return [
+        _entry(
+            "nh2015:Components",
+            name="nh2015-components",
+            description="Six fMRI components of auditory cortex, for 165 everyday sounds.",
+            datasets=_FMRI,
+            ranked=True,
+        ),
+        _entry(
+            "nh2022:Electrodes",
+            name="nh2022-electrodes",
+            description="33 intracranial electrodes that prefer speech, music or song.",
+            datasets=_ECOG,
+            ranked=True,
+        ),
+        _entry(
+            "nh2022:Components",
+            name="nh2022-components",
+            description="The ten reliable components of those intracranial recordings.",
+            datasets=_ECOG,
+            ranked=True,
+        ),
+        _entry(
+            "voxels:Voxels",
+            name="nh2015-voxels",
+            description="7,694 measured voxels of eight subjects, corrected for noise.",
+            datasets=_VOXELS,
+            also_cite=_KELL,
+            ceiling=1,
+            limits=_UNTRIED,
+        ),
+        _entry(
+            "nh2015:ReconstructedVoxels",
+            name="nh2015-voxels-rank6",
+            description="11,065 voxels, reconstructed from the six fMRI components.",
+            datasets=_FMRI,
+            limits="These voxels are mixtures of the six components, with no noise of their own.",
+        ),
+        _entry(
+            "nh2015:WithinCategory",
+            name="nh2015-within-category",
+            description="The fMRI components less each category's mean: what a model adds to it.",
+            datasets=_FMRI,
+            metric_kinds=("encoding",),
+        ),
+        _entry(
+            "simulated_voxels:SimulatedVoxels",
+            name="simulated-voxels",
+            description="Noisy voxels made from known stages of a fixed network. No download.",
+            licence="MIT",
+            realism="simulated",
+            ceiling=1,
+            limits="The sounds and the voxels are simulated. They say nothing about the brain.",
+        ),
+    ]
+
+
+def _signatures() -> list[BenchmarkEntry]:
+    return [
+        _entry(
+            "hierarchy:Hierarchy",
+            {
+                "source": "nh2015-components",
+                "primary": ("lowfreq", "highfreq"),
+                "non_primary": ("speech", "music"),
+            },
+            name="roi-hierarchy",
+            description="How much deeper a layer non-primary components prefer than primary ones.",
+            datasets=_FMRI,
+            also_cite=_KELL,
+            metric_kinds=(),
+            limits=_SIGNATURE,
+        ),
+        _entry(
+            "hierarchy:Hierarchy",
+            {
+                "source": "nh2015-voxels",
+                "primary": ("tonotopic",),
+                "non_primary": ("speech", "music"),
+            },
+            name="roi-hierarchy-voxels",
+            description="The same for the speech and music ROIs against the tonotopic one.",
+            datasets=_VOXELS,
+            also_cite=_KELL,
+            metric_kinds=(),
+            limits=f"{_SIGNATURE} {_UNTRIED}",
+        ),
+        _entry(
+            "stationarity:Stationarity",
+            name="stationarity",
+            description="Whether deep layers respond less to noise-like sounds, as cortex does.",
+            datasets=_ECOG,
+            also_cite=_KELL,
+            default_metric="response-ratio",
+            compares="response levels",
+            limits=f"{_SIGNATURE} The ranking of the sounds is Heschl's, by Kell's method.",
+        ),
+    ]
+
+
+def _behaviour() -> list[BenchmarkEntry]:
+    return [
+        _entry(
+            "genre:GenreConfusion",
+            name="genre-confusion",
+            description="Whether a readout confuses ten musical genres as 41 listeners do.",
+            datasets=("gtzan60",),
+            also_cite="Listeners: Rodrigues, Pereira & Ribeiro (2013), Pattern Recognition Letters.",
+            domain="behaviour",
+            ranked=True,
+            ceiling=0.81,
+            default_metric="confusion-similarity",
+            compares="confusions",
+            limits="Six clips a genre is thin: random features scatter around 0 by about 0.15.",
+        ),
+        _entry(
+            "timbre:Timbre",
+            name="timbre",
+            description="Whether instrument tones lie as far apart as listeners rate them.",
+            datasets=("timbre",),
+            domain="behaviour",
+            ranked=True,
+            default_metric="rank-correlation",
+            compares="patterns",
+            limits="It mostly tests the front end: a mel spectrogram does about as well as any.",
+        ),
+        _entry(
+            "words_in_noise:WordsInNoise",
+            name="words-in-noise",
+            description="Whether the noises that hinder 44 listeners also hinder a readout.",
+            datasets=("saddler2024", "digits", "gtzan60", "natsound165"),
+            domain="behaviour",
+            realism="stand-in",
+            ceiling=0.98,
+            default_metric="pattern-correlation",
+            compares="patterns",
+            limits="The sounds are stand-ins: the listeners heard other words and backgrounds.",
+        ),
+    ]

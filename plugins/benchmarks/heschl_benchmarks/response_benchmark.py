@@ -1,0 +1,44 @@
+"""The protocol that all benchmarks of brain responses share."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from typing import TYPE_CHECKING, Any
+
+import xarray as xr
+
+from heschl.contracts.benchmark import Benchmark, Context
+from heschl.evaluation import Evaluation
+
+if TYPE_CHECKING:
+    from heschl.contracts.model import Model
+
+
+class ResponseBenchmark(Benchmark):
+    """Sounds and the responses to them, scored by any encoding or similarity metric."""
+
+    @abstractmethod
+    def responses(self) -> xr.DataArray:
+        """`presentation` x `neuroid`."""
+
+    def controls(self) -> dict[str, xr.DataArray]:
+        """Features that owe nothing to the model, whose scores are shown beside its own."""
+        return {}
+
+    def neither_speech_nor_music(self) -> list[str]:
+        """The ids of such sounds, if the stimuli are labelled."""
+        return []
+
+    def fingerprint(self) -> str:
+        return "the card's data sets, and nothing more"
+
+    def evaluate(self, model: Model, metric: Any, context: Context) -> Evaluation:
+        from heschl_metrics.responses_score import score_responses
+
+        responses = self.responses()
+        evaluation = score_responses(metric, context.activations(self.stimuli()), responses)
+        controls = {
+            name: score_responses(metric, {name: features}, responses).score
+            for name, features in self.controls().items()
+        }
+        return evaluation.adding(extras=controls)

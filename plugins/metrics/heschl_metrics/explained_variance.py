@@ -1,0 +1,65 @@
+"""Squared correlations on test sounds: weighted for the bootstrap, and corrected for noise."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+
+import torch
+
+LEAST_RELIABILITY = 0.128
+"""Kell's floor: the correlation of 165 values that is just significant."""
+
+_NO_VARIANCE = 1e-6  # of a column with unit variance, once float32 has subtracted its mean
+
+
+def weighted_r2(
+    predicted: torch.Tensor, measured: torch.Tensor, weights: torch.Tensor
+) -> torch.Tensor:
+    """`(weighting, target)`: squared Pearson r between `(sound, target)` arrays, 0 if r < 0.
+
+    Each row of `weights`, `(weighting, sound)`, sums to 1. A constant column gives 0.
+    """
+    p, y = _unit_variance(predicted), _unit_variance(measured)
+    mean_p, mean_y = weights @ p, weights @ y
+    covariance = (weights @ (p * y)).addcmul_(mean_p, mean_y, value=-1)
+    variance_p = (weights @ (p * p)).addcmul_(mean_p, mean_p, value=-1)
+    variance_y = (weights @ (y * y)).addcmul_(mean_y, mean_y, value=-1)
+    variances = variance_p.clamp_min_(_NO_VARIANCE).mul_(variance_y.clamp_min_(_NO_VARIANCE))
+    return covariance.clamp_min_(0).square_().div_(variances).clamp_max_(1)
+
+
+def reliability(repetitions: torch.Tensor) -> torch.Tensor:
+    """`(target,)`: the reliability of the mean of `(repetition, sound, target)` values.
+
+    It is the median correlation between pairs of repetitions, Spearman-Brown corrected.
+    """
+    count = len(repetitions)
+    pairs = itertools.combinations(map(_unit_variance, repetitions), 2)
+    r = median([(a * b).mean(dim=0) for a, b in pairs]).clamp(0, 1)
+    return (count * r / (1 + (count - 1) * r)).clamp_min(LEAST_RELIABILITY)
+
+
+def median(tensors: Sequence[torch.Tensor]) -> torch.Tensor:
+    """The elementwise median, as numpy defines it: of an even number, the middle two's mean.
+
+    For a few large tensors, a sorting network is many times faster than a sort.
+    """
+    ordered = list(tensors)
+    for low, high in _merge_exchange(len(ordered)):
+        a, b = ordered[low], ordered[high]
+        ordered[low], ordered[high] = torch.minimum(a, b), torch.maximum(a, b)
+    return (ordered[(len(ordered) - 1) // 2] + ordered[len(ordered) // 2]) / 2
+
+
+def _merge_exchange(count: int) -> Iterator[tuple[int, int]]:
+    """The comparisons of Batcher's sorting network."""
+    powers = [2**bit for bit in reversed(range((count - 1).bit_length()))]
+    for p in powers:
+        for distance, bit in [(p, 0), *((q - p, p) for q in powers if q > p)]:
+            yield from ((at, at + distance) for at in range(count - distance) if at & p == bit)
+
+
+def _unit_variance(values: torch.Tensor) -> torch.Tensor:
+    values = values - values[0]
+    values -= values.mean(dim=0)
+    spread = values.square().mean(dim=0).sqrt()
+    return values.div_(torch.where(spread > 0, spread, 1))

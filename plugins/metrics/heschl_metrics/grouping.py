@@ -1,0 +1,101 @@
+"""From a value for each target to the scores of groups, subjects and the benchmark."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from numpy.typing import NDArray
+
+from heschl.evaluation import Estimate, Evaluation
+from heschl.responses import REGION_SEPARATOR
+from heschl.sampling import natural_order
+
+Values = NDArray[np.floating[Any]]
+Members = NDArray[np.intp]
+Pool = Callable[[Values, Members], Values]
+"""Reduces `(..., target)` over the given targets."""
+
+_MOST_EXPLAINED = 0.999  # atanh is infinite at 1
+
+
+@dataclass(frozen=True)
+class Summary:
+    """A score and its parts, each with its replicates if there are any."""
+
+    score: Estimate
+    groups: dict[str, Estimate]
+    subjects: dict[str, Estimate]
+
+    def brief(self) -> "Summary":
+        """The same without replicates."""
+        return Summary(self.score.brief(), {at: it.brief() for at, it in self.groups.items()}, {})
+
+
+class Grouping:
+    """The groups and subjects of a set of responses, in order of first appearance."""
+
+    def __init__(self, responses: xr.DataArray) -> None:
+        count = responses.sizes["neuroid"]
+        self.everything = np.arange(count)
+        self._over_targets = responses.attrs.get("score_over") == "targets"
+        stated = responses["region"].values if "region" in responses.coords else [""] * count
+        members: dict[str, list[int]] = {name: [] for name in responses.attrs.get("groups", ())}
+        unstated = "other" if any(stated) else "all"
+        for target, regions in enumerate(stated):
+            if regions or not self._over_targets or unstated == "all":
+                for region in (str(regions) or unstated).split(REGION_SEPARATOR):
+                    members.setdefault(region, []).append(target)
+        self.groups = {name: np.array(targets) for name, targets in members.items() if targets}
+        self.subjects: dict[str, Members] = {}
+        if "subject" in responses.coords:
+            owner = responses["subject"].values.astype(str)
+            self.subjects = {name: np.flatnonzero(owner == name) for name in natural_order(owner)}
+
+    def explained_variance(self, values: Values, members: Members) -> Values:
+        """Pool r^2: the median; with subjects, each one's median, averaged by Fisher's z."""
+        parts = [np.intersect1d(members, own) for own in self.subjects.values()]
+        medians = [np.median(values[..., part], axis=-1) for part in parts if part.size]
+        if not medians:
+            return np.asarray(np.median(values[..., members], axis=-1))
+        z = np.arctanh(np.sqrt(np.minimum(medians, _MOST_EXPLAINED, dtype=np.float64)))
+        return np.asarray(np.tanh(z.mean(axis=0)) ** 2)
+
+    @staticmethod
+    def mean(values: Values, members: Members) -> Values:
+        """Pool by the plain mean."""
+        return np.asarray(values[..., members].mean(axis=-1, dtype=np.float64))
+
+    def summarise(self, pool: Pool, values: Values, stretch: float = 1) -> Summary:
+        """Pool `(1 + replicate, target)` values, whose first row is from the data themselves."""
+
+        def estimate(rows: Values) -> Estimate:
+            return Estimate.of(rows[0], rows[1:], stretch)
+
+        def score(among: Members) -> Values:
+            if self._over_targets:
+                return pool(values, among)
+            parts = [np.intersect1d(among, members) for members in self.groups.values()]
+            return np.asarray(np.mean([pool(values, at) for at in parts if at.size], axis=0))
+
+        return Summary(
+            estimate(score(self.everything)),
+            {name: estimate(pool(values, members)) for name, members in self.groups.items()},
+            {name: estimate(score(own)) for name, own in self.subjects.items()},
+        )
+
+
+def evaluation_of(chosen: Summary, forced: Mapping[str, Summary], **more: Any) -> Evaluation:
+    """An evaluation from the summary with layers chosen, and those with each layer forced."""
+    return Evaluation(
+        score=chosen.score,
+        groups=dict(chosen.groups),
+        subjects=dict(chosen.subjects),
+        layers={layer: summary.score.brief() for layer, summary in forced.items()},
+        curves={
+            group: {layer: summary.groups[group].brief() for layer, summary in forced.items()}
+            for group in chosen.groups
+        },
+        **more,
+    )

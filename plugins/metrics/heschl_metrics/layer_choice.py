@@ -1,0 +1,110 @@
+"""The adapter that lets any similarity metric score layers against responses."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from numpy.typing import NDArray
+
+from heschl import progress
+from heschl.contracts.metric import EncodingMetric, SimilarityMetric
+from heschl.errors import HeschlError
+from heschl.evaluation import Estimate, Evaluation
+from heschl.sampling import Resamples, Split
+from heschl_metrics.aligned import Aligned
+from heschl_metrics.arrays import standardised
+from heschl_metrics.grouping import Grouping, Summary, evaluation_of
+
+FEWEST_TARGETS = 3
+_NOTE = "The score is over all targets at once, z-scored, and is uncorrected for noise."
+
+
+class AtBestLayer(EncodingMetric):
+    """Chooses the layer on each split's training sounds, and scores it on its test sounds.
+
+    The score is the median over splits. Its standard error comes from random halves.
+    """
+
+    def __init__(self, metric: SimilarityMetric) -> None:
+        self._metric = metric
+        self.device = metric.device
+
+    def __call__(
+        self,
+        layers: Mapping[str, xr.DataArray],
+        responses: xr.DataArray,
+        splits: Sequence[Split],
+        resamples: Resamples | None = None,
+    ) -> Evaluation:
+        data, grouping = Aligned(layers, responses), Grouping(responses)
+        if data.categories is not None:
+            raise HeschlError(
+                "A similarity metric can't remove category means: the error in each mean would "
+                "make even unrelated arrays alike. Use ridge-r2 or bayes-factor."
+            )
+        groups = _large_enough(grouping.groups)
+        subjects = _large_enough(grouping.subjects)
+        y = standardised(data.responses(self.device).mean(dim=0)).numpy(force=True)
+        target_sets = [y, *(y[:, members] for members in (*groups.values(), *subjects.values()))]
+        features = [data.features(name) for name in data.layer_names]
+
+        def table(stimulus_ids: Sequence[str]) -> NDArray[np.float64]:
+            rows = data.rows(stimulus_ids)
+            return similarity_table(
+                self._metric, [at[rows] for at in target_sets], [at[rows] for at in features]
+            )
+
+        designs = [splits, *(half.splits for half in (resamples.halves if resamples else ()))]
+        # (whole or half, split, train or test, set of targets, layer)
+        values = np.array(
+            [
+                [[table(split.train), table(split.test)] for split in design]
+                for design in progress.track(designs, "Comparing layers")
+            ]
+        )
+        choice = values[:, :, 0].argmax(axis=-1, keepdims=True)
+        tested = values[:, :, 1]
+
+        def summarise(by_split: NDArray[np.float64]) -> Summary:
+            whole, *parts = (Estimate.of(at[0], at[1:]) for at in np.median(by_split, axis=1).T)
+            return Summary(
+                whole,
+                dict(zip(groups, parts, strict=False)),
+                dict(zip(subjects, parts[len(groups) :], strict=True)),
+            )
+
+        names = ["all targets", *groups, *(f"subject {name}" for name in subjects)]
+        detail = xr.Dataset(
+            {
+                "similarity": (("targets", "layer", "split"), tested[0].transpose(1, 2, 0)),
+                "chosen_layer": (("targets", "split"), choice[0, :, :, 0].T),
+            },
+            coords={"targets": names, "layer": data.layer_names, "split": np.arange(len(splits))},
+        )
+        return evaluation_of(
+            summarise(np.take_along_axis(tested, choice, axis=-1)[..., 0]),
+            {name: summarise(tested[..., at]) for at, name in enumerate(data.layer_names)},
+            notes=(_NOTE,),
+            detail=detail,
+        )
+
+
+def similarity_table(
+    metric: SimilarityMetric, rows: Sequence[NDArray[Any]], columns: Sequence[NDArray[Any]]
+) -> NDArray[np.float64]:
+    """`metric(column, row)` for every pair, doing each array's own work once."""
+    across = [metric.represent(values) for values in columns]
+    table = np.array(
+        [[metric.compare(x, y) for x in across] for y in map(metric.represent, rows)], float
+    )
+    if not np.isfinite(table).all():
+        raise HeschlError(
+            f"The metric {type(metric).__name__} gave NaN or infinity. It must give a number for "
+            "any two arrays: 0 if one is constant."
+        )
+    return table
+
+
+def _large_enough(sets: Mapping[str, NDArray[np.intp]]) -> dict[str, NDArray[np.intp]]:
+    return {name: members for name, members in sets.items() if len(members) >= FEWEST_TARGETS}

@@ -1,0 +1,86 @@
+"""Comparisons of small tables of results. A table with no variation correlates 0 with any other."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.stats import rankdata
+
+from heschl.contracts.metric import SimilarityMetric
+from heschl.errors import HeschlError, NotApplicableError
+from heschl_metrics.arrays import as_matrix, require_finite
+
+_DECIMALS = 12  # differences below this share of the largest value are rounding, not a pattern
+
+
+class PatternCorrelation(SimilarityMetric):
+    """Pearson correlation between the cells of two arrays of one shape."""
+
+    def __call__(self, x: ArrayLike, y: ArrayLike) -> float:
+        return _pearson(*_same_shape(x, y))
+
+
+class RankCorrelation(SimilarityMetric):
+    """Spearman correlation between the cells of two arrays of one shape."""
+
+    def __call__(self, x: ArrayLike, y: ArrayLike) -> float:
+        return _spearman(*_same_shape(x, y))
+
+
+class ConfusionSimilarity(SimilarityMetric):
+    """Spearman correlation off the diagonals of two `(true class, answer)` matrices.
+
+    Rows are first scaled to sum to 1. With the diagonal, a classifier that never errs would beat
+    every real model.
+    """
+
+    def __call__(self, x: ArrayLike, y: ArrayLike) -> float:
+        matrices = _same_shape(x, y)
+        for matrix in matrices:
+            if len(matrix) != matrix.shape[1] or (matrix < 0).any() or not matrix.sum(axis=1).all():
+                raise HeschlError(
+                    "A confusion matrix must be square, with no negative cell and no empty row."
+                )
+        errors = ~np.eye(len(matrices[0]), dtype=bool)
+        return _spearman(*((at / at.sum(axis=1, keepdims=True))[errors] for at in matrices))
+
+
+class ResponseRatio(SimilarityMetric):
+    """The median over units of the mean response in `x` over that in `y`.
+
+    Both are `(sound, unit)`, for different sounds. Units that respond to neither are left out.
+    """
+
+    def __call__(self, x: ArrayLike, y: ArrayLike) -> float:
+        above, below = (as_matrix(at, "Responses").mean(axis=0, dtype=np.float64) for at in (x, y))
+        if above.shape != below.shape:
+            raise HeschlError(f"The arrays have {len(above)} and {len(below)} units, not the same.")
+        require_finite(above + below, "the responses")
+        responsive = (above != 0) | (below != 0)
+        with np.errstate(divide="ignore"):
+            ratios = above[responsive] / below[responsive]
+        if not ratios.size or not np.isfinite(ratio := np.median(ratios)):
+            raise NotApplicableError("too few units respond to both sets of sounds")
+        return float(ratio)
+
+
+def _same_shape(x: ArrayLike, y: ArrayLike) -> tuple[NDArray[Any], NDArray[Any]]:
+    a, b = as_matrix(x, "x").astype(float), as_matrix(y, "y").astype(float)
+    if a.shape != b.shape:
+        raise HeschlError(f"The arrays must have one shape, not {a.shape} and {b.shape}.")
+    require_finite(a, "x")
+    require_finite(b, "y")
+    return a, b
+
+
+def _without_rounding(values: NDArray[Any]) -> NDArray[Any]:
+    return np.asarray(np.round(values.ravel() / (np.abs(values).max() or 1), _DECIMALS))
+
+
+def _pearson(a: NDArray[Any], b: NDArray[Any]) -> float:
+    a, b = _without_rounding(a), _without_rounding(b)
+    return float(np.corrcoef(a, b)[0, 1]) if np.ptp(a) and np.ptp(b) else 0.0
+
+
+def _spearman(a: NDArray[Any], b: NDArray[Any]) -> float:
+    return _pearson(rankdata(_without_rounding(a)), rankdata(_without_rounding(b)))

@@ -1,0 +1,96 @@
+"""Registers the built-in metrics."""
+
+from heschl.cards import MetricCard
+from heschl.plugins import MetricEntry, hookimpl
+
+_KELL = "Kell, Yamins, Shook, Norman-Haignere & McDermott (2018), Neuron."
+_KORNBLITH = "Kornblith, Norouzi, Lee & Hinton (2019), ICML."
+
+
+def _entry(factory: str, **card: object) -> MetricEntry:
+    return MetricEntry(MetricCard.model_validate(card), f"heschl_metrics.{factory}")
+
+
+@hookimpl
+def heschl_metrics() -> list[MetricEntry]:
+    """See `Hooks`."""
+    return [
+        _entry(
+            "ridge_r2:RidgeR2",
+            name="ridge-r2",
+            kind="encoding",
+            description="Variance that ridge regression explains in held-out sounds.",
+            citation=_KELL,
+        ),
+        _entry(
+            "bayes_factor:BayesFactor",
+            name="bayes-factor",
+            kind="encoding",
+            description="Log evidence for a linear readout of the layers, against the mean alone.",
+            log_evidence=True,
+        ),
+        _entry(
+            "kernel_alignment:UnbiasedCka",
+            name="cka",
+            kind="similarity",
+            description="Linear centred kernel alignment, with the unbiased estimator.",
+            citation=_KORNBLITH,
+        ),
+        _entry(
+            "kernel_alignment:Rv",
+            name="cka-biased",
+            kind="similarity",
+            description="Linear CKA with the biased estimator; it equals rv.",
+            citation=_KORNBLITH,
+        ),
+        _entry(
+            "kernel_alignment:Rv",
+            name="rv",
+            kind="similarity",
+            description="The RV coefficient. It tends to 1 for unrelated wide matrices.",
+            citation="Robert & Escoufier (1976), Applied Statistics.",
+        ),
+        _entry(
+            "kernel_alignment:Rv2",
+            name="rv2",
+            kind="similarity",
+            description="The RV coefficient without the Gram matrices' diagonals.",
+            citation="Smilde, Kiers, Bijlsma, Rubingh & van Erk (2009), Bioinformatics.",
+        ),
+        _entry(
+            "rsa:Rsa",
+            name="rsa",
+            kind="similarity",
+            description="Spearman correlation between two sets of correlation distances.",
+            citation="Kriegeskorte, Mur & Bandettini (2008), Frontiers in Systems Neuroscience.",
+        ),
+        _entry(
+            "patterns:ResponseRatio",
+            name="response-ratio",
+            kind="similarity",
+            compares="response levels",
+            description="The median unit's mean response to one set of sounds over another.",
+            citation=_KELL,
+        ),
+        _entry(
+            "patterns:ConfusionSimilarity",
+            name="confusion-similarity",
+            kind="similarity",
+            compares="confusions",
+            description="Spearman correlation of two confusion matrices, off the diagonal.",
+        ),
+        _entry(
+            "patterns:PatternCorrelation",
+            name="pattern-correlation",
+            kind="similarity",
+            compares="patterns",
+            description="Pearson correlation between two patterns of results.",
+        ),
+        _entry(
+            "patterns:RankCorrelation",
+            name="rank-correlation",
+            kind="similarity",
+            compares="patterns",
+            description="Spearman correlation between two patterns of results.",
+        ),
+    ]

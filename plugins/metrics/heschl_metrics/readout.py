@@ -1,0 +1,62 @@
+"""The linear readout that lets any layer do a classification task."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import StandardScaler
+from threadpoolctl import threadpool_limits
+
+INVERSE_PENALTY = 0.01
+_TOLERANCE = 1e-6  # tight enough that the answer is the optimum, not the solver's path to it
+_MOST_ITERATIONS = 5_000
+
+
+def class_probabilities(
+    x_train: NDArray[Any], labels: NDArray[Any], x_test: NDArray[Any]
+) -> NDArray[np.float64]:
+    """`(test, class)`, classes in sorted order: a standard scaler, then logistic regression.
+
+    Both are fitted to the training rows alone.
+    """
+    scaler = StandardScaler(copy=False)
+    train = scaler.fit_transform(x_train.astype(np.float64))
+    test = scaler.transform(x_test.astype(np.float64))
+    if train.shape[1] > len(train):
+        train, test = _within_training_span(train, test)
+    classifier = LogisticRegression(C=INVERSE_PENALTY, tol=_TOLERANCE, max_iter=_MOST_ITERATIONS)
+    with threadpool_limits(1):  # at this size, threads cost more than they give
+        return np.asarray(classifier.fit(train, labels).predict_proba(test))
+
+
+def held_out_probabilities(
+    x: NDArray[Any], labels: NDArray[Any], folds: NDArray[Any]
+) -> NDArray[np.float64]:
+    """`(row, class)`: each row's probabilities from the readout that never saw its fold."""
+    probabilities = np.empty((len(x), len(np.unique(labels))))
+    for fold in np.unique(folds):
+        held = folds == fold
+        probabilities[held] = class_probabilities(x[~held], labels[~held], x[held])
+    return probabilities
+
+
+def share_correct(probabilities: NDArray[np.float64], labels: NDArray[np.intp]) -> NDArray[Any]:
+    """1 for each row whose label is the most probable class; ties share the credit."""
+    best = probabilities >= probabilities.max(axis=1, keepdims=True) - 1e-9
+    return np.asarray(best[np.arange(len(labels)), labels] / best.sum(axis=1))
+
+
+def _within_training_span(
+    train: NDArray[np.float64], test: NDArray[np.float64]
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Rotate onto the span of the training rows, where the weights of an L2 penalty must lie.
+
+    The fit is the same, and its cost no longer grows with the layer's width.
+    """
+    eigenvalues, vectors = np.linalg.eigh(train @ train.T)
+    kept = eigenvalues > 1e-12 * eigenvalues.sum()
+    if not kept.any():
+        return train[:, :1], np.zeros((len(test), 1))
+    lengths = np.sqrt(eigenvalues[kept])
+    return vectors[:, kept] * lengths, (test @ train.T) @ vectors[:, kept] / lengths

@@ -1,0 +1,21 @@
+"""The whole protocol for responses to a set of sounds, in one call."""
+
+from collections.abc import Mapping
+
+import xarray as xr
+
+from heschl.contracts.metric import EncodingMetric, SimilarityMetric
+from heschl.evaluation import Evaluation
+from heschl.sampling import draw_resamples, draw_splits
+from heschl_metrics.layer_choice import AtBestLayer
+
+
+def score_responses(
+    metric: EncodingMetric | SimilarityMetric,
+    layers: Mapping[str, xr.DataArray],
+    responses: xr.DataArray,
+) -> Evaluation:
+    """Score layers by either kind of metric, on the stimulus set's own splits and resamples."""
+    stimulus_ids = responses["stimulus_id"].values
+    encoding = AtBestLayer(metric) if isinstance(metric, SimilarityMetric) else metric
+    return encoding(layers, responses, draw_splits(stimulus_ids), draw_resamples(stimulus_ids))

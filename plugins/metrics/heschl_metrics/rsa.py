@@ -1,0 +1,55 @@
+"""Representational similarity analysis."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike, NDArray
+
+from heschl.contracts.metric import SimilarityMetric
+from heschl.devices import float64_device
+from heschl.errors import HeschlError
+from heschl_metrics.arrays import (
+    as_matrix,
+    require_finite,
+    require_same_rows,
+    standardised,
+    to_float64,
+)
+
+MOST_OBSERVATIONS = 10_000
+_DECIMALS = 12  # so that equal distances tie, whatever the order of summation
+
+
+class Rsa(SimilarityMetric):
+    """Spearman correlation between the upper triangles of two correlation-distance matrices.
+
+    An observation whose variables are all equal counts as uncorrelated with every other.
+    """
+
+    def __call__(self, x: ArrayLike, y: ArrayLike) -> float:
+        a, b = as_matrix(x, "x"), as_matrix(y, "y")
+        require_same_rows(a, b, fewest=3)
+        return self.compare(self.represent(a), self.represent(b))
+
+    def represent(self, x: NDArray[np.floating]) -> torch.Tensor:
+        """The z-scored ranks of the distances."""
+        if len(x) > MOST_OBSERVATIONS:
+            raise HeschlError(
+                f"rsa ranks every pair of observations, and takes at most {MOST_OBSERVATIONS:,}, "
+                f"not {len(x):,}. Use cka, which has no limit."
+            )
+        require_finite(x, "the arrays")
+        patterns = standardised(to_float64(x, float64_device(self.device)).T)
+        correlations = patterns.T @ patterns / len(patterns)
+        upper = torch.ones_like(correlations, dtype=torch.bool).triu_(1)
+        return standardised(_average_ranks(-correlations[upper].round(decimals=_DECIMALS)))
+
+    def compare(self, a: Any, b: Any) -> float:
+        return float(a @ b) / len(a)
+
+
+def _average_ranks(values: torch.Tensor) -> torch.Tensor:
+    _, which, ties = values.unique(return_inverse=True, return_counts=True)
+    ranks: torch.Tensor = ties.cumsum(0) - (ties.to(values.dtype) - 1) / 2
+    return ranks[which]

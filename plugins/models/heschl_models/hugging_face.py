@@ -1,0 +1,80 @@
+"""Loading audio encoders in Hugging Face's format. No code from a repository is ever run."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import torch
+import transformers
+from transformers.utils import logging
+
+from heschl.cards import ModelCard
+from heschl.errors import DataUnavailableError, HeschlError, some_of
+from heschl_models.encoders import AstEncoder, Encoder, WaveformEncoder, WhisperEncoder
+
+_ENCODERS: dict[str, type[Encoder]] = {
+    "audio-spectrogram-transformer": AstEncoder,
+    "data2vec-audio": WaveformEncoder,
+    "hubert": WaveformEncoder,
+    "unispeech": WaveformEncoder,
+    "unispeech-sat": WaveformEncoder,
+    "wav2vec2": WaveformEncoder,
+    "wav2vec2-conformer": WaveformEncoder,
+    "wavlm": WaveformEncoder,
+    "whisper": WhisperEncoder,
+}
+_UNUSED_WEIGHTS = ("decoder.", "masked_spec_embed")  # the second serves only in training
+
+
+def load_encoder(repository: str, revision: str | None) -> Encoder:
+    """The encoder in a repository on the Hub, or in a local folder."""
+    source: dict[str, Any] = {"revision": revision, "trust_remote_code": False}
+    try:
+        with _no_loading_report():
+            settings, _ = transformers.PreTrainedConfig.get_config_dict(
+                repository, revision=revision
+            )
+            encoder = _encoder_for(repository, settings)
+            extractor = transformers.AutoFeatureExtractor.from_pretrained(repository, **source)
+            network, report = transformers.AutoModel.from_pretrained(
+                repository, dtype=torch.float32, output_loading_info=True, **source
+            )
+    except OSError as error:
+        raise DataUnavailableError(
+            f"Could not load {repository}: {str(error).splitlines()[0]} Check the name and the "
+            "network. It needs config.json, preprocessor_config.json and the weights."
+        ) from error
+    missing = sorted(key for key in report["missing_keys"] if not key.startswith(_UNUSED_WEIGHTS))
+    if missing:
+        raise HeschlError(
+            f"{repository} has no weights for {some_of(missing, 3)}, so they would be random. "
+            "Save the whole encoder, or load it yourself and wrap it in heschl.TorchModel."
+        )
+    commit = settings.get("_commit_hash")
+    origin = f"{repository} at {commit}" if commit else "a local folder"
+    card = ModelCard(description=f"A {settings['model_type']} encoder, from {origin}.")
+    return encoder(network, extractor, card)
+
+
+def _encoder_for(repository: str, settings: dict[str, Any]) -> type[Encoder]:
+    kind = settings.get("model_type")
+    if not settings:
+        raise OSError("It has no config.json.")
+    if "AutoModel" in settings.get("auto_map", ()):
+        reason = "needs code of its own, and hf: never runs remote code"
+    elif kind not in _ENCODERS:
+        reason = f"is a {kind} model, and hf: knows only {', '.join(_ENCODERS)}"
+    else:
+        return _ENCODERS[kind]
+    raise HeschlError(f"{repository} {reason}. Load it yourself, and wrap it in heschl.TorchModel.")
+
+
+@contextmanager
+def _no_loading_report() -> Iterator[None]:
+    """Its report on unused heads would alarm users, and missing weights are checked here."""
+    verbosity = logging.get_verbosity()
+    logging.set_verbosity_error()
+    try:
+        yield
+    finally:
+        logging.set_verbosity(verbosity)

@@ -1,0 +1,154 @@
+"""Registers the built-in models, and resolves the other forms of MODEL."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from heschl.cards import ModelCard
+from heschl.errors import HeschlError
+from heschl.plugins import ModelEntry, Transform, hookimpl
+
+_HUGGING_FACE = "heschl_models.hugging_face:load_encoder"
+_KELL = "Kell, Yamins, Shook, Norman-Haignere & McDermott (2018), Neuron."
+_CHI = f"Chi, Ru & Shamma (2005), Journal of the Acoustical Society of America; {_KELL}"
+_WHISPER_REVISIONS = {
+    "tiny": "169d4a4341b33bc18d8881c4b69c2e104e1cc0af",
+    "base": "e37978b90ca9030d5170a5c07aadb050351a65bb",
+    "small": "973afd24965f72e36ca33b3055d56a652f456b4d",
+}
+
+
+@hookimpl
+def heschl_models() -> list[ModelEntry]:
+    """See `Hooks`."""
+    wav2vec2 = ModelCard(
+        name="wav2vec2-base",
+        description="wav2vec 2.0, fine-tuned for speech recognition: 13 layers.",
+        citation="Baevski, Zhou, Mohamed & Auli (2020), NeurIPS.",
+        licence="Apache-2.0",
+        training_data="LibriSpeech: 960 hours of read English",
+    )
+    return [
+        _filter_bank("mel", "front_ends:Mel", "A log mel spectrogram with 64 bands."),
+        _filter_bank(
+            "cochleagram", "front_ends:Cochleagram", "Compressed envelopes of 211 filters.", _KELL
+        ),
+        _filter_bank(
+            "spectemp", "spectemp:magnitudes", "Magnitudes of 29,736 modulation filters.", _CHI
+        ),
+        _filter_bank("spectemp-power", "spectemp:powers", "Power in the same filters.", _CHI),
+        _pretrained(
+            wav2vec2, "facebook/wav2vec2-base-960h", "22aad52d435eb6dbaf354bdad9b0da84ce7d6156"
+        ),
+        *(_whisper(size, revision) for size, revision in _WHISPER_REVISIONS.items()),
+    ]
+
+
+@hookimpl(trylast=True)
+def heschl_resolve_model(
+    reference: str, seed: int, resolve: Callable[[str], ModelEntry]
+) -> ModelEntry | None:
+    """See `Hooks`."""
+    form, colon, rest = reference.partition(":")
+    if colon and form in ("permuted", "hf", "hear") and not rest:
+        raise HeschlError(f"Something must follow {reference}, as in {_EXAMPLES[form]}.")
+    if colon and form == "permuted":
+        return _permuted(resolve(rest), seed)
+    if colon and form == "hf":
+        return _hugging_face(rest)
+    if colon and form == "hear":
+        from heschl_models.hear import hear_factory
+
+        return ModelEntry(ModelCard(name=reference), hear_factory(rest))
+    return _local(reference)
+
+
+_EXAMPLES = {
+    "permuted": "permuted:wav2vec2-base",
+    "hf": "hf:facebook/hubert-base-ls960",
+    "hear": "hear:my_module",
+}
+
+
+def _filter_bank(name: str, factory: str, description: str, citation: str = "") -> ModelEntry:
+    card = ModelCard(
+        name=name,
+        description=description,
+        citation=citation,
+        licence="MIT",
+        training_data="none",
+        parameters=0,
+    )
+    return ModelEntry(card, f"heschl_models.{factory}", revision="no weights")
+
+
+def _whisper(size: str, revision: str) -> ModelEntry:
+    card = ModelCard(
+        name=f"whisper-{size}",
+        description=f"The encoder of Whisper {size}.",
+        citation="Radford, Kim, Xu, Brockman, McLeavey & Sutskever (2023), ICML.",
+        licence="Apache-2.0",
+        training_data="680,000 hours of transcribed speech from the web",
+    )
+    return _pretrained(card, f"openai/whisper-{size}", revision)
+
+
+def _pretrained(card: ModelCard, repository: str, revision: str | None) -> ModelEntry:
+    """Only a commit's hash pins a model. A branch or tag can move, and a folder can change."""
+    is_commit = re.fullmatch("[0-9a-f]{40}", revision or "") and not Path(repository).exists()
+    return ModelEntry(
+        card,
+        _HUGGING_FACE,
+        {"repository": repository, "revision": revision},
+        revision=f"{repository}@{revision}" if is_commit else None,
+        libraries=("transformers",),
+    )
+
+
+def _hugging_face(name: str) -> ModelEntry:
+    card, folder = ModelCard(name=f"hf:{name}"), Path(name).expanduser()
+    if folder.is_dir():
+        return _pretrained(card, str(folder.absolute()), None)
+    if name.startswith((".", "/", "~")):
+        raise HeschlError(f"There is no folder at {name}. Give a saved model's, or hf:org/name.")
+    repository, _, revision = name.partition("@")
+    return _pretrained(card, repository, revision or None)
+
+
+def _permuted(trained: ModelEntry, seed: int) -> ModelEntry:
+    card = trained.card.model_copy(
+        update={
+            "name": f"permuted:{trained.name}",
+            "description": f"{trained.name}, with the values in each weight tensor shuffled.",
+        }
+    )
+    step = Transform("heschl_models.controls:permuted", {"seed": seed})
+    return replace(trained, card=card, transforms=(*trained.transforms, step))
+
+
+def _local(reference: str) -> ModelEntry | None:
+    path = Path(reference).expanduser()
+    file = path / "model.py" if path.is_dir() else path
+    if file.suffix == ".py" and file.is_file():
+        from heschl_models.local_code import FileFactory
+
+        file = file.resolve()
+        name = file.parent.name if file.name == "model.py" else file.stem
+        return ModelEntry(ModelCard(), FileFactory(file), fallback_name=name)
+    if (path / "config.json").is_file():
+        raise HeschlError(f"{reference} is a Hugging Face folder. Call it hf:{reference}.")
+    if path.is_dir() and reference:
+        raise HeschlError(f"The folder {reference} has no model.py. Add one with a load().")
+    if path.is_file():
+        raise HeschlError(
+            f"{reference} is not a Python file. For a checkpoint, write a file whose load() reads "
+            f"it (`heschl new model NAME` starts one), and pass --arg checkpoint={reference}."
+        )
+    if path.suffix == ".py" or reference.startswith((".", "/", "~")):
+        raise HeschlError(f"There is no file or folder at {reference}, from {Path.cwd()}.")
+    if re.fullmatch(r"[\w.-]+/[\w.@-]+", reference):
+        raise HeschlError(
+            f"There is no file or folder at {reference}. For Hugging Face, write hf:{reference}."
+        )
+    return None
