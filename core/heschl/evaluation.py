@@ -25,7 +25,7 @@ class Estimate(BaseModel):
 
     value: FiniteFloat
     standard_error: FiniteFloat | None = None
-    replicates: tuple[FiniteFloat | None, ...] = Field((), repr=False)
+    replicates: tuple[FiniteFloat | None, ...] = Field(default=(), repr=False)
 
     @classmethod
     def of(cls, value: Any, replicates: ArrayLike | None = None, stretch: float = 1) -> Estimate:
@@ -87,7 +87,7 @@ class Evaluation(BaseModel):
     extras: dict[str, EstimateOrNumber | None] = {}
     """Figures to read beside the score, such as controls."""
     notes: tuple[str, ...] = ()
-    detail: Any = Field(None, exclude=True, repr=False)
+    detail: Any = Field(default=None, exclude=True, repr=False)
     """An `xarray.Dataset` of per-target values. It is stored as netCDF."""
 
     def adding(self, *notes: str, extras: dict[str, Estimate | None] | None = None) -> Evaluation:

@@ -1,6 +1,7 @@
 """From sounds to pooled activations: resample, batch, run, check, cache."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import compress
 
 import numpy as np
 import torch
@@ -169,7 +170,7 @@ def _checked(
             )
         finite = np.isfinite(values).reshape(len(sounds), -1).all(axis=1)
         if not finite.all():
-            culprits = some_of(sounds[row].id for row in np.flatnonzero(~finite))
+            culprits = some_of(sound.id for sound in compress(sounds, ~finite))
             raise HeschlError(
                 f"Layer {layer.name!r} of {model} has NaN or infinite activations for the sound "
                 f"{culprits}. Look for a logarithm of zero or a division by zero in the model."

@@ -89,7 +89,8 @@ class _Bands:
 
 def _grid() -> tuple[NDArray[np.float64], float]:
     """The band-pass centres and their half-width, in ERBs."""
-    points = np.linspace(*erb_number([_LOWEST_HZ, _HIGHEST_HZ]), BANDPASS_FILTERS + 2)
+    low, high = erb_number([_LOWEST_HZ, _HIGHEST_HZ])
+    points = np.linspace(low, high, BANDPASS_FILTERS + 2)
     return points[1:-1], OVERLAP * float(points[1] - points[0])
 
 

@@ -50,7 +50,7 @@ def _shaped(power: NDArray[np.floating], samples: int, seed: Seed) -> Wave:
 
 def _stream(speech: Sequence[Wave], samples: int, rng: np.random.Generator) -> Wave:
     def draw() -> Wave:
-        return _unit(speech[rng.integers(len(_some(speech)))])
+        return _unit(speech[int(rng.integers(len(_some(speech))))])
 
     first = draw()
     pieces = [first[rng.integers(len(first)) :]]  # or all the streams would start together

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
@@ -52,14 +53,15 @@ class Sound:
     @classmethod
     def from_file(
         cls,
-        path: str | Path,
+        path: str | os.PathLike[str],
         id: str | None = None,
         *,
         start: float = 0.0,
         seconds: float | None = None,
     ) -> Sound:
         """A file, or `seconds` of it from `start`. The id defaults to the file's stem."""
-        return cls(Path(path).stem if id is None else id, lambda: read(path, start, seconds))
+        file = Path(path).absolute()
+        return cls(file.stem if id is None else id, lambda: read(file, start, seconds))
 
     @classmethod
     def from_array(cls, samples: ArrayLike, rate: int, id: str) -> Sound:

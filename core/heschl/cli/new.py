@@ -33,7 +33,7 @@ def new(
     name = target.name
     if not re.fullmatch(r"[A-Za-z]([A-Za-z0-9_-]{0,58}[A-Za-z0-9])?", name):
         raise HeschlError(
-            f"{name!r} will not do as a name. Start with a letter, and use letters, digits, - and _."
+            f"{name!r} will not do as a name. Use a letter, then letters, digits, - and _."
         )
     package = f"{name.lower().replace('-', '_')}_{kind.value}"
     if kind is Kind.model:

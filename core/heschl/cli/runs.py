@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 class Outcome:
     """A result, and how this command came by it."""
 
+    candidate: Candidate
     result: Result
     seconds: float
     reused: bool
@@ -98,7 +99,7 @@ class Runs:
                 terminal.show_error(error)
                 self._failed.append(self._pair(candidate, benchmark))
             else:
-                yield Outcome(result, time.perf_counter() - started, run.reused)
+                yield Outcome(candidate, result, time.perf_counter() - started, run.reused)
             started = time.perf_counter()
 
     @staticmethod

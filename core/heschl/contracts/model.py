@@ -67,12 +67,15 @@ class Description(Card):
     """The length that the model pads or cuts sounds to, if it has one."""
     batch_dependent: bool = False
     """Whether sounds were seen to affect their batch mates, so that each is run alone."""
+    permutable: bool = False
+    """Whether `permuted` can give its untrained control."""
 
-    def relative_depths(self) -> dict[str, float] | None:
-        """Each layer's depth from 0 to 1, or None if all layers share one."""
-        low = min(layer.depth for layer in self.layers)
-        span = max(layer.depth for layer in self.layers) - low
-        return {layer.name: (layer.depth - low) / span for layer in self.layers} if span else None
+
+def relative_depths(layers: Sequence[LayerInfo]) -> dict[str, float] | None:
+    """Each layer's depth from 0 to 1, or None if all layers share one."""
+    low = min(layer.depth for layer in layers)
+    span = max(layer.depth for layer in layers) - low
+    return {layer.name: (layer.depth - low) / span for layer in layers} if span else None
 
 
 class Model(ABC):

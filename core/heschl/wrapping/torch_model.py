@@ -74,9 +74,9 @@ class TorchModel(SurveyedModel):
 
     def describe(self) -> Description:
         description = super().describe()
-        parameters = self.card.parameters or count_parameters(self._parts())
-        card = self.card.model_copy(update={"parameters": parameters})
-        return description.model_copy(update={"card": card})
+        parameters = count_parameters(self._parts())
+        card = self.card.model_copy(update={"parameters": self.card.parameters or parameters})
+        return description.model_copy(update={"card": card, "permutable": parameters > 0})
 
     @property
     def label(self) -> str:

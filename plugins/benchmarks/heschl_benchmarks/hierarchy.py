@@ -1,9 +1,7 @@
 """Whether non-primary cortex is best predicted by deeper layers than primary cortex is."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -12,6 +10,7 @@ from numpy.typing import NDArray
 from heschl import progress
 from heschl.audio.sounds import Sound
 from heschl.contracts.benchmark import Benchmark, Context
+from heschl.contracts.model import Model, relative_depths
 from heschl.errors import HeschlError, NotApplicableError
 from heschl.evaluation import Estimate, Evaluation
 from heschl.loading import load_benchmark
@@ -19,9 +18,6 @@ from heschl.responses import average_repetitions, responses_to
 from heschl.sampling import Half, draw_resamples, draw_splits
 from heschl_benchmarks.response_benchmark import ResponseBenchmark
 from heschl_metrics.grouping import Grouping
-
-if TYPE_CHECKING:
-    from heschl.contracts.model import Model
 
 # Without these two conditions, layers of pure noise show a hierarchy.
 MOST_ERROR = 0.85
@@ -59,7 +55,7 @@ class Hierarchy(Benchmark):
         return f"{self._source.fingerprint()} {self._primary} {self._non_primary}"
 
     def evaluate(self, model: Model, metric: Any, context: Context) -> Evaluation:
-        depths = model.describe().relative_depths()
+        depths = relative_depths(model.describe().layers)
         if depths is None:
             raise NotApplicableError("the model has one layer, or all its layers share one depth")
         fit = context.result(self._source.card.name, metric.card.name)

@@ -143,7 +143,7 @@ def _behaviour() -> list[BenchmarkEntry]:
             name="genre-confusion",
             description="Whether a readout confuses ten musical genres as 41 listeners do.",
             datasets=("gtzan60",),
-            also_cite="Listeners: Rodrigues, Pereira & Ribeiro (2013), Pattern Recognition Letters.",
+            also_cite="Listeners: Rodrigues, Pereira & Ribeiro (2013), Pattern Recognit. Lett.",
             domain="behaviour",
             ranked=True,
             ceiling=0.81,

@@ -1,17 +1,13 @@
 """The protocol that all benchmarks of brain responses share."""
 
-from __future__ import annotations
-
 from abc import abstractmethod
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import xarray as xr
 
 from heschl.contracts.benchmark import Benchmark, Context
+from heschl.contracts.model import Model
 from heschl.evaluation import Evaluation
-
-if TYPE_CHECKING:
-    from heschl.contracts.model import Model
 
 
 class ResponseBenchmark(Benchmark):

@@ -1,9 +1,7 @@
 """Whether deep layers, like non-primary cortex, respond less to stationary, noise-like sounds."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -11,7 +9,7 @@ from numpy.typing import NDArray
 
 from heschl.audio.sounds import Sound
 from heschl.contracts.benchmark import Benchmark, Context
-from heschl.contracts.model import MEAN_ABS
+from heschl.contracts.model import MEAN_ABS, Model, relative_depths
 from heschl.data.datasets import is_at_hand
 from heschl.errors import NotApplicableError
 from heschl.evaluation import Estimate, Evaluation
@@ -22,9 +20,6 @@ from heschl_benchmarks import nh2022, voxels
 from heschl_benchmarks.natural_sounds import natural_sounds
 from heschl_benchmarks.reference_tables import read_table, table_digest
 from heschl_metrics.grouping import Grouping
-
-if TYPE_CHECKING:
-    from heschl.contracts.model import Model
 
 _NOTE = (
     "Layers and brain regions hold a ratio: the response to the least stationary sounds over that "
@@ -47,7 +42,7 @@ class Stationarity(Benchmark):
         ratio_of = _Ratios(metric)
         layers = context.activations(self.stimuli(), MEAN_ABS)
         ratios = {name: ratio_of(activations) for name, activations in layers.items()}
-        score, reason = _score(ratios, model.describe().relative_depths())
+        score, reason = _score(ratios, relative_depths(model.describe().layers))
         brain = {"ECoG": nh2022.Components().responses()}
         if is_at_hand(voxels.ARCHIVE):
             brain["fMRI"] = average_repetitions(voxels.Voxels().responses())

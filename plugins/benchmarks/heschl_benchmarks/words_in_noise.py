@@ -21,7 +21,7 @@ _GRID = (len(BACKGROUNDS), len(SNRS))
 
 
 class WordsInNoise(Benchmark):
-    """The layer is chosen among the training speakers, with no look at the test or the listeners."""
+    """The layer is chosen among the training speakers, never by the test or the listeners."""
 
     def stimuli(self) -> list[Sound]:
         return design().sounds
@@ -66,7 +66,7 @@ def read_out(features: NDArray[Any], trials: Design) -> tuple[float, NDArray[np.
 
 
 def cochlear_distortion(trials: Design) -> NDArray[np.float64]:
-    """`(background, SNR, utterance)`: the mean absolute change that noise makes in a cochleagram."""
+    """`(background, SNR, utterance)`: the mean absolute change in the cochleagram."""
     from heschl.audio.cochlea import SAMPLE_RATE, cochleagram
 
     clean = [cochleagram(trial.sound.wave(SAMPLE_RATE)) for trial in trials.clean]
@@ -135,4 +135,4 @@ def _resampled_means(values: NDArray[np.float64], unit: str) -> NDArray[np.float
     """Means over the last axis, on a new first one: as measured, and then on each resample."""
     count = values.shape[-1]
     counts = np.vstack([np.ones(count), bootstrap_counts(count, generator_for(unit, count))])
-    return np.moveaxis(values @ counts.T / count, -1, 0)
+    return np.asarray(np.moveaxis(values @ counts.T / count, -1, 0))

@@ -98,8 +98,8 @@ class Aligned:
         if (times != 1).any():
             uneven = [self.stimulus_ids[at] for at in np.flatnonzero((times != 1).any(axis=0))]
             raise HeschlError(
-                f"Each stimulus needs exactly one response in each repetition, and {some_of(uneven)} "
-                "has more or fewer. Number repeats with the coordinate `repetition`."
+                f"Each stimulus needs exactly one response in each repetition, and "
+                f"{some_of(uneven)} has not. Number repeats with the coordinate `repetition`."
             )
         presentations = np.empty_like(times, np.intp)
         presentations[place] = np.arange(len(presented))

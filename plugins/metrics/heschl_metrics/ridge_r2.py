@@ -18,7 +18,7 @@ from heschl_metrics.ridge import Ridge
 from heschl_metrics.spectrum import PENALTIES, Features
 
 BOOTSTRAP_STRETCH = 1.25
-"""The bootstrap holds the fits fixed, and without this it calls equal models different too often."""
+"""The bootstrap holds the fits fixed; without this it calls equal models different too often."""
 
 _TARGETS_A_CHUNK = {"cpu": 512, "cuda": 16_384, "mps": 4_096}
 _CORRECTED = "Scores are corrected for noise in the responses and in the predictions."

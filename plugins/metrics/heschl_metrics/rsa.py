@@ -30,6 +30,10 @@ class Rsa(SimilarityMetric):
     def __call__(self, x: ArrayLike, y: ArrayLike) -> float:
         a, b = as_matrix(x, "x"), as_matrix(y, "y")
         require_same_rows(a, b, fewest=3)
+        if 1 in (a.shape[1], b.shape[1]):
+            raise HeschlError(
+                "rsa correlates patterns across variables, so one variable is too few. Use cka."
+            )
         return self.compare(self.represent(a), self.represent(b))
 
     def represent(self, x: NDArray[np.floating]) -> torch.Tensor:

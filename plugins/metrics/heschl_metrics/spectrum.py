@@ -74,7 +74,7 @@ class Features:
 
     @cached_property
     def _squares(self) -> torch.Tensor:
-        return torch.linalg.vector_norm(self._values, dim=1).square()
+        return torch.square(torch.linalg.vector_norm(self._values, dim=1))
 
     def _by_stimuli(
         self, train: NDArray[np.intp], test: NDArray[np.intp], baseline: Baseline

@@ -1,6 +1,26 @@
 """Untrained controls."""
 
-from heschl.contracts.model import Model
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from heschl.plugins import ModelEntry, Transform
+
+if TYPE_CHECKING:
+    from heschl.contracts.model import Model
+
+
+def permuted_entry(trained: ModelEntry, seed: int) -> ModelEntry:
+    """The entry of a model's permuted control."""
+    card = trained.card.model_copy(
+        update={
+            "name": f"permuted:{trained.name}",
+            "description": f"{trained.name}, with the values in each weight tensor shuffled.",
+        }
+    )
+    step = Transform("heschl_models.controls:permuted", {"seed": seed})
+    return replace(trained, card=card, transforms=(*trained.transforms, step))
 
 
 def permuted(model: Model, seed: int) -> Model:

@@ -51,7 +51,11 @@ class Encoder(FrameModel):
         )
         seconds = self.window / self.sample_rate if self.window else None
         return Description(
-            card=self._card, sample_rate=self.sample_rate, layers=layers, input_seconds=seconds
+            card=self._card,
+            sample_rate=self.sample_rate,
+            layers=layers,
+            input_seconds=seconds,
+            permutable=True,
         )
 
     def run(self, waves: torch.Tensor, pooler: Pooler) -> None:
@@ -138,5 +142,5 @@ class AstEncoder(Encoder):
         config = self.network.config
         rows = (config.num_mel_bins - config.patch_size) // config.frequency_stride + 1
         spectra = 1 + max(0, samples - self._SPECTRUM_WINDOW) // self._SPECTRUM_HOP
-        patches = state[:, self._SPECIAL_TOKENS :].unflatten(1, (rows, -1))
+        patches: torch.Tensor = state[:, self._SPECIAL_TOKENS :].unflatten(1, (rows, -1))
         return patches[:, :, : math.ceil(spectra / config.time_stride)].transpose(1, 2).flatten(2)

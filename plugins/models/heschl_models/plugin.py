@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 
 from heschl.cards import ModelCard
 from heschl.errors import HeschlError
-from heschl.plugins import ModelEntry, Transform, hookimpl
+from heschl.plugins import ModelEntry, hookimpl
+from heschl_models.controls import permuted_entry
 
 _HUGGING_FACE = "heschl_models.hugging_face:load_encoder"
 _KELL = "Kell, Yamins, Shook, Norman-Haignere & McDermott (2018), Neuron."
@@ -54,7 +54,7 @@ def heschl_resolve_model(
     if colon and form in ("permuted", "hf", "hear") and not rest:
         raise HeschlError(f"Something must follow {reference}, as in {_EXAMPLES[form]}.")
     if colon and form == "permuted":
-        return _permuted(resolve(rest), seed)
+        return permuted_entry(resolve(rest), seed)
     if colon and form == "hf":
         return _hugging_face(rest)
     if colon and form == "hear":
@@ -114,17 +114,6 @@ def _hugging_face(name: str) -> ModelEntry:
         raise HeschlError(f"There is no folder at {name}. Give a saved model's, or hf:org/name.")
     repository, _, revision = name.partition("@")
     return _pretrained(card, repository, revision or None)
-
-
-def _permuted(trained: ModelEntry, seed: int) -> ModelEntry:
-    card = trained.card.model_copy(
-        update={
-            "name": f"permuted:{trained.name}",
-            "description": f"{trained.name}, with the values in each weight tensor shuffled.",
-        }
-    )
-    step = Transform("heschl_models.controls:permuted", {"seed": seed})
-    return replace(trained, card=card, transforms=(*trained.transforms, step))
 
 
 def _local(reference: str) -> ModelEntry | None:

@@ -72,7 +72,7 @@ def powers() -> Spectemp:
 
 
 def modulations(cochleagrams: torch.Tensor) -> Iterator[torch.Tensor]:
-    """Blocks of complex `(sound, filter, frame)` responses to `(sound, 211, frame)` cochleagrams."""
+    """Blocks of complex `(sound, filter, frame)` responses to `(sound, 211, frame)` input."""
     plain, analytic = (
         torch.as_tensor(matrix, dtype=torch.complex64, device=cochleagrams.device)
         @ cochleagrams.to(torch.complex64)
@@ -99,10 +99,10 @@ def spectral_gain(cycles_an_octave: NDArray[np.float64], scale: float) -> NDArra
     return np.where(cycles_an_octave > 0, relative * np.exp(1 - relative), 0)
 
 
-def temporal_gain(hertz: NDArray[np.float64], rate: float) -> NDArray[np.complex128]:
+def temporal_gain(hertz: NDArray[np.floating], rate: float) -> NDArray[np.complex128]:
     """The transform of t^2 exp(-3.5 t) sin(2 pi t), t in cycles, on positive rates; 1 at `rate`."""
 
-    def transform(relative: NDArray[np.float64] | float) -> NDArray[np.complex128]:
+    def transform(relative: NDArray[np.floating] | float) -> NDArray[np.complex128]:
         below, above = (3.5 + 2j * np.pi * (np.asarray(relative) + side) for side in (-1, 1))
         return np.asarray((below**-3 - above**-3) / 1j)
 

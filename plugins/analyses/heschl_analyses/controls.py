@@ -1,0 +1,19 @@
+"""The untrained control that analyses show beside a model."""
+
+from heschl.candidate import Candidate
+from heschl_models.controls import permuted_entry
+
+
+def permuted_control(trained: Candidate) -> Candidate | None:
+    """The model with its weights shuffled; None if it has none, or is a control already."""
+    if trained.entry.transforms or not trained.describe().permutable:
+        return None
+    control = Candidate(
+        permuted_entry(trained.entry, trained.seed),
+        f"permuted:{trained.reference}",
+        trained.arguments,
+        seed=trained.seed,
+        device=trained.device,
+    )
+    control.name = f"permuted:{trained.name}"
+    return control

@@ -1,0 +1,112 @@
+"""A model beside listeners: confusions, accuracy in noise, and timbre distances."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.colors import PowerNorm
+from matplotlib.figure import Figure
+
+from heschl.evaluation import Z_95
+from heschl.result import Result
+from heschl_analyses.plots import style
+from heschl_analyses.plots.matrices import matrix_numbers, matrix_panels, plot_matrix
+
+_LISTENERS = "listeners"
+
+
+@style.styled()
+def plot_confusions(
+    result: Result, whose: Literal["model", "human"] = "model", *, ax: Axes | None = None
+) -> Axes:
+    """From `genre-confusion`: one confusion matrix, on a square-root scale that shows errors."""
+    detail = result.detail
+    ax = plot_matrix(detail[whose].to_pandas(), ax=ax, norm=PowerNorm(0.5, 0, 1))
+    title = _LISTENERS if whose == "human" else f"{result.model}, {detail.attrs['layer']}"
+    ax.set(title=title, xlabel="answer", ylabel="true genre")
+    return ax
+
+
+@style.styled()
+def confusion_figure(result: Result) -> tuple[Figure, pd.DataFrame]:
+    """The listeners' matrix beside the model's."""
+    detail = result.detail
+    figure, (left, right) = matrix_panels(2, detail["human"].shape)  # type: ignore[arg-type]
+    plot_confusions(result, "human", ax=left)
+    plot_confusions(result, "model", ax=right)
+    tables = {_LISTENERS: detail["human"].to_pandas(), "model": detail["model"].to_pandas()}
+    return figure, matrix_numbers(tables, "genre", "answer")
+
+
+def accuracy_numbers(results: Sequence[Result]) -> pd.DataFrame:
+    """The listeners' accuracy and each model's, by background and SNR."""
+    sources = [(_LISTENERS, results[0], "human"), *((at.model, at, "model") for at in results)]
+    tables = []
+    for name, result, column in sources:
+        found = result.detail[[column, f"{column}_standard_error"]].to_dataframe()
+        value, reach = found[column], Z_95 * found[f"{column}_standard_error"]
+        table = {"model": name, "value": value, "low": value - reach, "high": value + reach}
+        tables.append(pd.DataFrame(table).reset_index())
+    return pd.concat(tables)
+
+
+@style.styled()
+def plot_accuracy(
+    results: Result | Sequence[Result], background: str, *, ax: Axes | None = None
+) -> Axes:
+    """From `words-in-noise`: accuracy against SNR in one background, with 95% intervals."""
+    ax, results = style.axes_or_current(ax), style.listed(results)
+    numbers = accuracy_numbers(results).set_index("background").loc[background]
+    looks = {
+        _LISTENERS: {"color": "black", "marker": "o", "label": "listeners (other words)"},
+        **style.series_styles([result.model for result in results]),
+    }
+    for name, own in numbers.groupby("model", sort=False):
+        ax.errorbar(own["snr"], own["value"], style.error_bars(own), elinewidth=1, **looks[name])
+    ax.set(title=background, xlabel="SNR (dB)", ylabel="share correct", ylim=(0, 1.02))
+    ax.set_xticks(numbers["snr"].unique())
+    ax.legend()
+    return ax
+
+
+@style.styled()
+def accuracy_figure(results: Sequence[Result]) -> tuple[Figure, pd.DataFrame]:
+    """A panel for each background."""
+    numbers = accuracy_numbers(results)
+    backgrounds = numbers["background"].unique()
+    figure, axes = style.panels(len(backgrounds), sharey=True)
+    for background, ax in zip(backgrounds, axes, strict=True):
+        plot_accuracy(results, background, ax=ax)
+    style.share_legend(figure, axes[0])
+    return figure, numbers
+
+
+def distance_numbers(result: Result) -> pd.DataFrame:
+    """Each pair of tones' rating, and its distance at the layer that was scored."""
+    pairs = result.detail[["rating", "distance"]].to_dataframe()
+    return pairs.rename(columns={"pair_set": "set"})[["set", "rating", "distance"]]
+
+
+@style.styled()
+def plot_distances(result: Result, tone_set: str, *, ax: Axes | None = None) -> Axes:
+    """From `timbre`: rated against model distances, for one set of tones."""
+    ax, found = style.axes_or_current(ax), result.detail.sel(set=tone_set)
+    pairs = distance_numbers(result).set_index("set").loc[tone_set]
+    ax.scatter(pairs["distance"], pairs["rating"], s=7, color=style.COLOURS[0], alpha=0.6, lw=0)
+    correlation = float(found["correlation"][int(found["chosen_layer"])])
+    ax.set(title=f"{tone_set}: {correlation:.2f}", xlabel="cosine distance", ylabel="rating")
+    ax.locator_params(nbins=4)
+    return ax
+
+
+@style.styled()
+def distance_figure(result: Result) -> tuple[Figure, pd.DataFrame]:
+    """A panel for each set."""
+    numbers = distance_numbers(result)
+    sets = numbers["set"].unique()
+    figure, axes = style.panels(len(sets), most_columns=5)
+    figure.set_size_inches(0.8 * figure.get_size_inches())
+    for tone_set, ax in zip(sets, axes, strict=True):
+        plot_distances(result, tone_set, ax=ax)
+    return figure, numbers

@@ -1,0 +1,53 @@
+"""A finished figure, and writing it with its numbers beside it."""
+
+import io
+import textwrap
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from heschl.atomic import write_atomically
+from heschl.cards import BenchmarkCard
+from heschl_analyses.plots.style import REFERENCE_COLOUR, styled
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_CAPTION_CHARACTERS_AN_INCH = 18
+
+
+@dataclass(frozen=True)
+class Chart:
+    """A figure, the numbers in it, and what a reader must be told of their source."""
+
+    stem: str
+    title: str
+    figure: Figure
+    numbers: pd.DataFrame
+    caption: str
+
+    @styled()
+    def save(self, folder: Path, file_format: str) -> list[Path]:
+        """Write the figure, and a CSV file of the same name."""
+        width = int(_CAPTION_CHARACTERS_AN_INCH * self.figure.get_figwidth())
+        self.figure.suptitle(textwrap.fill(self.title, width * 2 // 3))
+        self.figure.supxlabel(
+            textwrap.fill(self.caption, width), fontsize=7, color=REFERENCE_COLOUR
+        )
+        image = io.BytesIO()
+        self.figure.savefig(image, format=file_format)
+        paths = [folder / f"{self.stem}.{suffix}" for suffix in (file_format, "csv")]
+        table = self.numbers.map(_as_text).to_csv(index=False, float_format="%.6g")
+        for path, content in zip(paths, (image.getvalue(), table.encode()), strict=True):
+            write_atomically(path, content)
+        return paths
+
+
+def caption_for(card: BenchmarkCard) -> str:
+    """A benchmark's limits, citation and licence."""
+    return f"{card.limits} {card.citation} Licence of the data: {card.licence}.".strip()
+
+
+def _as_text(cell: object) -> object:
+    """Keep a spreadsheet from running a name as a formula."""
+    return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell

@@ -1,0 +1,119 @@
+"""Depth by region, and the stationarity ratio by layer."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
+
+from heschl.result import Result
+from heschl_analyses.plots import style
+from heschl_analyses.plots.layers import draw_curves, layer_numbers
+
+
+def depth_numbers(results: Sequence[Result]) -> pd.DataFrame:
+    """Each model's depth for each region, beside how well it predicts that region."""
+    return pd.DataFrame(
+        {
+            "model": result.model,
+            "region": region,
+            **style.columns_of(depth),
+            "r2": style.columns_of(result.evaluation.beside_groups["r2"][region])["value"],
+        }
+        for result in results
+        for region, depth in result.evaluation.groups.items()
+    )
+
+
+@style.styled()
+def plot_depths(results: Result | Sequence[Result], *, ax: Axes | None = None) -> Axes:
+    """From a hierarchy benchmark: the depth that best predicts each region, with 95% intervals."""
+    ax, numbers = style.axes_or_current(ax), depth_numbers(style.listed(results))
+    _draw_by_region(numbers, ax)
+    ax.set(ylabel="relative depth of best layer", ylim=(-0.03, 1.03))
+    ax.legend()
+    return ax
+
+
+@style.styled()
+def depth_figure(results: Sequence[Result]) -> tuple[Figure, pd.DataFrame]:
+    """Depth, and beside it the explained variance, without which a depth means little."""
+    figure, (depth, fit) = style.panels(2)
+    figure.set_figwidth(8.5)
+    numbers = depth_numbers(results)
+    plot_depths(results, ax=depth)
+    _draw_by_region(numbers.assign(value=numbers["r2"], low=np.nan, high=np.nan), fit)
+    fit.set(ylabel="ridge-r2", ylim=(-0.03, 1.03))
+    style.share_legend(figure, depth)
+    return figure, numbers
+
+
+def brain_numbers(result: Result) -> pd.DataFrame:
+    """The brain's stationarity ratios."""
+    return pd.DataFrame(
+        {"model": "brain", "region": region, **style.columns_of(ratio)}
+        for region, ratio in result.evaluation.extras.items()
+    )
+
+
+@style.styled()
+def plot_stationarity(results: Result | Sequence[Result], *, ax: Axes | None = None) -> Axes:
+    """From `stationarity`: each layer's ratio, with 95% intervals."""
+    ax = style.axes_or_current(ax)
+    draw_curves(layer_numbers(style.listed(results)), ax)
+    _ratio_axis(ax)
+    ax.set(ylabel="response to least / most stationary")
+    ax.legend()
+    return ax
+
+
+@style.styled()
+def plot_brain_ratios(result: Result, *, ax: Axes | None = None) -> Axes:
+    """From `stationarity`: the same ratio in each part of the brain."""
+    ax, numbers = style.axes_or_current(ax), brain_numbers(result)
+    places = np.arange(len(numbers))
+    ax.errorbar(places, numbers["value"], style.error_bars(numbers), fmt="o", color="black", lw=1)
+    ax.set_xticks(places, numbers["region"], rotation=60, ha="right", rotation_mode="anchor")
+    _ratio_axis(ax)
+    return ax
+
+
+@style.styled()
+def stationarity_figure(results: Sequence[Result]) -> tuple[Figure, pd.DataFrame]:
+    """The models beside the brain, on one scale."""
+    figure, (models, brain) = style.panels(2, sharey=True)
+    figure.set_size_inches(8.5, 4.4)
+    plot_stationarity(results, ax=models).set_title("models")
+    plot_brain_ratios(results[0], ax=brain).set_title("brain")
+    numbers = pd.concat([layer_numbers(results), brain_numbers(results[0])])
+    # An interval may reach down to 0, which a logarithmic axis would follow for ever.
+    models.set_ylim(min(1, numbers["value"].min()) / 1.3, numbers["value"].max() * 1.8)
+    style.share_legend(figure, models)
+    return figure, numbers
+
+
+def _draw_by_region(numbers: pd.DataFrame, ax: Axes) -> None:
+    regions, models = (list(numbers[column].unique()) for column in ("region", "model"))
+    shifts = (np.arange(len(models)) - (len(models) - 1) / 2) * 0.6 / len(models)
+    for shift, (model, look) in zip(shifts, style.series_styles(models).items(), strict=True):
+        own = numbers[numbers["model"] == model]
+        places = own["region"].map(regions.index) + shift
+        look["linestyle"] = ""
+        ax.errorbar(places, own["value"], style.error_bars(own), lw=1, **look)
+        for place in places[own["value"].isna()]:
+            ax.text(
+                place, 0, "n/a", color=look["color"], size=7, ha="center", va="bottom", rotation=90
+            )
+    ax.set_xticks(range(len(regions)), regions, rotation=30, ha="right", rotation_mode="anchor")
+    ax.set_xlim(-0.5, len(regions) - 0.5)
+
+
+def _ratio_axis(ax: Axes) -> None:
+    ax.axhline(1, color=style.REFERENCE_COLOUR, linestyle=":", lw=1)
+    ax.set_yscale("log")
+    ax.yaxis.set_major_locator(LogLocator(2, subs=(1, 1.25, 1.5)))
+    ax.yaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
+    ax.yaxis.set_minor_formatter(NullFormatter())
+    ax.tick_params(axis="y", which="minor", left=False)

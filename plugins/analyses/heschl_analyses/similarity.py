@@ -1,0 +1,117 @@
+"""Thompson's similarity matrices: layer by layer, and layer by brain region."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from heschl import registry
+from heschl.api import activations
+from heschl.candidate import Candidate
+from heschl.contracts.metric import SimilarityMetric
+from heschl.errors import HeschlError
+from heschl.loading import (
+    BenchmarkLike,
+    ModelLike,
+    as_candidate,
+    load_benchmark,
+    load_metric,
+    metric_for,
+)
+from heschl_analyses.controls import permuted_control
+from heschl_benchmarks.response_benchmark import ResponseBenchmark
+from heschl_metrics.aligned import Aligned
+from heschl_metrics.arrays import standardised
+from heschl_metrics.grouping import Grouping
+from heschl_metrics.layer_choice import similarity_table
+
+
+def layer_similarity(
+    a: ModelLike,
+    b: ModelLike,
+    benchmark: BenchmarkLike = "nh2015-components",
+    metric: str = "cka",
+    *,
+    device: str | None = None,
+) -> pd.DataFrame:
+    """Each layer of `a` (rows) against each of `b`, averaged over time, on a benchmark's sounds."""
+    loaded = load_benchmark(benchmark)
+    measure, sounds = _similarity_metric(metric, device), loaded.stimuli()
+    rows, columns = (activations(model, sounds, device=device) for model in (a, b))
+    table = similarity_table(
+        measure, [at.values for at in rows.values()], [at.values for at in columns.values()]
+    )
+    return pd.DataFrame(table, pd.Index(rows, name="layer"), list(columns))
+
+
+@dataclass(frozen=True)
+class RegionSimilarity:
+    """Layer x region tables, averaged over subjects. A model with no weights has no control."""
+
+    trained: pd.DataFrame
+    permuted: pd.DataFrame | None = None
+    neural_similarity: pd.DataFrame | None = None
+    """Trained minus permuted, in standard deviations of all of a subject's values."""
+
+
+def region_similarity(
+    model: ModelLike, benchmark: BenchmarkLike, metric: str = "cka", *, device: str | None = None
+) -> RegionSimilarity:
+    """Each layer against each region's z-scored targets, on all the sounds."""
+    loaded, measure = load_benchmark(benchmark), _similarity_metric(metric, device)
+    if not isinstance(loaded, ResponseBenchmark):
+        raise HeschlError(
+            f"{loaded.card.name} has no responses by region. Use a benchmark that predicts "
+            "responses, such as nh2015-components."
+        )
+    metric_for(loaded.card, metric)
+    candidate, responses = as_candidate(model, device=device), loaded.responses()
+    regions = list(Grouping(responses).groups)
+
+    def by_subject(each: Candidate) -> np.ndarray:
+        return _tables(activations(each, loaded.stimuli()), responses, measure)
+
+    def averaged(tables: np.ndarray) -> pd.DataFrame:
+        layers = pd.Index([layer.name for layer in candidate.describe().layers], name="layer")
+        return pd.DataFrame(np.nanmean(tables, axis=0), layers, regions)
+
+    trained = by_subject(candidate)
+    found = RegionSimilarity(averaged(trained))
+    if (control := permuted_control(candidate)) is None:
+        return found
+    permuted = by_subject(control)
+    spread = np.nanstd([trained, permuted], axis=(0, 2, 3))[:, None, None]
+    scores = (trained - permuted) / np.where(spread, spread, 1)
+    return replace(found, permuted=averaged(permuted), neural_similarity=averaged(scores))
+
+
+def _tables(
+    layers: Mapping[str, xr.DataArray], responses: xr.DataArray, metric: SimilarityMetric
+) -> np.ndarray:
+    """`(subject, layer, region)`; NaN where a subject has no target in a region."""
+    data, grouping = Aligned(layers, responses), Grouping(responses)
+    y = standardised(data.responses(metric.device).mean(dim=0)).numpy(force=True)
+    subjects = list(grouping.subjects.values()) or [grouping.everything]
+    tables = np.full((len(subjects), len(layers), len(grouping.groups)), np.nan)
+    for layer, x in enumerate(map(data.features, layers)):
+        for subject, own in enumerate(subjects):
+            for region, members in enumerate(grouping.groups.values()):
+                if (targets := np.intersect1d(own, members)).size:
+                    tables[subject, layer, region] = metric(x, y[:, targets])
+    return tables
+
+
+def _similarity_metric(name: str, device: str | None) -> SimilarityMetric:
+    metric = load_metric(name, device=device or "auto")
+    if isinstance(metric, SimilarityMetric) and metric.card.compares == "representations":
+        return metric
+    cards = (entry.card for entry in registry.installed().metrics)
+    fitting = [
+        at.name for at in cards if (at.kind, at.compares) == ("similarity", "representations")
+    ]
+    raise HeschlError(
+        f"The metric {name} does not compare two representations. "
+        f"The metrics that fit are: {', '.join(fitting)}."
+    )
