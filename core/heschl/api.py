@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
+from contextlib import ExitStack
+from typing import TYPE_CHECKING, Literal
 
 import pandas as pd
 
@@ -38,7 +39,8 @@ def score(
 ) -> Result:
     """Score a model, given as a MODEL or as an object, and store the result."""
     loaded = load_benchmark(benchmark)
-    return Run(as_candidate(model, seed=seed, device=device), loaded, metric).score()
+    with as_candidate(model, seed=seed, device=device) as candidate:
+        return Run(candidate, loaded, metric).score()
 
 
 def compare(
@@ -51,19 +53,22 @@ def compare(
 ) -> list[Comparison]:
     """Score the models, and say for each pair whether one really beats the other."""
     loaded = load_benchmark(benchmark)
-    candidates = [as_candidate(model, seed=seed, device=device) for model in models]
-    name_apart(candidates)
     scored = []
-    for candidate in candidates:
-        scored.append(Run(candidate, loaded, metric).score())
-        candidate.unload()
+    with ExitStack() as held:
+        candidates = [
+            held.enter_context(as_candidate(at, seed=seed, device=device)) for at in models
+        ]
+        name_apart(candidates)
+        for candidate in candidates:
+            scored.append(Run(candidate, loaded, metric).score())
+            candidate.unload()
     return compare_results(scored)
 
 
 def activations(
     model: ModelLike,
     sounds: SoundLike | Iterable[SoundLike],
-    pooling: Pooling = MEAN,
+    pooling: Pooling | Literal["mean", "mean-abs"] = MEAN,
     *,
     seed: int | None = None,
     device: str | None = None,
@@ -78,8 +83,9 @@ def activations(
             "For an array, use heschl.Sound.from_array(samples, rate, id)."
         )
     made = [sound if isinstance(sound, Sound) else Sound.from_file(sound) for sound in listed]
-    pooling = Pooling(pooling) if isinstance(pooling, str) else pooling  # type: ignore[arg-type]
-    return extract_sounds(as_candidate(model, seed=seed, device=device), made, pooling)
+    pooling = Pooling(pooling) if isinstance(pooling, str) else pooling
+    with as_candidate(model, seed=seed, device=device) as candidate:
+        return extract_sounds(candidate, made, pooling)
 
 
 def results() -> pd.DataFrame:

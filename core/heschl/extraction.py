@@ -168,9 +168,9 @@ def _checked(
                 f"{values.shape}. `extract` must give (sound, unit{', time' * is_series}) for "
                 "every layer that `describe` names."
             )
-        finite = np.isfinite(values).reshape(len(sounds), -1).all(axis=1)
-        if not finite.all():
-            culprits = some_of(sound.id for sound in compress(sounds, ~finite))
+        broken = [not np.isfinite(own).all() for own in values]
+        if any(broken):
+            culprits = some_of(sound.id for sound in compress(sounds, broken))
             raise HeschlError(
                 f"Layer {layer.name!r} of {model} has NaN or infinite activations for the sound "
                 f"{culprits}. Look for a logarithm of zero or a division by zero in the model."

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from heschl import registry
@@ -69,19 +70,28 @@ def name_apart(candidates: Sequence[Candidate]) -> None:
                 candidate.name = f"{label} ({number})" if by_number else label
 
 
-def as_candidate(model: ModelLike, *, seed: int | None = None, device: str | None) -> Candidate:
-    """Whatever the Python functions accept as a model."""
+@contextmanager
+def as_candidate(
+    model: ModelLike, *, seed: int | None = None, device: str | None = None
+) -> Iterator[Candidate]:
+    """Whatever the Python functions accept as a model. An object ends on the device it began on."""
     if isinstance(model, Candidate):
         if seed not in (None, model.seed):
             raise HeschlError(f"{model.name} was loaded with seed {model.seed}, not {seed}.")
         model.to(device or model.device)
-        return model
-    if isinstance(model, str | os.PathLike):
-        return load_model(model, seed=seed or 0, device=device or "auto")
-    card = ModelCard(kind="generative" if isinstance(model, GenerativeModel) else "sound")
-    require_model(model, "The call", card)
-    entry = ModelEntry(card, lambda: model, fallback_name=getattr(model, "label", "model"))
-    return Candidate(entry, entry.name, seed=seed or 0, device=device or "auto")
+        yield model
+    elif isinstance(model, str | os.PathLike):
+        yield load_model(model, seed=seed or 0, device=device or "auto")
+    else:
+        card = ModelCard(kind="generative" if isinstance(model, GenerativeModel) else "sound")
+        require_model(model, "The call", card)
+        entry = ModelEntry(card, lambda: model, fallback_name=getattr(model, "label", "model"))
+        own_device = getattr(model, "device", None)
+        try:
+            yield Candidate(entry, entry.name, seed=seed or 0, device=device or "auto")
+        finally:
+            if own_device is not None and isinstance(model, Model):
+                model.to(own_device)
 
 
 def load_benchmark(reference: BenchmarkLike) -> Benchmark:

@@ -20,8 +20,8 @@ _LOWEST_HZ, _HIGHEST_HZ = 20.0, 8_000.0
 _HOP = SAMPLE_RATE // FRAME_RATE
 _GUARD_FRAMES = 50  # silence after the sound, or its end would ring into its start
 # A band's magnitude is wider in spectrum than the band, so sample it more densely than that.
-_OVERSAMPLING = 2
-_LEAST_SAMPLES_A_FRAME = 2
+_OVERSAMPLING = 3
+_LEAST_SAMPLES_A_FRAME = 4
 
 
 def erb_number(hertz: ArrayLike) -> NDArray[np.float64]:
@@ -60,15 +60,15 @@ def cochleagram(waves: torch.Tensor | ArrayLike) -> torch.Tensor:
     frames, kept = padded_frames(samples), max(1, round(samples / _HOP))
     spectra = torch.fft.rfft(waves.reshape(-1, samples), frames * _HOP, norm="forward")
     envelopes = waves.new_empty(len(spectra), CHANNELS, kept)
+    low_pass = _envelope_low_pass(frames, waves.device)
     for bands in _band_groups(frames, waves.device):
         for spectrum, envelope in zip(spectra, envelopes, strict=True):  # one fits the CPU's cache
             analytic = torch.fft.ifft(
                 spectrum[bands.bins] * bands.gains, bands.size, norm="forward"
             )
             slow = torch.fft.rfft(squared_magnitude(analytic).sqrt_(), norm="forward")
-            envelope[bands.channels] = torch.fft.irfft(
-                slow[:, : frames // 2], frames, norm="forward"
-            )[:, :kept]
+            smooth = torch.fft.irfft(slow[:, : frames + 1] * low_pass, 2 * frames, norm="forward")
+            envelope[bands.channels] = smooth[:, : 2 * kept : 2]
     return envelopes.clamp_min_(0).pow_(COMPRESSION).reshape(*waves.shape[:-1], CHANNELS, kept)
 
 
@@ -103,6 +103,20 @@ def _gain(channel: int, erbs: NDArray[np.float64]) -> NDArray[np.float64]:
     else:
         distance = np.abs(erbs - centres[channel - OVERLAP]) / half_width
     return np.where(distance < 1, np.cos(np.pi / 2 * distance.clip(0)), 0) / math.sqrt(OVERLAP)
+
+
+@lru_cache(maxsize=8)
+def _envelope_low_pass(frames: int, device: torch.device) -> torch.Tensor:
+    """The gain, from 0 to 200 Hz, of the filter that scipy's `resample_poly` would use.
+
+    A sharper one would ring through the silences, which compression then magnifies.
+    """
+    lags = np.arange(-10 * _HOP, 10 * _HOP + 1)
+    taps = np.sinc(lags / _HOP) * np.kaiser(lags.size, 5)
+    circular = np.zeros(frames * _HOP)
+    circular[lags] = taps / taps.sum()
+    gain = np.fft.rfft(circular).real[: frames + 1]
+    return torch.as_tensor(gain, dtype=torch.float32, device=device)
 
 
 @lru_cache(maxsize=8)

@@ -23,11 +23,11 @@ def check(
     """Try a model on a few sounds: show its layers, and report its faults."""
     failed = False
     for candidate in chosen_models([model], arguments, seed, device):
+        findings = _findings(candidate)
         if as_json:
-            with terminal.json_lines() as emit:
-                emit(findings := _findings(candidate))
+            terminal.emit(findings)
         else:
-            _show(findings := _findings(candidate))
+            _show(findings)
         failed |= bool(findings["problems"])
     if failed:
         raise typer.Exit(1)

@@ -35,9 +35,8 @@ def compare(
         raise HeschlError("A comparison needs at least two different models. Name another.")
     runs = Runs(candidates, chosen_benchmarks([benchmark], metric), metric)
     if as_json:
-        with terminal.json_lines() as emit:
-            for comparison in compare_results(_comparable(runs)):
-                emit(comparison.model_dump(mode="json"))
+        for comparison in compare_results(_comparable(runs)):
+            terminal.emit(comparison.model_dump(mode="json"))
     else:
         results = _comparable(runs)
         _show(results, compare_results(results))

@@ -27,11 +27,10 @@ def list_plugins(
         noun = each.value.removesuffix("s")
         cards = [entry.card for entry in getattr(registry.installed(), each.value)]
         if as_json:
-            with terminal.json_lines() as emit:
-                for card in cards:
-                    fields = card.model_dump(mode="json")
-                    own_kind = {"type": fields.pop("kind")} if "kind" in fields else {}
-                    emit({"kind": noun, **fields, **own_kind})
+            for card in cards:
+                fields = card.model_dump(mode="json")
+                own_kind = {"type": fields.pop("kind")} if "kind" in fields else {}
+                terminal.emit({"kind": noun, **fields, **own_kind})
         else:
             rows = [(card.name, _tags(card), card.description) for card in cards]
             terminal.show_table([noun, "kind", "description"], rows, words=3)

@@ -3,6 +3,7 @@
 import sys
 import warnings
 from collections.abc import Sequence
+from contextlib import nullcontext
 from importlib import metadata
 from typing import Annotated
 
@@ -17,7 +18,9 @@ from heschl.plugins import import_factory
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command line, and give its exit status."""
     arguments = list(sys.argv[1:] if arguments is None else arguments)
-    with warnings.catch_warnings(), progress.reporting_to(terminal.ProgressBars()):
+    # Before anything is imported, since a plugin or a model may print.
+    output = terminal.stdout_reserved() if "--json" in arguments else nullcontext()
+    with output, warnings.catch_warnings(), progress.reporting_to(terminal.ProgressBars()):
         warnings.showwarning = terminal.show_warning
         try:
             _application(arguments[0] if arguments else None)(arguments, prog_name="heschl")

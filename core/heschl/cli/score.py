@@ -31,10 +31,9 @@ def score(
         metric,
     )
     if as_json:
-        with terminal.json_lines() as emit:
-            for outcome in runs:
-                timing = {"seconds": round(outcome.seconds, 3), "cached": outcome.reused}
-                emit({**outcome.result.summary(), **timing})
+        for outcome in runs:
+            timing = {"seconds": round(outcome.seconds, 3), "cached": outcome.reused}
+            terminal.emit({**outcome.result.summary(), **timing})
     else:
         results = []
         for outcome in runs:

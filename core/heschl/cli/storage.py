@@ -24,9 +24,8 @@ def list_data(as_json: options.Json = False) -> None:
         for name in [at.card.name]
     ]
     if as_json:
-        with terminal.json_lines() as emit:
-            for record in records:
-                emit(record)
+        for record in records:
+            terminal.emit(record)
         return
     rows = [
         (
@@ -82,8 +81,7 @@ def cache_info(as_json: options.Json = False) -> None:
 
     use = cache_use()
     if as_json:
-        with terminal.json_lines() as emit:
-            emit({**vars(use), "folder": str(use.folder)})
+        terminal.emit({**vars(use), "folder": str(use.folder)})
     else:
         terminal.say(
             f"{use.folder}: {decimal(use.bytes)}; models: {use.models}; files: {use.files}"

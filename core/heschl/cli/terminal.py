@@ -4,8 +4,9 @@ import json
 import os
 import sys
 import traceback
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stdout
+from contextvars import ContextVar
 from typing import Any, TextIO
 
 from rich import box
@@ -19,6 +20,7 @@ from heschl.progress import Advance
 
 _UNLIMITED_WIDTH = 1000
 _OUR_PACKAGES = ("heschl", "heschl_metrics", "heschl_models", "heschl_benchmarks")
+_reserved_stdout: ContextVar[TextIO | None] = ContextVar("reserved_stdout", default=None)
 
 
 def _console(file: TextIO) -> Console:
@@ -67,24 +69,27 @@ def show_table(header: Sequence[str], rows: Iterable[Sequence[str]], *, words: i
         console.print(table)
 
 
+def emit(record: Mapping[str, Any]) -> None:
+    """Print one JSON object on a line of stdout."""
+    print(
+        json.dumps(record, allow_nan=False), file=_reserved_stdout.get() or sys.stdout, flush=True
+    )
+
+
 @contextmanager
-def json_lines() -> Iterator[Callable[[Mapping[str, Any]], None]]:
-    """Reserve stdout for the objects given. Whatever else prints, even from C, goes to stderr."""
+def stdout_reserved() -> Iterator[None]:
+    """Keep stdout for `emit`. Whatever else prints, even from C, goes to stderr."""
     sys.stdout.flush()
-    reserved = os.dup(1)
-    os.dup2(2, 1)
-
-    def emit(record: Mapping[str, Any]) -> None:
-        with open(reserved, "w", closefd=False) as stream:
-            print(json.dumps(record, allow_nan=False), file=stream)
-
-    try:
-        with redirect_stdout(sys.stderr):
-            yield emit
-    finally:
-        sys.stdout.flush()
-        os.dup2(reserved, 1)
-        os.close(reserved)
+    with open(os.dup(1), "w", encoding="utf-8") as stdout:  # noqa: PTH123
+        token = _reserved_stdout.set(stdout)
+        os.dup2(2, 1)
+        try:
+            with redirect_stdout(sys.stderr):
+                yield
+        finally:
+            sys.stdout.flush()
+            os.dup2(stdout.fileno(), 1)
+            _reserved_stdout.reset(token)
 
 
 def show_error(error: HeschlError) -> None:

@@ -1,6 +1,6 @@
 """Picking one tensor out of whatever a module or function returns."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,8 @@ def pick_tensor(output: Any, layer: Layer) -> torch.Tensor | None:
     """Follow the layer's `output`, then take the first tensor. None if there is none."""
     for step in layer.path:
         try:
-            output = output[step]
+            # An index into a tensor would pick a sound from the batch.
+            output = (output if isinstance(output, Mapping | Sequence) else ())[step]  # type: ignore[index]
         except (IndexError, KeyError, TypeError) as error:
             raise HeschlError(
                 f"The output of the layer {layer.name!r}, a {type(output).__name__}, has no item "

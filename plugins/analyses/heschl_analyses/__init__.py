@@ -6,6 +6,7 @@ from heschl.lazy import lazy_exports
 
 if TYPE_CHECKING:
     from heschl_analyses.plots.behaviour import plot_accuracy, plot_confusions, plot_distances
+    from heschl_analyses.plots.findings import plot_probes
     from heschl_analyses.plots.layers import plot_layer_curves
     from heschl_analyses.plots.matrices import plot_matrix
     from heschl_analyses.plots.signatures import plot_brain_ratios, plot_depths, plot_stationarity
@@ -21,6 +22,7 @@ __all__ = [
     "plot_distances",
     "plot_layer_curves",
     "plot_matrix",
+    "plot_probes",
     "plot_stationarity",
     "probe_layers",
     "region_similarity",

@@ -35,13 +35,14 @@ def probe_layers(
                 f"There is no probe {name!r}.{did_you_mean(name, PROBES)} "
                 f"The probes are: {', '.join(PROBES)}."
             )
-    candidate, rows = as_candidate(model, device=device), []
-    for name in dict.fromkeys(probes):
-        if name in TASKS:
-            found = classify(candidate, TASKS[name][0]())
-        else:
-            found = _predict_features(candidate, FEATURE_MODELS[name])
-        rows += [(name, *row) for row in found]
+    rows = []
+    with as_candidate(model, device=device) as candidate:
+        for name in dict.fromkeys(probes):
+            if name in TASKS:
+                found = classify(candidate, TASKS[name][0]())
+            else:
+                found = _predict_features(candidate, FEATURE_MODELS[name])
+            rows += [(name, *row) for row in found]
     return pd.DataFrame(rows, columns=["probe", "measure", "layer", "value", "chance"])
 
 

@@ -1,7 +1,7 @@
 """Thompson's similarity matrices: layer by layer, and layer by brain region."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,6 @@ import xarray as xr
 
 from heschl import registry
 from heschl.api import activations
-from heschl.candidate import Candidate
 from heschl.contracts.metric import SimilarityMetric
 from heschl.errors import HeschlError
 from heschl.loading import (
@@ -67,24 +66,22 @@ def region_similarity(
             "responses, such as nh2015-components."
         )
     metric_for(loaded.card, metric)
-    candidate, responses = as_candidate(model, device=device), loaded.responses()
-    regions = list(Grouping(responses).groups)
-
-    def by_subject(each: Candidate) -> np.ndarray:
-        return _tables(activations(each, loaded.stimuli()), responses, measure)
+    sounds, responses = loaded.stimuli(), loaded.responses()
+    with as_candidate(model, device=device) as candidate:
+        layers, control = activations(candidate, sounds), permuted_control(candidate)
+        control_layers = control and activations(control, sounds)
 
     def averaged(tables: np.ndarray) -> pd.DataFrame:
-        layers = pd.Index([layer.name for layer in candidate.describe().layers], name="layer")
-        return pd.DataFrame(np.nanmean(tables, axis=0), layers, regions)
+        regions = list(Grouping(responses).groups)
+        return pd.DataFrame(np.nanmean(tables, axis=0), pd.Index(layers, name="layer"), regions)
 
-    trained = by_subject(candidate)
-    found = RegionSimilarity(averaged(trained))
-    if (control := permuted_control(candidate)) is None:
-        return found
-    permuted = by_subject(control)
+    trained = _tables(layers, responses, measure)
+    if not control_layers:
+        return RegionSimilarity(averaged(trained))
+    permuted = _tables(control_layers, responses, measure)
     spread = np.nanstd([trained, permuted], axis=(0, 2, 3))[:, None, None]
     scores = (trained - permuted) / np.where(spread, spread, 1)
-    return replace(found, permuted=averaged(permuted), neural_similarity=averaged(scores))
+    return RegionSimilarity(averaged(trained), averaged(permuted), averaged(scores))
 
 
 def _tables(

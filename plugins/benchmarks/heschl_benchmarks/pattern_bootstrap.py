@@ -8,10 +8,7 @@ from numpy.typing import NDArray
 
 from heschl.evaluation import Estimate
 
-FIXED_FIT_STRETCH = 1.25
-"""As for ridge: the readout is not trained again on each resample."""
-
-_LEAST_AGREEMENT = 0.5
+_LEAST_AGREEMENT = 0.5  # a pattern with no variation agrees with nothing
 
 
 def pattern_estimate(
@@ -28,4 +25,4 @@ def pattern_estimate(
     for patterns in (model, human):
         agreement = np.mean([metric(pattern, patterns[0]) for pattern in patterns[1:]])
         attenuation *= max(float(agreement), _LEAST_AGREEMENT)
-    return Estimate.of(scores[0], scores[1:], FIXED_FIT_STRETCH / attenuation)
+    return Estimate.of(scores[0], scores[1:], 1 / attenuation)

@@ -149,7 +149,7 @@ def _behaviour() -> list[BenchmarkEntry]:
             ceiling=0.81,
             default_metric="confusion-similarity",
             compares="confusions",
-            limits="Six clips a genre is thin: random features scatter around 0 by about 0.15.",
+            limits="Six clips a genre is thin: random features scatter around 0 by 0.1 or more.",
         ),
         _entry(
             "timbre:Timbre",

@@ -56,9 +56,9 @@ class Grouping:
     def explained_variance(self, values: Values, members: Members) -> Values:
         """Pool r^2: the median; with subjects, each one's median, averaged by Fisher's z."""
         parts = [np.intersect1d(members, own) for own in self.subjects.values()]
-        medians = [np.median(values[..., part], axis=-1) for part in parts if part.size]
+        medians = [_median(values, part) for part in parts if part.size]
         if not medians:
-            return np.asarray(np.median(values[..., members], axis=-1))
+            return _median(values, members)
         z = np.arctanh(np.sqrt(np.minimum(medians, _MOST_EXPLAINED, dtype=np.float64)))
         return np.asarray(np.tanh(z.mean(axis=0)) ** 2)
 
@@ -84,6 +84,13 @@ class Grouping:
             {name: estimate(pool(values, members)) for name, members in self.groups.items()},
             {name: estimate(score(own)) for name, own in self.subjects.items()},
         )
+
+
+def _median(values: Values, members: Members) -> Values:
+    """numpy's median over the members. Its vectorised sort is quicker than its partition."""
+    ordered = values.take(members, axis=-1)
+    ordered.sort()
+    return np.asarray((ordered[..., (len(members) - 1) // 2] + ordered[..., len(members) // 2]) / 2)
 
 
 def evaluation_of(chosen: Summary, forced: Mapping[str, Summary], **more: Any) -> Evaluation:

@@ -16,7 +16,7 @@ import numpy as np
 import torch
 from numpy.typing import ArrayLike, NDArray
 
-from heschl.devices import choose_device, float64_device, full_precision
+from heschl.devices import choose_device, full_precision
 from heschl.errors import HeschlError
 from heschl_metrics.arrays import as_matrix, require_finite, require_same_rows, to_float64
 from heschl_metrics.baseline import convert
@@ -73,13 +73,13 @@ class Ridge:
 
     def predict(self, y: torch.Tensor, penalty: torch.Tensor) -> torch.Tensor:
         """`(test, target)`: the predictions, without the baseline."""
-        return self._readout @ (self._inverse[penalty] * (y.T @ self._basis)).T
+        return self._readout @ (y.T @ self._basis).mul_(self._inverse.index_select(0, penalty)).T
 
     def _errors(self, z: torch.Tensor, outside: torch.Tensor | None, block: slice) -> torch.Tensor:
         """`(target, penalty)`: root mean squared errors. One product serves all the penalties."""
         weights = self._weights[block]
         operator = weights[:, :, None] * self._basis * self._shrinkage[block, None, :]
-        operator = operator.reshape(weights.numel(), -1).T.contiguous()
+        operator = operator.reshape(weights.numel(), -1).T
         size = max(_FEWEST_TARGETS_A_BLOCK, _BLOCK_ELEMENTS[z.device.type] // weights.numel())
         errors = z.new_empty(len(z), len(weights))
         scratch = z.new_empty(min(size, len(z)), weights.numel())
@@ -106,16 +106,20 @@ def ridge_predict(
     features = Features(np.concatenate([x, x_new]), chosen, trainable=len(x))
     rows = np.arange(len(x) + len(x_new))
     predictions = np.empty((len(x_new), y.shape[1]))
+    size = max(_FEWEST_TARGETS_A_BLOCK, _CHUNK_ELEMENTS // len(x))
     with full_precision(chosen):
         ridge = Ridge(features.spectrum(rows[: len(x)], rows[len(x) :]), chosen)
-        size = max(_FEWEST_TARGETS_A_BLOCK, _CHUNK_ELEMENTS // len(x))
         for start in range(0, y.shape[1], size):
-            targets = to_float64(y[:, start : start + size], float64_device(chosen))
+            # Offset and scale are removed in float64, and put back in the output itself.
+            targets = to_float64(y[:, start : start + size], torch.device("cpu"))
             mean = targets.mean(dim=0)
-            scale = targets.sub_(mean).abs().amax(dim=0).clamp_min(torch.finfo(mean.dtype).tiny)
+            targets -= mean
+            scale = targets.amax(dim=0).maximum(-targets.amin(dim=0))
+            scale[scale == 0] = 1
             scaled = targets.div_(scale).float().to(chosen)
-            predicted = ridge.predict(scaled, ridge.choose(scaled).penalty).to(mean.device)
-            predictions[:, start : start + size] = torch.addcmul(mean, predicted, scale).cpu()
+            predicted = ridge.predict(scaled, ridge.choose(scaled).penalty)
+            output = torch.from_numpy(predictions[:, start : start + size])
+            output.copy_(predicted.cpu()).mul_(scale).add_(mean)
     return predictions[:, 0] if np.ndim(y_train) == 1 else predictions
 
 

@@ -130,16 +130,20 @@ class _Fits:
         """Fit the newest layer to the mean response, and to each repetition by itself."""
         ridge, at = self._ridges[-1][split], (len(self._ridges) - 1, split, chunk)
         train, test = self._centred(ridge, split, responses)
-        choice = ridge.choose(train[0])
+        fits, width = len(train), train.shape[2]
+        side_by_side = train.transpose(0, 1).flatten(1)
+        choice = ridge.choose(side_by_side)
+        predicted = (
+            ridge.predict(side_by_side, choice.penalty).view(-1, fits, width).transpose(0, 1)
+        )
         variance = train[0].square().mean(dim=0)
-        self._penalty[at] = choice.penalty
-        self._error[at] = torch.where(variance > 0, choice.error / variance, 1)
-        r2 = weighted_r2(ridge.predict(train[0], choice.penalty), test[0], self._weights[split])
+        self._penalty[at] = choice.penalty[:width]
+        self._error[at] = torch.where(variance > 0, choice.error[:width] / variance, 1)
+        r2 = weighted_r2(predicted[0], test[0], self._weights[split])
         self._raw[at] = r2[0]
-        if len(responses) == 1:
+        if fits == 1:
             return r2
-        separate = torch.stack([ridge.predict(y, ridge.choose(y).penalty) for y in train[1:]])
-        self._attainable[at] = reliability(test[1:]) * reliability(separate)
+        self._attainable[at] = reliability(test[1:]) * reliability(predicted[1:])
         return r2.div_(self._attainable[at]).clamp_max_(1)
 
     def _refit(

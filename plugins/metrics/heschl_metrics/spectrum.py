@@ -59,11 +59,12 @@ class Features:
     def spectrum(self, train: NDArray[np.intp], test: NDArray[np.intp]) -> Spectrum:
         """Decompose the smaller Gram matrix: the one of stimuli, or the one of units."""
         baseline = Baseline.of(self._categories[train], self._categories[test], self._values)
+        squares = self._squares[train].sum()
         is_wide = self._values.shape[1] >= baseline.freedom
         decompose = self._by_stimuli if is_wide else self._by_units
         eigenvalues, basis, readout = decompose(train, test, baseline)
         total = eigenvalues.sum()
-        if total <= _ROUNDING * self._squares[train].sum():
+        if squares == 0 or total <= _ROUNDING * squares:
             return Spectrum(baseline, eigenvalues[:0], basis[:, :0], readout[:, :0])
         variance = total / (len(train) - 1)
         return Spectrum(baseline, eigenvalues / variance, basis, readout / variance)
@@ -83,7 +84,7 @@ class Features:
         gram, cross = baseline.removed(columns[train], columns[test])
         # Repeated sounds give zero eigenvalues, and so does the baseline. To keep the two apart,
         # lift the baseline's to the top, and drop them there.
-        lift = 2 * self._squares[train].sum().clamp_min(torch.finfo(gram.dtype).tiny)
+        lift = 2 * self._squares[train].sum()
         eigenvalues, basis = torch.linalg.eigh(gram + lift * baseline.train @ baseline.averager)
         basis = basis[:, : baseline.freedom]
         return eigenvalues[: baseline.freedom].clamp_min(0), basis, cross @ basis

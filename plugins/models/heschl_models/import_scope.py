@@ -54,12 +54,16 @@ class ImportScope:
 
 def _is_local(name: str) -> bool:
     """Whether a module is plain Python source, or a folder of it, that is no part of a library."""
-    module = sys.modules.get(name)
-    package = sys.modules.get(name.partition(".")[0], module)
-    if is_heschl(name) or name == "__main__" or not isinstance(module, ModuleType):
+    if is_heschl(name) or name == "__main__":
         return False
-    # Asked through vars(), since lazy modules import something when asked for an attribute.
-    home = getattr(package, "__dict__", {})
-    place = home.get("__file__") or next(iter(vars(module).get("__path__", None) or ()), None)
-    is_compiled = not str(vars(module).get("__file__") or ".py").endswith(".py")
-    return isinstance(place, str) and not is_library(place) and not is_compiled
+    own, package = _place(name), _place(name.partition(".")[0])
+    if own is None or is_library(own) or is_library(package or own):
+        return False
+    return own.suffix == ".py" or own.is_dir()  # compiled modules can't be imported twice
+
+
+def _place(name: str) -> Path | None:
+    # Asked through the dict, since a lazy module imports something when asked for an attribute.
+    fields = getattr(sys.modules.get(name), "__dict__", {})
+    place = fields.get("__file__") or next(iter(fields.get("__path__") or ()), None)
+    return Path(place) if isinstance(place, str) else None

@@ -23,7 +23,7 @@ def plot_confusions(
     """From `genre-confusion`: one confusion matrix, on a square-root scale that shows errors."""
     detail = result.detail
     ax = plot_matrix(detail[whose].to_pandas(), ax=ax, norm=PowerNorm(0.5, 0, 1))
-    title = _LISTENERS if whose == "human" else f"{result.model}, {detail.attrs['layer']}"
+    title = _LISTENERS if whose == "human" else f"model, at {detail.attrs['layer']}"
     ax.set(title=title, xlabel="answer", ylabel="true genre")
     return ax
 

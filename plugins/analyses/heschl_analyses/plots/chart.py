@@ -2,7 +2,8 @@
 
 import io
 import textwrap
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import pandas as pd
@@ -25,6 +26,8 @@ class Chart:
     figure: Figure
     numbers: pd.DataFrame
     caption: str
+    tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
+    """The same numbers by layer, for the terminal."""
 
     @styled()
     def save(self, folder: Path, file_format: str) -> list[Path]:

@@ -20,7 +20,12 @@ def depth_numbers(results: Sequence[Result]) -> pd.DataFrame:
             "model": result.model,
             "region": region,
             **style.columns_of(depth),
-            "r2": style.columns_of(result.evaluation.beside_groups["r2"][region])["value"],
+            **{
+                f"r2_{column}": value
+                for column, value in style.columns_of(
+                    result.evaluation.beside_groups["r2"][region]
+                ).items()
+            },
         }
         for result in results
         for region, depth in result.evaluation.groups.items()
@@ -44,7 +49,9 @@ def depth_figure(results: Sequence[Result]) -> tuple[Figure, pd.DataFrame]:
     figure.set_figwidth(8.5)
     numbers = depth_numbers(results)
     plot_depths(results, ax=depth)
-    _draw_by_region(numbers.assign(value=numbers["r2"], low=np.nan, high=np.nan), fit)
+    _draw_by_region(
+        numbers.assign(**{at: numbers[f"r2_{at}"] for at in ("value", "low", "high")}), fit
+    )
     fit.set(ylabel="ridge-r2", ylim=(-0.03, 1.03))
     style.share_legend(figure, depth)
     return figure, numbers
@@ -75,7 +82,7 @@ def plot_brain_ratios(result: Result, *, ax: Axes | None = None) -> Axes:
     ax, numbers = style.axes_or_current(ax), brain_numbers(result)
     places = np.arange(len(numbers))
     ax.errorbar(places, numbers["value"], style.error_bars(numbers), fmt="o", color="black", lw=1)
-    ax.set_xticks(places, numbers["region"], rotation=60, ha="right", rotation_mode="anchor")
+    style.slanted_ticks(ax, numbers["region"])
     _ratio_axis(ax)
     return ax
 
@@ -106,7 +113,7 @@ def _draw_by_region(numbers: pd.DataFrame, ax: Axes) -> None:
             ax.text(
                 place, 0, "n/a", color=look["color"], size=7, ha="center", va="bottom", rotation=90
             )
-    ax.set_xticks(range(len(regions)), regions, rotation=30, ha="right", rotation_mode="anchor")
+    style.slanted_ticks(ax, regions)
     ax.set_xlim(-0.5, len(regions) - 0.5)
 
 

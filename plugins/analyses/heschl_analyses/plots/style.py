@@ -71,6 +71,11 @@ def share_legend(figure: Figure, ax: Axes) -> None:
     figure.legend(handles, labels, loc="outside right center")
 
 
+def slanted_ticks(ax: Axes, labels: Sequence[str]) -> None:
+    """Label the x axis at 0, 1, 2 and so on, slanted so that long names fit."""
+    ax.set_xticks(range(len(labels)), labels, rotation=45, ha="right", rotation_mode="anchor")
+
+
 def series_styles(names: Sequence[str]) -> dict[str, dict[str, Any]]:
     """A colour and marker for each model. A permuted control has its model's, dashed and hollow."""
     trained = list(dict.fromkeys(name.removeprefix("permuted:") for name in names))

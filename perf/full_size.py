@@ -1,0 +1,89 @@
+"""The papers' analyses at their full size, on random numbers, each in a process of its own."""
+
+import sys
+import time
+from typing import Any
+
+import numpy as np
+import torch
+
+import heschl
+from heschl_metrics import score_responses
+from perf.measuring import Report, best_times, peak_gigabytes, run_python
+from tests.support import plain_ridge
+
+KELL_WIDTHS = (
+    8160, 8160, 4032, 5632, 5632, 2816, 6656, 15360, 15360, 8704, 8704, 4096, 4096, 4096, 4096,
+    587, 41,
+)  # fmt: skip
+SOUNDS, VOXELS, SCANS = 165, 7_694, 3
+ROWS, COLUMNS = 515_940, (1_024, 3_180)
+
+
+def kell() -> None:
+    """Print the analysis's time and memory, and the time of scikit-learn's fits, from a sample."""
+    rng, names = np.random.default_rng(0), [f"sound{at}" for at in range(SOUNDS)]
+    sources = rng.normal(size=(SOUNDS, 20))
+    layers = [
+        (sources @ rng.normal(size=(20, width)) + 9 * rng.normal(size=(SOUNDS, width))).astype("f4")
+        for width in KELL_WIDTHS
+    ]
+    values = (sources @ rng.normal(size=(20, VOXELS)))[..., None]
+    values = values + 5 * rng.normal(size=(SOUNDS, VOXELS, SCANS))
+    responses = heschl.label_responses(
+        values,
+        names,
+        regions=[f"roi{at % 20}" if at % 20 < 4 else "" for at in range(VOXELS)],
+        subjects=[str(at * 8 // VOXELS) for at in range(VOXELS)],
+        score_over="targets",
+    )
+    labelled = {str(at): heschl.label_responses(x, names) for at, x in enumerate(layers)}
+    ridge: Any = heschl.load_metric("ridge-r2", device="cpu")
+    (ours,) = best_times(lambda: score_responses(ridge, labelled, responses), rounds=1)
+    gigabytes = peak_gigabytes()  # before scikit-learn, which needs far more
+    (one,) = best_times(lambda: plain_ridge.fit(layers[3][:83], values[:83, :, 0]), rounds=2)
+    print(ours, gigabytes, one * len(layers) * 10 * (SCANS + 1))
+
+
+def cka() -> None:
+    """Print CKA's time, and that of its bare matrix products, from a sample.
+
+    The arrays would take 8.7 GB. They are overlapping windows on one buffer, so they take none,
+    and the process's memory is the metric's own.
+    """
+    noise = np.random.default_rng(0).standard_normal(ROWS * 7 + max(COLUMNS), np.float32)
+    x, y = (np.lib.stride_tricks.sliding_window_view(noise, width)[::7][:ROWS] for width in COLUMNS)
+    metric: Any = heschl.load_metric("cka", device="cpu")
+    started = time.perf_counter()
+    value = metric(x, y)
+    ours = time.perf_counter() - started
+    # Each of x's columns is one of y's, and all are independent.
+    if abs(value - np.sqrt(COLUMNS[0] / COLUMNS[1])) > 0.01:
+        sys.exit(f"CKA is {value}, which is wrong")
+    a, b = (torch.tensor(at[:4_000]) for at in (x, y))
+    (sample,) = best_times(lambda: (a.T @ a, a.T @ b, b.T @ b))
+    print(ours, sample * ROWS / len(a))
+
+
+def main(names: list[str]) -> None:
+    report = Report()
+    if "kell" in names:
+        used = run_python("-m", "perf.full_size", "--only", "kell")
+        ours, gigabytes, theirs = map(float, used.output.split())
+        report.under(
+            "Kell's analysis, s", ours, 60, f"{theirs / ours:.0f} x as fast as scikit-learn's fits"
+        )
+        report.under("Kell's analysis, GB", gigabytes, 2)
+    if "cka" in names:
+        used = run_python("-m", "perf.full_size", "--only", "cka")
+        ours, theirs = map(float, used.output.split())
+        context = f"{ours:.0f} s, {ours / theirs:.2f} x its matrix products"
+        report.under("CKA of 515,940 rows, GB", used.gigabytes, 2, context)
+    report.finish()
+
+
+if __name__ == "__main__":
+    if sys.argv[1:2] == ["--only"]:
+        {"kell": kell, "cka": cka}[sys.argv[2]]()
+    else:
+        main(sys.argv[1:] or ["kell", "cka"])

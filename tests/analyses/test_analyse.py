@@ -1,0 +1,121 @@
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import heschl
+import heschl_analyses
+from heschl_analyses.probe_tasks import TASKS, Task
+from heschl_analyses.probes import classify
+from heschl_benchmarks.simulated_voxels import STAGE_OF_REGION
+from heschl_benchmarks.staged_network import staged_network
+from tests.support.model_files import write
+from tests.support.synthetic import Lookup, ids, noises
+
+STAGED = "from heschl_benchmarks.staged_network import staged_network as load"
+
+
+@pytest.mark.parametrize("metric", ["cka", "rv2"])
+def test_similarity_is_the_metric_on_each_pair_of_layers(cli, metric):
+    command = ["analyse", "similarity", write("net.py", STAGED), "mel", "-b", "simulated-voxels"]
+    records = cli(*command, "--metric", metric, "--json").records
+    sounds = heschl.load_benchmark("simulated-voxels").stimuli()
+    layers, mel = heschl.activations("net.py", sounds), heschl.activations("mel", sounds)["mel"]
+    expected = {name: heschl.load_metric(metric)(values, mel) for name, values in layers.items()}
+    assert {at["layer_a"]: at["value"] for at in records} == pytest.approx(expected, abs=1e-5)
+    assert f"{expected['3']:.3f}" in cli(*command, "--metric", metric).out
+    assert {path.suffix for path in Path("figures").iterdir()} == {".png", ".csv"}
+    assert "fit are: cka, cka-biased" in cli(*command, "--metric", "ridge-r2", status=1).err
+
+
+def test_regions_find_their_stages_and_are_scored_against_the_permuted_model():
+    found = heschl_analyses.region_similarity(staged_network(), "simulated-voxels")
+    assert found.trained.idxmax().to_dict() == STAGE_OF_REGION
+    np.testing.assert_allclose(found.neural_similarity.loc["0"], 0)  # that stage has no weights
+
+    benchmark, cka, scores = (
+        heschl.load_benchmark("simulated-voxels"),
+        heschl.load_metric("cka"),
+        [],
+    )
+    responses = benchmark.responses()
+    means = responses.values.reshape(3, 120, -1).mean(axis=0)
+    models = [
+        heschl.activations(at, benchmark.stimuli())
+        for at in (staged_network(), staged_network().permuted(0))
+    ]
+    for subject in ("s1", "s2", "s3"):
+        own = [
+            means[:, (responses["subject"] == subject) & (responses["region"] == at)]
+            for at in STAGE_OF_REGION
+        ]
+        values = np.array(
+            [[[cka(x, y / y.std(axis=0)) for y in own] for x in at.values()] for at in models]
+        )
+        scores.append((values[0] - values[1]) / values.std())
+    np.testing.assert_allclose(found.neural_similarity, np.mean(scores, axis=0), atol=1e-4)
+    assert found.neural_similarity.loc["3", "late"] > 0
+
+
+def test_regions_from_the_command_line(cli):
+    command = ["analyse", "regions", "-b", "simulated-voxels"]
+    assert "neural similarity" in cli(*command, write("net.py", STAGED)).out
+    finished = cli(*command, "mel", "--json")
+    assert "not applicable" in finished.err
+    assert [at["region"] for at in finished.records] == list(STAGE_OF_REGION)
+    assert (
+        "no responses by region" in cli("analyse", "regions", "mel", "-b", "timbre", status=1).err
+    )
+
+
+def test_a_probe_finds_the_layer_that_holds_the_class():
+    rng, labels, folds = np.random.default_rng(0), np.arange(60) % 3, np.arange(60) // 15
+    sounds = noises(120, 0.01)
+    code = np.tile(np.eye(3).repeat(10, axis=1)[labels], (2, 1))
+    layers = {
+        "robust": code + 0.2 * rng.normal(size=code.shape),
+        "fragile": code * (np.arange(120) < 60)[:, None] + 0.2 * rng.normal(size=code.shape),
+        "source": np.tile(rng.normal(size=(4, 3, 30))[folds, labels], (2, 1)),
+    }
+    rows = classify(Lookup(layers, ids(120)), Task(sounds[:60], sounds[60:], labels, folds))
+    found = {(measure, layer): value for measure, layer, value, _ in rows}
+    assert found["accuracy", "robust"] == found["accuracy in noise", "robust"] == 1
+    assert found["accuracy", "fragile"] > 0.95 > 0.6 > found["accuracy in noise", "fragile"]
+    assert found["class structure", "robust"] > 0.9
+    assert abs(found["class structure", "source"]) < 0.3
+
+
+@pytest.mark.data("digits", "gtzan60", "tess24")
+@pytest.mark.parametrize(
+    ("name", "sounds", "classes", "folds"),
+    [("word", 300, 10, 6), ("speaker", 300, 6, 5), ("genre", 420, 10, 6), ("emotion", 336, 7, 4)],
+)
+def test_each_task_is_balanced_in_every_fold(name, sounds, classes, folds):
+    task = TASKS[name][0]()
+    assert len(task.clean) == len(task.noisy) == sounds
+    counts = pd.crosstab(task.labels, task.folds)
+    assert counts.shape == (classes, folds)
+    assert np.unique(counts).size == 1
+
+
+@pytest.mark.data("digits", "tess24", "natsound165")
+def test_probes_from_the_command_line(cli):
+    probes = ["--probe", "speaker", "--probe", "emotion", "--probe", "cochlear"]
+    records = cli("analyse", "probe", "mel", *probes, "--json").records
+    found = {(at["probe"], at["measure"]): at["value"] for at in records}
+    assert found["speaker", "accuracy"] > max(0.6, found["speaker", "accuracy in noise"])
+    assert found["emotion", "accuracy"] > 0.6
+    assert found["cochlear", "r2"] > 0.6
+    assert "non-commercial" in cli("analyse", "probe", "mel", "--probe", "emotion").out
+    assert "Did you mean word" in cli("analyse", "probe", "mel", "--probe", "words", status=1).err
+
+
+@pytest.mark.verify
+@pytest.mark.data("natsound165")
+def test_spectrotemporal_features_are_predicted_best_by_themselves():
+    own, other = (
+        heschl_analyses.probe_layers(name, ["spectrotemporal"])["value"].item()
+        for name in ("spectemp", "mel")
+    )
+    assert own > 0.8 > other

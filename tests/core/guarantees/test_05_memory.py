@@ -1,0 +1,88 @@
+"""Memory doesn't grow with sounds x time, and a batch that doesn't fit on the GPU is halved."""
+
+import tracemalloc
+import weakref
+
+import numpy as np
+import pytest
+import soundfile
+import torch
+from torch import nn
+
+import heschl
+from heschl_metrics import ridge_r2, score_responses
+from tests.support.synthetic import RATE, labelled, layers_of, noises
+
+
+def test_peak_memory_is_flat_in_the_number_of_sounds():
+    model = heschl.FunctionModel(lambda waves: np.stack([waves] * 4, axis=1), RATE)
+    for number, sound in enumerate(noises(110, seconds=4)):
+        soundfile.write(f"{number}.wav", sound.wave(RATE), RATE)
+
+    def peak(numbers):
+        tracemalloc.start()
+        heschl.activations(model, [f"{number}.wav" for number in numbers])
+        used = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return used
+
+    peak([0])
+    assert peak(range(10, 110)) < 1.5 * peak(range(1, 10))
+
+
+def test_a_layers_frames_are_let_go_before_the_pass_ends():
+    first_outputs, alive_at_end = [], []
+    network = nn.Sequential(nn.Unflatten(1, (1, -1)), *(nn.Conv1d(1, 1, 3) for _ in range(4)))
+    network[1].register_forward_hook(lambda *call: first_outputs.append(weakref.ref(call[2])))
+    network[4].register_forward_hook(
+        lambda *_: alive_at_end.append(first_outputs[-1]() is not None)
+    )
+    heschl.TorchModel(network, RATE).extract(np.zeros((2, 800), np.float32))
+    assert alive_at_end
+    assert not any(alive_at_end)
+
+
+def test_targets_are_fitted_and_bootstrapped_in_chunks_that_change_nothing(monkeypatch):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(2, 30, 5))
+    responses = labelled(
+        (x[0] @ rng.normal(size=(5, 23)))[..., None] + rng.normal(size=(30, 23, 2))
+    )
+    metric = heschl.load_metric("ridge-r2", device="cpu")
+    whole = score_responses(metric, layers_of(*x), responses)
+    widths, weigh = set(), ridge_r2.weighted_r2
+    monkeypatch.setitem(ridge_r2._TARGETS_A_CHUNK, "cpu", 10)
+    monkeypatch.setattr(
+        ridge_r2, "weighted_r2", lambda p, *at: widths.add(p.shape[1]) or weigh(p, *at)
+    )
+    chunked = score_responses(metric, layers_of(*x), responses)
+    assert widths == {10, 3}
+    np.testing.assert_allclose(chunked.score.replicates, whole.score.replicates, atol=1e-4)
+    np.testing.assert_allclose(chunked.detail["r2"], whole.detail["r2"], atol=1e-4)
+
+
+class SmallGpu(heschl.Model):
+    def __init__(self, fits):
+        self.fits, self.tried = fits, []
+
+    def describe(self):
+        return heschl.Description(sample_rate=RATE, layers=[{"name": "level", "depth": 0}])
+
+    def extract(self, waves, pooling):
+        if waves.shape[1] == 8_000:
+            self.tried.append(len(waves))
+            if len(waves) > self.fits:
+                raise torch.OutOfMemoryError("CUDA out of memory.")
+        return {"level": waves.std(axis=1, keepdims=True)}
+
+
+def test_the_batch_is_halved_until_it_fits():
+    model, sounds = SmallGpu(fits=3), noises(12)
+    levels = heschl.activations(model, sounds)["level"]
+    assert model.tried == [12, 6, 3, 3, 3, 3]
+    np.testing.assert_allclose(levels[:, 0], [sound.wave(RATE).std() for sound in sounds], 1e-5)
+
+
+def test_one_sound_that_does_not_fit_gets_a_remedy():
+    with pytest.raises(heschl.HeschlError, match=r"sound0.*--device cpu"):
+        heschl.activations(SmallGpu(fits=0), noises(2))

@@ -1,0 +1,97 @@
+"""`--arg`."""
+
+from pathlib import Path
+
+import pytest
+
+import heschl
+from heschl.arguments import bind_arguments, combinations, parse_arguments
+from heschl.loading import load_models
+from tests.support.model_files import write, write_counting
+
+
+def load(
+    text: str = "",
+    number: int = 0,
+    flag: bool = True,
+    path: Path | None = None,
+    names: list[str] | None = None,
+    plain_text="",
+    plain_number=1,
+    plain_flag=True,
+    anything=None,
+):
+    pass
+
+
+def bound(*pairs):
+    (arguments,) = combinations(parse_arguments(pairs))
+    return bind_arguments(load, {}, arguments, "the model")
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "value"),
+    [
+        ("text", "007", "007"),
+        ("text", "None", "None"),
+        ("text", "a=b", "a=b"),
+        ("number", "3", 3),
+        ("flag", "false", False),
+        ("flag", "No", False),
+        ("path", "a.pt", Path("a.pt")),
+        ("path", "None", None),
+        ("names", "a,b", ["a", "b"]),
+        ("names", '["a", "b"]', ["a", "b"]),
+        ("plain_text", "1e3", "1e3"),
+        ("plain_number", "0.5", 0.5),
+        ("plain_flag", "FALSE", False),
+        ("anything", "[1, 2]", [1, 2]),
+        ("anything", "False", False),
+        ("anything", "best.pt", "best.pt"),
+    ],
+)
+def test_a_value_takes_the_type_that_load_asks_for(name, text, value):
+    found = bound(f"{name}={text}")[name]
+    assert (found, type(found)) == (value, type(value))
+
+
+@pytest.mark.parametrize(
+    ("pairs", "message"),
+    [
+        (["number"], "NAME=VALUE"),
+        (["number=x"], "must be int"),
+        (["numbr=1"], "Did you mean number"),
+        (["number=1", "number=2"], "twice"),
+        (["path=runs/*.pt"], "matches no file"),
+    ],
+)
+def test_mistakes_are_explained(pairs, message):
+    with pytest.raises(heschl.HeschlError, match=message):
+        bound(*pairs)
+
+
+def test_a_glob_gives_one_labelled_model_a_match_in_natural_order():
+    source = """
+        def load(checkpoint):
+            gain = np.loadtxt(checkpoint)
+            return heschl.FunctionModel(lambda waves: gain + 0 * waves, 16_000)
+        """
+    write("models/m.py", source)
+    for epoch in (10, 9):
+        write(f"runs/e{epoch}.txt", str(epoch), header="")
+    models = load_models(["models/m.py", "mel"], ["checkpoint=runs/*.txt"], seed=0, device="cpu")
+    assert [at.name for at in models] == [
+        "m[checkpoint=runs/e9.txt]",
+        "m[checkpoint=runs/e10.txt]",
+        "mel",
+    ]
+    assert [at.extract([[0.0] * 9])["output"].item() for at in models[:2]] == [9, 10]
+    with pytest.raises(heschl.HeschlError, match="Add --arg checkpoint=VALUE"):
+        heschl.load_model("models/m.py").describe()
+
+
+def test_an_argument_that_no_model_takes_is_refused():
+    with pytest.raises(heschl.HeschlError, match="None of these models"):
+        load_models([write_counting("m.py"), "mel"], ["gain=2"], seed=0, device="cpu")
+    with pytest.raises(heschl.HeschlError, match="takes no argument 'revision'"):
+        heschl.load_model("whisper-tiny", revision="main").describe()

@@ -1,0 +1,103 @@
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+import heschl
+from heschl_metrics import ridge, ridge_predict
+from heschl_metrics.spectrum import PENALTIES, Features
+from tests.support import plain_ridge
+
+
+def problem(sounds, features, seed=0):
+    rng = np.random.default_rng(seed)
+    x = rng.normal(size=(sounds + 20, features)) * rng.uniform(0.1, 3, features) + 5
+    signal = x[:sounds, :5] @ rng.normal(size=(min(5, features), 12))
+    return (
+        x[:sounds],
+        signal + np.geomspace(0.1, 30, 12) * rng.normal(size=signal.shape),
+        x[sounds:],
+    )
+
+
+def assert_like_scikit_learn(x, y, x_test):
+    expected = plain_ridge.fit(x, y).predict(x_test)
+    np.testing.assert_allclose(ridge_predict(x, y, x_test), expected, atol=2e-4 * y.std())
+
+
+@given(st.integers(8, 50), st.integers(1, 100), st.integers(0, 99))
+def test_it_equals_scikit_learn(sounds, features, seed):
+    assert_like_scikit_learn(*problem(sounds, features, seed))
+
+
+@pytest.mark.parametrize("features", [10, 28, 29, 30, 200])
+def test_repeated_sounds_and_constant_or_duplicate_units(features):
+    x, y, x_test = problem(30, features)
+    x[1:4] = x[0]
+    for values in (x, x_test):
+        values[:, 6], values[:, 7] = 3, values[:, 8]
+    assert_like_scikit_learn(x, y, x_test)
+
+
+def test_blocks_of_penalties_and_targets_change_nothing(monkeypatch):
+    monkeypatch.setattr(ridge, "_OPERATOR_ELEMENTS", 1_000)
+    monkeypatch.setattr(ridge, "_FEWEST_TARGETS_A_BLOCK", 5)
+    monkeypatch.setitem(ridge._BLOCK_ELEMENTS, "cpu", 1)
+    monkeypatch.setattr(ridge, "_CHUNK_ELEMENTS", 30 * 8)
+    for features in (10, 60):
+        assert_like_scikit_learn(*problem(30, features))
+
+
+@pytest.mark.parametrize("scale", [1e-25, 1e25])
+def test_units_and_offsets_do_not_matter(scale):
+    x, y, x_test = problem(30, 60)
+    found = ridge_predict((x + 1e6) * scale, (y + 1e7) / scale, (x_test + 1e6) * scale)
+    np.testing.assert_allclose(found * scale - 1e7, ridge_predict(x, y, x_test), atol=1e-3)
+
+
+@pytest.mark.parametrize("features", [3, 60])
+def test_constant_features_or_targets_predict_the_mean(features):
+    x, y, x_test = problem(30, features)
+    np.testing.assert_allclose(ridge_predict(0 * x + 0.1, y, x_test), [y.mean(axis=0)] * 20)
+    np.testing.assert_allclose(ridge_predict(x, np.full(30, 0.1), x_test), np.full(20, 0.1))
+
+
+@pytest.mark.parametrize("features", [4, 40])
+def test_with_categories_the_error_is_that_of_really_leaving_each_sound_out(features):
+    x, y, _ = problem(19, features)
+    categories = np.append(np.arange(18) % 3, 3)  # the last is alone, so can't be left out
+    indicators = np.eye(4)[categories]
+    within = x - indicators @ np.linalg.lstsq(indicators, x)[0]
+    design, errors = np.hstack([x, indicators]), []
+    for penalty in PENALTIES * within.var(axis=0, ddof=1).sum():
+        prior = np.sqrt(penalty) * np.eye(features, features + 4)
+        misses = []
+        for left in range(18):
+            rest = np.vstack([np.delete(design, left, 0), prior])
+            weights = np.linalg.lstsq(
+                rest, np.vstack([np.delete(y, left, 0), np.zeros((features, 12))])
+            )[0]
+            misses.append(y[left] - design[left] @ weights)
+        errors.append(np.mean(np.square(misses), axis=0))
+
+    cpu, rows = torch.device("cpu"), np.arange(19)
+    solver = ridge.Ridge(Features(x, cpu, categories).spectrum(rows, rows), cpu)
+    targets = torch.tensor(y, dtype=torch.float32)
+    found = solver.choose(solver.baseline.removed(targets, targets)[0])
+    np.testing.assert_allclose(found.error, np.min(errors, axis=0), rtol=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("shapes", "message"),
+    [
+        ([(9, 2), (8,), (1, 2)], "one row"),
+        ([(9, 2), (9,), (1, 3)], "features"),
+        ([(2, 2)] * 3, "at least 3"),
+    ],
+)
+def test_bad_arrays_are_refused(shapes, message):
+    with pytest.raises(heschl.HeschlError, match=message):
+        ridge_predict(*map(np.ones, shapes))
+    with pytest.raises(heschl.HeschlError, match=r"NaN.*y_train"):
+        ridge_predict(np.eye(4), [1, 2, 3, np.nan], np.eye(4))

@@ -1,0 +1,85 @@
+"""Installing Heschl, and plugins, outside the checkout. The installed torch is reused."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import sysconfig
+import venv
+from pathlib import Path
+
+import pytest
+
+from tests.conftest import unavailable
+
+ROOT = Path(__file__).parents[2]
+PIP = ["-m", "pip", "install", "--quiet", "--no-index", "--no-deps", "--no-build-isolation"]
+
+
+def run(*command, **options):
+    done = subprocess.run(command, capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.fixture
+def environment(monkeypatch):
+    """An environment that sees our dependencies, but not the checkout, which a .pth file adds."""
+    monkeypatch.delenv("PYTHONPATH", raising=False)
+    folder = Path("environment").absolute()
+    venv.create(folder, symlinks=True)
+    libraries = Path("libraries").absolute()
+    libraries.mkdir()
+    for path in Path(sysconfig.get_path("purelib")).iterdir():
+        if "heschl" not in path.name:
+            (libraries / path.name).symlink_to(path)
+    site = next(folder.glob("lib/python*/site-packages"))
+    (site / "dependencies.pth").write_text(
+        str(libraries.rename(libraries.with_name("site-packages")))
+    )
+    return folder / "bin"
+
+
+def score_in(environment, *arguments):
+    return json.loads(run(environment / "heschl", "score", *arguments, "--json"))
+
+
+def test_a_wheel_scores_a_model_and_takes_plugins(environment):
+    run(sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", "dist", ROOT)
+    python, heschl = environment / "python", environment / "heschl"
+    run(python, *PIP, *Path("dist").glob("*.whl"))
+    assert run(python, "-c", "import heschl; print(heschl.__file__)").startswith(
+        str(environment.parent)
+    )
+    assert "natsound165" in run(heschl, "data", "list")
+
+    run(heschl, "new", "benchmark", "my-tones")
+    run(heschl, "new", "metric", "my-distance")
+    run(heschl, "new", "model", "my-tones/my_tones_benchmark/network")
+    with Path("my-tones/my_tones_benchmark/plugin.py").open("a") as plugin:
+        plugin.write(
+            "@heschl.hookimpl\ndef heschl_models():\n"
+            "    card = heschl.ModelCard(name='my-network')\n"
+            "    return [heschl.ModelEntry(card, 'my_tones_benchmark.network:load')]\n"
+        )
+    run(python, *PIP, "./my-tones", "./my-distance")
+    assert "2 passed" in run(python, "-m", "pytest", "my-tones", "my-distance")
+    record = score_in(environment, "my-network", "-b", "my-tones", "--metric", "my-distance")
+    assert (record["model"], record["metric"]) == ("my-network", "my-distance")
+    assert record["score"] > 0.2
+
+
+def test_a_git_url_scores_a_model(environment):
+    if not shutil.which("git") or not (ROOT / ".git").exists():
+        unavailable("needs git, and a git checkout")
+    run(environment / "python", *PIP, f"git+{ROOT.as_uri()}")
+    assert score_in(environment, "mel", "-b", "simulated-voxels")["groups"]["early"] > 0.9
+
+
+@pytest.mark.verify
+def test_with_no_data_the_demo_says_so_and_succeeds():
+    assert os.environ["HESCHL_OFFLINE"]
+    shown = run(sys.executable, ROOT / "examples" / "demo.py")
+    assert "SIMULATED" in shown
+    assert "verdict" in shown
