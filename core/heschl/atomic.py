@@ -20,10 +20,7 @@ def replacing(path: Path) -> Iterator[Path]:
             os.fsync(file.fileno())
         scratch.replace(path)
     except OSError as error:
-        raise HeschlError(
-            f"Could not write {path}: {error.strerror or error}. Make room there "
-            "(`heschl cache clear` may help), or set HESCHL_HOME to a folder that you can write."
-        ) from error
+        raise write_error(path, error) from error
     finally:
         with suppress(OSError):
             scratch.unlink()
@@ -33,3 +30,11 @@ def write_atomically(path: Path, content: bytes | memoryview) -> None:
     """Replace the file at `path` in one step."""
     with replacing(path) as scratch:
         scratch.write_bytes(content)
+
+
+def write_error(path: Path, error: OSError) -> HeschlError:
+    """What to tell the user when the disk is full, or the folder is not theirs."""
+    return HeschlError(
+        f"Could not write {path}: {error.strerror or error}. Make room there (`heschl cache clear` "
+        "may help), or use a folder that you can write. HESCHL_HOME moves Heschl's own files."
+    )

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from heschl.audio.probe_sounds import probe_waves
+from heschl.audio.probe_sounds import PROBE_SECONDS, probe_waves
 from heschl.candidate import Candidate
 from heschl.contracts.model import MEAN, Activations, Description, Waves
 from heschl.errors import HeschlError, blame, some_of
-from heschl.fingerprints.probe import PROBE_SECONDS, differing_layers
+from heschl.fingerprints.probe import differing_layers
 
 _SHORTEST_SECONDS = 0.23  # the briefest tones of the timbre benchmark
 

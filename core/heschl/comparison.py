@@ -48,7 +48,7 @@ class Comparison(BaseModel):
 def compare_results(results: Sequence[Result]) -> list[Comparison]:
     """Compare every pair, with Holm's correction over them all."""
     if len(results) < 2:
-        raise HeschlError("A comparison needs at least two different models.")
+        raise HeschlError("A comparison needs at least two models.")
     return compare_pairs(list(itertools.combinations(results, 2)))
 
 

@@ -50,8 +50,8 @@ def load_models(
         if not found:
             raise HeschlError(f"None of these models takes the argument {name!r}. Leave it out.")
     candidates = [
-        Candidate(entry, reference, arguments, seed=seed, device=device)
-        for reference, entry in entries.items()
+        Candidate(entries[reference], reference, arguments, seed=seed, device=device)
+        for reference in references
         for arguments in combinations({at: values[at] for at in values if reference in takers[at]})
     ]
     name_apart(candidates)
@@ -59,11 +59,12 @@ def load_models(
 
 
 def name_apart(candidates: Sequence[Candidate]) -> None:
-    """Rename the models that share a name: by their references, or failing that by number."""
+    """Rename different models that share a name: by their references, or else by number."""
     for candidate in candidates:
         candidate.peers = candidates
     for by_number in (False, True):
-        uses = Counter(candidate.name for candidate in candidates)
+        distinct = {(candidate.name, id(candidate.entry)) for candidate in candidates}
+        uses = Counter(name for name, _ in distinct)
         for number, candidate in enumerate(candidates, start=1):
             if uses[candidate.name] > 1:
                 label = candidate.reference + candidate.argument_label
@@ -103,7 +104,7 @@ def load_benchmark(reference: BenchmarkLike) -> Benchmark:
         benchmark = import_factory(entry.factory)(**entry.options)
     if not isinstance(benchmark, Benchmark):
         raise HeschlError(f"The factory of {entry.card.name} must give a heschl.Benchmark.")
-    benchmark.card = entry.card
+    benchmark.card, benchmark.entry = entry.card, entry
     return benchmark
 
 

@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from heschl import registry, store
+from heschl.arguments import digest_arguments
 from heschl.candidate import Candidate
 from heschl.contracts.benchmark import Benchmark
 from heschl.contracts.model import MEAN, Pooling
@@ -89,12 +90,15 @@ class Run:
 
     @cached_property
     def _code_fingerprint(self) -> str | None:
-        modules = [__name__, type(self._benchmark).__module__, module_of(self._metric.factory)]
-        sources = [digest_source(module) for module in modules]
-        if None in sources or not isinstance(self._metric.factory, str):
+        entries = [entry for entry in (self._metric, self._benchmark.entry) if entry]
+        modules = [__name__, type(self._benchmark).__module__]
+        sources = [
+            digest_source(at) for at in (*modules, *(module_of(at.factory) for at in entries))
+        ]
+        if None in sources or not all(isinstance(entry.factory, str) for entry in entries):
             return None
-        metric = [self._metric.factory, repr(self._metric.options)]
-        return digest(sources, metric, library_versions(_SCORING_LIBRARIES))
+        calls = [(entry.factory, digest_arguments(entry.options)) for entry in entries]
+        return digest(sources, calls, library_versions(_SCORING_LIBRARIES))
 
     @property
     def _trained_on_stimuli(self) -> bool:

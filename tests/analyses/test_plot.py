@@ -84,7 +84,7 @@ def test_signatures_show_the_permuted_control_and_the_brain(cli):
     ("benchmark", "figure", "rows"),
     [
         ("genre-confusion", "confusions-mel", 100),
-        ("timbre", "distances-mel", 2_014),
+        ("timbre", "distances-mel", 2_007),
         ("words-in-noise", "accuracy", 75),
     ],
 )

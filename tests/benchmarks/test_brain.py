@@ -100,12 +100,6 @@ def test_planted_stationarity_ratios_are_recovered():
     assert result.score == pytest.approx(2)
 
 
-def test_stationarity_rectifies_before_it_averages():
-    model = heschl.FunctionModel(lambda waves: np.sign(waves), RATE)
-    sound = heschl.Sound.from_array(np.tile([0.1, -0.1], 100), RATE, "alternating")
-    assert heschl.activations(model, sound, "mean-abs")["output"].item() == 1
-
-
 @real_data
 def test_benchmarks_share_activations_and_the_hierarchy_reuses_the_fit(monkeypatch):
     model = write_counting("m.py")

@@ -127,7 +127,9 @@ def test_compare_from_python_and_the_command_line(cli, install):
     install(heschl_benchmarks=[loudness_entry()])
     pairs = heschl.compare([random_model(), "mel", "mel"], "loudness")
     assert [at.verdict for at in pairs] == ["worse", "worse", "tie"]
-    assert len({at.a for at in pairs} | {at.b for at in pairs}) == 3
+    assert (pairs[2].a, pairs[2].b, pairs[2].difference) == ("mel", "mel", 0)
+    (twins,) = heschl.compare([random_model(), random_model(32)], "loudness")
+    assert twins.a != twins.b
 
     command = ["compare", "mel", "cochleagram", "-b", "simulated-voxels"]
     (record,) = cli(*command, "--json").records
@@ -139,4 +141,4 @@ def test_compare_from_python_and_the_command_line(cli, install):
     assert graded["groups"]["early"]["grade"] is not None
     assert graded["groups"]["late"]["grade"] is None
     assert "log BF" in cli(*command, "--metric", "bayes-factor").out
-    assert "at least two" in cli("compare", "mel", "mel", "-b", "loudness", status=1).err
+    assert "at least two" in cli("compare", "mel", "-b", "loudness", status=1).err

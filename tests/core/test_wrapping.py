@@ -138,10 +138,10 @@ def test_a_flattened_map_is_not_mistaken_for_time():
 
 
 def test_a_sound_that_is_too_short_is_reported_with_its_length_and_the_remedy():
-    network, tone = nn.Conv1d(10, 2, 50), noises(1, 0.23)
+    network, tone = nn.Conv1d(10, 2, 150), noises(1, 0.23)
     with pytest.raises(heschl.HeschlError, match=r"(?s)sound0, which lasts 0\.23 s.*input_seconds"):
         heschl.activations(heschl.TorchModel(network, RATE, preprocess=framed), tone)
-    padded = heschl.TorchModel(network, RATE, preprocess=framed, input_seconds=1)
+    padded = heschl.TorchModel(network, RATE, preprocess=framed, input_seconds=2)
     assert heschl.activations(padded, tone)["output"].shape == (1, 2)
 
 
@@ -173,6 +173,17 @@ def test_unusual_weights_can_be_run_and_permuted(network):
     model = heschl.TorchModel(network(), RATE, preprocess=lambda waves: framed(waves).numpy())
     trained, control = (heschl.activations(at, noises(2)) for at in (model, model.permuted(0)))
     assert not np.allclose(trained["output"], control["output"])
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_a_torchscript_network_gives_its_output_and_is_known_by_its_weights():
+    network, waves = nn.Sequential(nn.Conv1d(10, 2, 3), nn.ReLU()), probe_waves(2, 1, RATE)
+    scripted = heschl.TorchModel(torch.jit.script(network), RATE, preprocess=framed)
+    plain = heschl.TorchModel(network, RATE, preprocess=framed)
+    np.testing.assert_allclose(scripted.extract(waves)["output"], plain.extract(waves)["1"])
+    before = scripted.identity()
+    network[0].bias.data += 1e-6
+    assert scripted.identity() != before
 
 
 def test_preprocess_may_give_keywords():

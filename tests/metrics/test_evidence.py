@@ -32,7 +32,7 @@ def test_the_formula_agrees_with_numerical_integration(units):
         for penalty in PENALTIES
     ]
     expected = np.log(np.mean(by_penalty) / integrated_evidence(y, np.eye(9)))
-    assert log_bayes_factor(x, y).item() == pytest.approx(expected, abs=1e-4)
+    assert heschl.load_metric("bayes-factor")(x, y) == pytest.approx(expected, abs=1e-4)
 
 
 @pytest.mark.parametrize("units", [5, 768])

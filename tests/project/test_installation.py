@@ -77,7 +77,6 @@ def test_a_git_url_scores_a_model(environment):
     assert score_in(environment, "mel", "-b", "simulated-voxels")["groups"]["early"] > 0.9
 
 
-@pytest.mark.verify
 def test_with_no_data_the_demo_says_so_and_succeeds():
     assert os.environ["HESCHL_OFFLINE"]
     shown = run(sys.executable, ROOT / "examples" / "demo.py")

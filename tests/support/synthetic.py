@@ -6,6 +6,7 @@ import numpy as np
 
 import heschl
 from heschl.audio.sounds import Sound
+from heschl.contracts.benchmark import ONLY_DATASETS
 from heschl_benchmarks.response_benchmark import ResponseBenchmark
 
 RATE = 16_000
@@ -67,6 +68,9 @@ class Loudness(ResponseBenchmark):
 
     def stimuli(self):
         return noises(24)
+
+    def fingerprint(self):
+        return ONLY_DATASETS
 
     def responses(self):
         levels = np.array([[sound.wave(RATE).std()] for sound in self.stimuli()])

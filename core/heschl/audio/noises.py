@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from scipy.ndimage import gaussian_filter1d
-from scipy.signal import welch
 
 from heschl.audio.mixing import rms
 from heschl.audio.sounds import Wave
@@ -27,7 +27,9 @@ def babble(speech: Sequence[Wave], samples: int, *, seed: Seed, talkers: int = 8
 def speech_shaped_noise(speech: Sequence[Wave], samples: int, *, seed: Seed) -> Wave:
     """Gaussian noise with the long-term spectrum of the recordings, at their sample rate."""
     joined = np.concatenate([_unit(recording) for recording in _some(speech)])
-    frequencies, power = welch(joined, nperseg=min(_SPECTRUM_WINDOW, len(joined)))
+    size = min(_SPECTRUM_WINDOW, len(joined))
+    frames = sliding_window_view(joined, size)[:: max(1, size // 2)] * np.hanning(size)
+    frequencies, power = np.fft.rfftfreq(size), np.square(np.abs(np.fft.rfft(frames))).mean(axis=0)
     return _shaped(np.interp(np.fft.rfftfreq(samples), frequencies, power), samples, seed)
 
 

@@ -3,6 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
+PROBE_SECONDS = 2.0
+"""The length that most benchmarks play."""
+
 _LEVELS = (0.1, 0.002, 0.4, 0.02)
 
 

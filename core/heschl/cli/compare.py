@@ -32,7 +32,7 @@ def compare(
 
     candidates = chosen_models(models, arguments, seed, device)
     if len(candidates) < 2:
-        raise HeschlError("A comparison needs at least two different models. Name another.")
+        raise HeschlError("A comparison needs at least two models. Name another.")
     runs = Runs(candidates, chosen_benchmarks([benchmark], metric), metric)
     if as_json:
         for comparison in compare_results(_comparable(runs)):

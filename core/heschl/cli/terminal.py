@@ -15,11 +15,14 @@ from rich.console import Console
 from rich.table import Table
 
 from heschl.errors import HeschlError, PluginCodeError
-from heschl.fingerprints.source import is_library
 from heschl.progress import Advance
 
 _UNLIMITED_WIDTH = 1000
-_OUR_PACKAGES = ("heschl", "heschl_metrics", "heschl_models", "heschl_benchmarks")
+_NOT_THE_USERS = {
+    *("heschl", "heschl_metrics", "heschl_models", "heschl_benchmarks", "heschl_analyses"),
+    *("huggingface_hub", "numpy", "pydantic", "scipy", "sklearn", "torch", "transformers"),
+    *sys.stdlib_module_names,
+}
 _reserved_stdout: ContextVar[TextIO | None] = ContextVar("reserved_stdout", default=None)
 
 
@@ -95,19 +98,14 @@ def stdout_reserved() -> Iterator[None]:
 def show_error(error: HeschlError) -> None:
     """Print the message; for an error in the user's own code, their frames come first."""
     if isinstance(error, PluginCodeError) and error.__cause__:
-        frames = list(traceback.walk_tb(error.__cause__.__traceback__))
-        foreign = [
+        theirs = [
             (frame, line)
-            for frame, line in frames
-            if frame.f_globals.get("__name__", "").partition(".")[0] not in _OUR_PACKAGES
-            and not is_library(frame.f_code.co_filename)
-            and not frame.f_code.co_filename.startswith("<")
+            for frame, line in traceback.walk_tb(error.__cause__.__traceback__)
+            if frame.f_globals.get("__name__", "").partition(".")[0] not in _NOT_THE_USERS
         ]
-        if foreign:
-            tell(
-                "In your code:\n"
-                + "".join(traceback.StackSummary.extract(foreign).format()).rstrip()
-            )
+        if theirs:
+            lines = traceback.StackSummary.extract(theirs).format()
+            tell("In your code:\n" + "".join(lines).rstrip())
     tell(f"Error: {error}", "red")
 
 

@@ -14,7 +14,12 @@ if TYPE_CHECKING:
     from heschl.audio.sounds import Sound
     from heschl.cards import BenchmarkCard
     from heschl.evaluation import Evaluation
+    from heschl.plugins import BenchmarkEntry
     from heschl.result import Result
+
+
+ONLY_DATASETS = "nothing beyond the card's data sets"
+"""The fingerprint of a benchmark whose data all come from those, or from its own code."""
 
 
 class Context(Protocol):
@@ -30,9 +35,10 @@ class Context(Protocol):
 
 
 class Benchmark(ABC):
-    """Stimuli, human data and a protocol. `load_benchmark` sets the card."""
+    """Stimuli, human data and a protocol. `load_benchmark` sets the card and the entry."""
 
     card: BenchmarkCard
+    entry: BenchmarkEntry | None = None
 
     @abstractmethod
     def evaluate(self, model: Any, metric: Any, context: Context) -> Evaluation:

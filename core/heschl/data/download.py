@@ -9,6 +9,7 @@ import pooch
 import requests
 from urllib3.exceptions import MaxRetryError
 
+from heschl.atomic import write_error
 from heschl.data.manifest import DataFile
 
 RETRY_WAITS = (0.5, 2.0, 5.0)
@@ -35,6 +36,8 @@ def download(file: DataFile, destination: Path) -> None:
             if wait is None or not may_pass:
                 raise DownloadError(f"{reason} ({file.url})") from error
             time.sleep(wait)
+        except OSError as error:
+            raise write_error(destination, error) from error
         else:
             return
 

@@ -8,12 +8,10 @@ from safetensors.numpy import load_file, save
 
 from heschl import home
 from heschl.atomic import write_atomically
-from heschl.audio.probe_sounds import probe_waves
+from heschl.audio.probe_sounds import PROBE_SECONDS, probe_waves
 from heschl.contracts.model import MEAN, Activations, Model
 from heschl.devices import seeded
 from heschl.fingerprints.digests import digest, digest_array
-
-PROBE_SECONDS = 2.0
 
 # Threads and devices change the last bits of a float32; real changes are far larger.
 _RELATIVE_TOLERANCE = 1e-4

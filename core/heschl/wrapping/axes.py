@@ -7,7 +7,7 @@ from typing import Literal
 
 import torch
 
-from heschl.audio.probe_sounds import probe_waves
+from heschl.audio.probe_sounds import PROBE_SECONDS, probe_waves
 from heschl.errors import HeschlError, blame, some_of
 from heschl.wrapping.layer import Layer
 
@@ -19,7 +19,7 @@ Key = tuple[Layer, int]
 """A layer, and which of its calls this is, from 1."""
 Shapes = dict[Key, torch.Size]
 
-_SHORT_SECONDS, _LONG_SECONDS = 1.0, 2.0
+_SHORTER_SECONDS, _LONGER_SECONDS = 1.0, 3.0
 _MOST_CALLS = 64
 _TIME_ADVICE = (
     "Declare it in `layers`, as heschl.Layer({name!r}, time_axis=AXIS), with time_axis=None if "
@@ -104,7 +104,7 @@ class _Trial:
     def __init__(self, forward: Forward, rate: int, input_seconds: float | None) -> None:
         self._forward, self._rate = forward, rate
         self._fixed = input_seconds is not None
-        self.seconds = input_seconds or _LONG_SECONDS
+        self.seconds = input_seconds or PROBE_SECONDS
 
     def shapes(self, size: int, seconds: float, into: Shapes | None = None) -> Shapes:
         shapes: Shapes = {} if into is None else into
@@ -134,7 +134,9 @@ class _Trial:
 
     def shapes_at_other_length(self, size: int) -> tuple[float, Shapes]:
         if not self._fixed:
-            return _SHORT_SECONDS, self.shapes(size, _SHORT_SECONDS)
+            with suppress(HeschlError):
+                return _SHORTER_SECONDS, self.shapes(size, _SHORTER_SECONDS)
+            return _LONGER_SECONDS, self.shapes(size, _LONGER_SECONDS)
         # A fixed-length network fails on another length, but its earlier layers have run by then.
         attempts: list[tuple[float, Shapes]] = [(self.seconds * 2, {}), (self.seconds / 2, {})]
         for seconds, shapes in attempts:

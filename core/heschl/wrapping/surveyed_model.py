@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from pydantic import ValidationError
 
-from heschl.audio.probe_sounds import probe_waves
+from heschl.audio.probe_sounds import PROBE_SECONDS, probe_waves
 from heschl.cards import ModelCard
 from heschl.contracts.model import MEAN, Activations, Description, LayerInfo, Pooling, Waves
 from heschl.devices import seeded
@@ -129,7 +129,7 @@ class SurveyedModel(FrameModel):
     def _batch_dependent(self) -> bool:
         if self._survey.batch_size == "one":
             return False
-        waves = probe_waves(3, self.input_seconds or 1.0, self.sample_rate)
+        waves = probe_waves(3, self.input_seconds or PROBE_SECONDS, self.sample_rate)
         with seeded(0):
             together = self._extract_together(waves, MEAN)[MEAN]
             alone = [self._extract_together(wave[None], MEAN)[MEAN] for wave in waves]

@@ -90,6 +90,7 @@ class TorchModel(SurveyedModel):
         return digest_state(
             {
                 "wrapper": type(self),
+                "weights": dict(self._parts().named_parameters()),
                 "network": self._network,
                 "preprocess": self._preprocess,
                 "layers": repr(self._layers),
@@ -109,17 +110,20 @@ class TorchModel(SurveyedModel):
             for module in parts.modules():
                 undo.callback(setattr, module, "training", module.training)
             parts.eval()
-            for module, layers in self._hooked().items():
-                hook = module.register_forward_hook(_hook(layers, emit))
-                undo.callback(hook.remove)
-            if isinstance(self._preprocess, nn.Module):
-                waves = self._as_input(waves, self._preprocess)
-            inputs = self._preprocess(waves) if self._preprocess is not None else waves
-            prepare = partial(self._as_input, module=self._network)
-            if isinstance(inputs, Mapping):
-                self._network(**{name: prepare(value) for name, value in inputs.items()})
-            else:
-                self._network(*map(prepare, inputs if isinstance(inputs, tuple) else (inputs,)))
+            hooked = self._hooked()
+            own = hooked.pop(self._network, [])  # TorchScript allows no hook, and this needs none
+            for module, layers in hooked.items():
+                undo.callback(module.register_forward_hook(_hook(layers, emit)).remove)
+            _hook(own, emit)(self._network, None, self._call(waves))
+
+    def _call(self, waves: torch.Tensor) -> Any:
+        if isinstance(self._preprocess, nn.Module):
+            waves = self._as_input(waves, self._preprocess)
+        inputs = self._preprocess(waves) if self._preprocess is not None else waves
+        prepare = partial(self._as_input, module=self._network)
+        if isinstance(inputs, Mapping):
+            return self._network(**{name: prepare(value) for name, value in inputs.items()})
+        return self._network(*map(prepare, inputs if isinstance(inputs, tuple) else (inputs,)))
 
     def _parts(self) -> nn.ModuleList:
         parts = (self._network, self._preprocess)
@@ -128,8 +132,9 @@ class TorchModel(SurveyedModel):
     def _hooked(self) -> dict[nn.Module, list[Layer]]:
         """Each module's layers. One that goes by several names answers to the first."""
         hooked: dict[nn.Module, list[Layer]] = {}
+        modules = dict(self._network.named_modules(remove_duplicate=False))
         for layer in self._layers:
-            layers = hooked.setdefault(self._network.get_submodule(layer.name), [])
+            layers = hooked.setdefault(modules[layer.name], [])
             if self.declared or not layers:
                 layers.append(layer)
         return hooked
@@ -158,6 +163,8 @@ def _hook(layers: list[Layer], emit: Emit) -> Callable[..., None]:
 
 def _default_layers(module: nn.Module, prefix: str = "") -> Iterator[str]:
     for name, child in module.named_children():
+        if isinstance(child, torch.jit.ScriptModule):
+            continue
         is_stack = any(isinstance(part, nn.ModuleList) for part in child.children())
         if isinstance(child, _CONTAINERS) or is_stack:
             yield from _default_layers(child, f"{prefix}{name}.")

@@ -51,8 +51,8 @@ class Hierarchy(Benchmark):
     def stimuli(self) -> Sequence[Sound]:
         return self._source.stimuli()
 
-    def fingerprint(self) -> str:
-        return f"{self._source.fingerprint()} {self._primary} {self._non_primary}"
+    def fingerprint(self) -> str | None:
+        return self._source.fingerprint()
 
     def evaluate(self, model: Model, metric: Any, context: Context) -> Evaluation:
         depths = relative_depths(model.describe().layers)

@@ -9,6 +9,7 @@ import numpy as np
 import xarray as xr
 
 from heschl.audio.sounds import Sound
+from heschl.contracts.benchmark import ONLY_DATASETS
 from heschl.data.datasets import fetch
 from heschl.responses import label_responses
 from heschl.sampling import natural_order
@@ -51,6 +52,9 @@ class NaturalSoundBenchmark(ResponseBenchmark):
 
     def stimuli(self) -> list[Sound]:
         return list(natural_sounds().values())
+
+    def fingerprint(self) -> str:
+        return ONLY_DATASETS
 
     def controls(self) -> dict[str, xr.DataArray]:
         labels = categories()

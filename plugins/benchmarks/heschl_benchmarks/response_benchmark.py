@@ -25,9 +25,6 @@ class ResponseBenchmark(Benchmark):
         """The ids of such sounds, if the stimuli are labelled."""
         return []
 
-    def fingerprint(self) -> str:
-        return "the card's data sets, and nothing more"
-
     def evaluate(self, model: Model, metric: Any, context: Context) -> Evaluation:
         from heschl_metrics.responses_score import score_responses
 

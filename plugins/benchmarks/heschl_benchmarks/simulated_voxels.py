@@ -6,6 +6,7 @@ import numpy as np
 import xarray as xr
 
 from heschl.audio.sounds import Sound, Wave
+from heschl.contracts.benchmark import ONLY_DATASETS
 from heschl.responses import label_responses
 from heschl_benchmarks.response_benchmark import ResponseBenchmark
 
@@ -23,6 +24,9 @@ class SimulatedVoxels(ResponseBenchmark):
     def stimuli(self) -> list[Sound]:
         rng = np.random.default_rng(0)
         return [Sound.from_array(_synthesise(rng), _RATE, f"sim{at}") for at in range(_SOUNDS)]
+
+    def fingerprint(self) -> str:
+        return ONLY_DATASETS
 
     def responses(self) -> xr.DataArray:
         from heschl_benchmarks.staged_network import staged_network

@@ -11,7 +11,7 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from heschl.audio.sounds import Sound
-from heschl.contracts.benchmark import Benchmark, Context
+from heschl.contracts.benchmark import ONLY_DATASETS, Benchmark, Context
 from heschl.data.datasets import fetch
 from heschl.evaluation import Z_95, Estimate, Evaluation
 from heschl.sampling import bootstrap_counts, generator_for
@@ -53,7 +53,7 @@ class Timbre(Benchmark):
         return [sound for tones in tone_sets() for sound in tones.sounds]
 
     def fingerprint(self) -> str:
-        return "the card's data set, and nothing more"
+        return ONLY_DATASETS
 
     def evaluate(self, model: Any, metric: Any, context: Context) -> Evaluation:
         sets = tone_sets()

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from heschl import progress
 from heschl.audio.sounds import Sound
-from heschl.contracts.benchmark import Benchmark, Context
+from heschl.contracts.benchmark import ONLY_DATASETS, Benchmark, Context
 from heschl.data.datasets import fetch
 from heschl.evaluation import Estimate, Evaluation
 from heschl.sampling import bootstrap_counts, generator_for
@@ -27,7 +27,7 @@ class WordsInNoise(Benchmark):
         return design().sounds
 
     def fingerprint(self) -> str:
-        return "the card's data sets, and nothing more"
+        return ONLY_DATASETS
 
     def evaluate(self, model: Any, metric: Any, context: Context) -> Evaluation:
         listeners, trials = listeners_accuracy(), design()

@@ -1,10 +1,12 @@
 """The metric `bayes-factor`: the evidence for a model, averaged over penalties and layers."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any, overload
 
 import numpy as np
 import torch
 import xarray as xr
+from numpy.typing import ArrayLike
 
 from heschl import progress
 from heschl.contracts.metric import EncodingMetric
@@ -12,7 +14,7 @@ from heschl.evaluation import Evaluation
 from heschl.sampling import Resamples, Split
 from heschl_metrics.aligned import Aligned
 from heschl_metrics.arrays import standardised
-from heschl_metrics.evidence import log_evidence_by_penalty, log_mean_exp
+from heschl_metrics.evidence import log_bayes_factor, log_evidence_by_penalty, log_mean_exp
 from heschl_metrics.grouping import Grouping, Summary, evaluation_of
 from heschl_metrics.spectrum import Features
 
@@ -24,15 +26,32 @@ _NOTE = "Scores are log Bayes factors against the mean alone, averaged over targ
 
 
 class BayesFactor(EncodingMetric):
-    """It uses all the sounds at once, so it has no use for splits."""
+    """It uses all the sounds at once, so it has no use for splits.
 
+    On plain arrays, `metric(x, y)` gives the mean over the targets of their log Bayes factors.
+    """
+
+    @overload
     def __call__(
         self,
         layers: Mapping[str, xr.DataArray],
         responses: xr.DataArray,
+        splits: Sequence[Split],
+        resamples: Resamples | None,
+    ) -> Evaluation: ...
+
+    @overload
+    def __call__(self, layers: ArrayLike, responses: ArrayLike) -> float: ...
+
+    def __call__(
+        self,
+        layers: Any,
+        responses: Any,
         splits: Sequence[Split] = (),
         resamples: Resamples | None = None,
-    ) -> Evaluation:
+    ) -> Evaluation | float:
+        if not isinstance(layers, Mapping):
+            return float(log_bayes_factor(layers, responses, device=str(self.device)).mean())
         data, grouping = Aligned(layers, responses), Grouping(responses)
         halves = resamples.halves if resamples else ()
         subsets = [data.rows(data.stimulus_ids), *(data.rows(at.stimulus_ids) for at in halves)]

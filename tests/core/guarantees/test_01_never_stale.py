@@ -131,9 +131,11 @@ def test_a_sound_counts_by_its_content_and_each_pooling_by_itself():
     soundfile.write("a.wav", other.wave(RATE), RATE, "FLOAT")
     (second,) = heschl.activations(model, "a.wav").values()
     assert not np.allclose(first, second)
-    mean, rectified = (heschl.activations("mel", quiet, at)["mel"] for at in ("mean", "mean-abs"))
-    assert (mean < 0).any()
-    assert (rectified > 0).all()
+    signed = heschl.FunctionModel(np.sign, RATE)
+    mean, rectified = (
+        heschl.activations(signed, quiet, at)["output"] for at in ("mean", "mean-abs")
+    )
+    assert (mean.item(), rectified.item()) == pytest.approx((0, 1), abs=0.05)
 
 
 def test_a_pinned_model_is_fingerprinted_without_loading_it_or_torch():
@@ -206,6 +208,25 @@ def test_a_benchmark_that_does_not_fingerprint_its_data_is_never_reused():
     benchmark.noise = 10
     assert heschl.score("mel", benchmark).score < clean - 0.3
     assert len(heschl.results()) == 2
+
+
+class Constant(heschl.Benchmark):
+    def __init__(self, value):
+        self.value = value
+
+    def fingerprint(self):
+        return ""
+
+    def evaluate(self, model, metric, context):
+        return heschl.Evaluation(score=self.value)
+
+
+def test_a_benchmarks_options_are_part_of_the_key(install):
+    card = heschl.BenchmarkCard(name="constant", description="")
+    for value in (1, 2):
+        entry = heschl.BenchmarkEntry(card, f"{__name__}:Constant", {"value": value})
+        install(heschl_benchmarks=[entry])
+        assert heschl.score("mel", "constant").score == value
 
 
 class Doubled(heschl.Benchmark):

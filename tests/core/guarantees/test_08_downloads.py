@@ -104,6 +104,12 @@ def test_with_no_network_it_fails_at_once_and_names_the_remedy(declare, monkeypa
             fetch("toy")
 
 
+def test_a_home_that_cannot_be_written_is_explained(server, home):
+    (home / "data").write_text("a file in the way")
+    with pytest.raises(heschl.HeschlError, match="Could not write"):
+        fetch("toy")
+
+
 def mirror_with(content, monkeypatch):
     Path("mirror/toy/sub").mkdir(parents=True)
     Path("mirror/toy/sub/a.bin").write_bytes(content)
