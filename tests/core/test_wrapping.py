@@ -97,6 +97,38 @@ def test_nothing_is_guessed_from_a_shape(features):
         heschl.FunctionModel(features, 100).describe()
 
 
+def in_pieces(seconds):
+    def features(waves):
+        size = seconds * RATE
+        pieces = np.pad(waves, ((0, 0), (0, -waves.shape[1] % size))).reshape(-1, size)
+        return np.stack([pieces.max(axis=1), pieces.min(axis=1)], axis=1)
+
+    return features
+
+
+@pytest.mark.parametrize(("seconds", "input_seconds"), [(1, None), (1, 1), (2, 2)])
+def test_pieces_that_a_model_stacks_along_the_batch_stay_with_their_sound(seconds, input_seconds):
+    waves = probe_waves(3, 4, RATE)
+    found = heschl.FunctionModel(in_pieces(seconds), RATE, input_seconds=input_seconds).extract(
+        waves
+    )
+    expected = in_pieces(seconds)(waves).reshape(3, -1, 2).mean(axis=1)
+    np.testing.assert_allclose(found["output"], expected, rtol=1e-5)
+
+
+def test_pieces_that_the_trials_were_too_short_to_show_are_refused():
+    with pytest.raises(heschl.HeschlError, match=r"gave 6 rows.*input_seconds"):
+        heschl.FunctionModel(in_pieces(2), RATE).extract(probe_waves(3, 4, RATE))
+
+
+def test_a_function_of_one_sound_is_told_to_say_so():
+    def frames(wave):
+        return wave[: len(wave) // 10 * 10].reshape(-1, 10)
+
+    with pytest.raises(heschl.HeschlError, match="batched=False"):
+        heschl.FunctionModel(frames, RATE).describe()
+
+
 def test_a_declared_time_axis_settles_it():
     waves = probe_waves(2, 1, RATE)
 

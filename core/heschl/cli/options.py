@@ -7,7 +7,7 @@ import typer
 _MODEL_HELP = "A registered name, a Python file or folder, hf:NAME, hear:MODULE or permuted:MODEL."
 
 Model = Annotated[str, typer.Argument(metavar="MODEL", help=_MODEL_HELP)]
-Models = Annotated[list[str], typer.Argument(metavar="MODEL...", help=_MODEL_HELP)]
+Models = Annotated[list[str], typer.Argument(metavar="MODEL", help=_MODEL_HELP)]
 Benchmark = Annotated[str, typer.Option("--benchmark", "-b", help="The benchmark.")]
 Benchmarks = Annotated[
     list[str] | None,

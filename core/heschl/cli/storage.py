@@ -44,7 +44,7 @@ def list_data(as_json: options.Json = False) -> None:
 def fetch_data(
     names: Annotated[
         list[str] | None,
-        typer.Argument(help="By default, all that can be verified by checksum.", metavar="NAME..."),
+        typer.Argument(help="By default, all that can be verified by checksum.", metavar="NAME"),
     ] = None,
     source: Annotated[
         Path | None,

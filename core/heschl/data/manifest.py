@@ -1,6 +1,7 @@
 """A data set's manifest: each file's path, size, checksum and pinned URL."""
 
 import csv
+import re
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
@@ -21,22 +22,24 @@ class DataFile:
 
 
 def read_manifest(manifest: Path) -> list[DataFile]:
-    """Read a tab-separated manifest."""
+    """Read a tab-separated manifest. Blank rows, and any rows above its header, are skipped."""
     try:
-        header, *rows = filter(
-            None, csv.reader(manifest.read_text("utf-8-sig").splitlines(), "excel-tab")
-        )
-        if header != _COLUMNS:
-            raise ValueError(f"its header is {header}")
-        files = [
-            DataFile(path, int(size), sha.lower() or None, url) for path, size, sha, url in rows
-        ]
+        lines = csv.reader(manifest.read_text("utf-8-sig").splitlines(), "excel-tab")
+        rows = [cells for line in lines if any(cells := [cell.strip() for cell in line])]
+        for at, row in enumerate(rows):
+            if set(_COLUMNS) <= set(header := [cell.lower() for cell in row]):
+                return [_file(dict(zip(header, each, strict=False))) for each in rows[at + 1 :]]
+        raise ValueError(f"no row names the tab-separated columns {', '.join(_COLUMNS)}")
     except (OSError, ValueError) as error:
-        raise HeschlError(
-            f"Could not read the manifest {manifest}: {error}. "
-            f"It must be tab-separated, with the columns {', '.join(_COLUMNS)}."
-        ) from error
-    for file in files:
-        if PurePosixPath(file.path).is_absolute() or ".." in PurePosixPath(file.path).parts:
-            raise HeschlError(f"The path {file.path} in {manifest} leaves its data set's folder.")
-    return files
+        raise HeschlError(f"Mend the manifest {manifest}: {error}.") from error
+
+
+def _file(row: dict[str, str]) -> DataFile:
+    path, size, checksum, url = (row.get(column, "") for column in _COLUMNS)
+    if not (path and url and size.isdecimal() and re.fullmatch("([0-9a-fA-F]{64})?", checksum)):
+        raise ValueError(
+            f"{list(row.values())} is not a path, a size in bytes, a SHA-256 and a URL"
+        )
+    if PurePosixPath(path).is_absolute() or ".." in PurePosixPath(path).parts:
+        raise ValueError(f"the path {path} leaves its data set's folder")
+    return DataFile(path, int(size), checksum.lower() or None, url)

@@ -21,9 +21,13 @@ Shapes = dict[Key, torch.Size]
 
 _SHORTER_SECONDS, _LONGER_SECONDS = 1.0, 3.0
 _MOST_CALLS = 64
+_INPUT_ADVICE = (
+    "The model is given (batch, samples). If it takes one length only, pass input_seconds=. For a "
+    "spectrogram, give TorchModel preprocess=; for one sound, give FunctionModel batched=False."
+)
 _TIME_ADVICE = (
-    "Declare it in `layers`, as heschl.Layer({name!r}, time_axis=AXIS), with time_axis=None if "
-    "it has no time; or leave it out."
+    "Running sounds of two lengths did not show which axis of these outputs is time. Declare each "
+    "in `layers`, with time_axis=None if it has no time, or leave it out. Their shapes follow:"
 )
 
 
@@ -72,27 +76,27 @@ def survey(
     batch_axes = trial.batch_axes()
     size = 2 if batch_axes else 1
     shapes = trial.shapes(size, trial.seconds)
-    silent = {layer.label for layer in required} - {layer.label for layer, _ in shapes}
-    if silent or not shapes:
-        raise HeschlError(
-            f"No tensor came from {some_of(sorted(silent)) or 'the model'} when the model ran. "
-            "In `layers`, name modules that are called, and that return tensors."
-        )
+    _require_outputs(shapes, required)
     other_seconds, others = trial.shapes_at_other_length(size)
     calls = {layer: call for layer, call in shapes}  # noqa: C416 (the last call is the count)
-    _require_steady_calls(calls, others, complete=input_seconds is None)
-    layouts = {}
+    _require_steady_calls(calls, others, complete=not trial.is_fixed)
+    layouts, undecided = {}, []
     for key, shape in shapes.items():
         layer, call = key
-        batch_axis = batch_axes.get(key)
-        time_axis = _time_axis(layer, shape, others.get(key), batch_axis, input_seconds is not None)
+        other, batch_axis = others.get(key), batch_axes.get(key)
+        time_axis = _time_axis(layer, shape, other, batch_axis, trial.is_fixed)
+        if time_axis == "unknown":
+            undecided.append(f"  heschl.Layer({layer.name!r}, time_axis=AXIS)  # {tuple(shape)}")
+            continue
         frame_rate = None
         if time_axis is not None:
             frame_rate = shape[time_axis] / trial.seconds
-            if key in others and (growth := others[key][time_axis] - shape[time_axis]):
-                frame_rate = growth / (other_seconds - trial.seconds)
+            if other and time_axis in _changed_axes(shape, other):
+                frame_rate = (other[time_axis] - shape[time_axis]) / (other_seconds - trial.seconds)
         name = f"{layer.label}#{call}" if calls[layer] > 1 else layer.label
         layouts[key] = Layout(name, batch_axis, time_axis, frame_rate)
+    if undecided:
+        raise HeschlError("\n".join([_TIME_ADVICE, *dict.fromkeys(undecided)]))
     if not batch_axes:
         return Survey(layouts, "one")
     return Survey(layouts, "any" if trial.handles_one(shapes, batch_axes) else "two or more")
@@ -103,18 +107,14 @@ class _Trial:
 
     def __init__(self, forward: Forward, rate: int, input_seconds: float | None) -> None:
         self._forward, self._rate = forward, rate
-        self._fixed = input_seconds is not None
+        self.is_fixed = input_seconds is not None
         self.seconds = input_seconds or PROBE_SECONDS
 
     def shapes(self, size: int, seconds: float, into: Shapes | None = None) -> Shapes:
         shapes: Shapes = {} if into is None else into
         waves = torch.from_numpy(probe_waves(size, seconds, self._rate))
-        remedy = (
-            "It is given (batch, samples). If it takes one length only, pass that as "
-            "input_seconds=; if it takes a spectrogram, pass the front end as preprocess=."
-        )
         what = f"The model failed on {seconds:g} s of sound, with the shape {tuple(waves.shape)}"
-        with blame(what, remedy):
+        with blame(what, _INPUT_ADVICE):
             self._forward(waves, keyed(lambda key, output: shapes.update({key: output.shape})))
         return shapes
 
@@ -122,6 +122,8 @@ class _Trial:
         """The axis that grows with the batch, for every layer; nothing if some layer has none."""
         try:
             two, three = self.shapes(2, self.seconds), self.shapes(3, self.seconds)
+            # Some networks cut a sound into pieces, and stack those along the batch.
+            other = two if self.is_fixed else self.shapes_at_other_length(2)[1]
         except HeschlError:
             return {}
         axes = {}
@@ -129,11 +131,13 @@ class _Trial:
             changed = _changed_axes(shape, three.get(key))
             if len(changed) != 1 or (shape[changed[0]], three[key][changed[0]]) != (2, 3):
                 return {}
+            if changed[0] in _changed_axes(shape, other.get(key)):
+                return {}
             axes[key] = changed[0]
         return axes
 
     def shapes_at_other_length(self, size: int) -> tuple[float, Shapes]:
-        if not self._fixed:
+        if not self.is_fixed:
             with suppress(HeschlError):
                 return _SHORTER_SECONDS, self.shapes(size, _SHORTER_SECONDS)
             return _LONGER_SECONDS, self.shapes(size, _LONGER_SECONDS)
@@ -159,6 +163,17 @@ def _changed_axes(shape: torch.Size, other: torch.Size | None) -> list[int]:
     return [axis for axis in range(len(shape)) if shape[axis] != other[axis]]
 
 
+def _require_outputs(shapes: Shapes, required: Iterable[Layer]) -> None:
+    silent = {layer.label for layer in required} - {layer.label for layer, _ in shapes}
+    if silent or not shapes:
+        raise HeschlError(
+            f"No tensor came from {some_of(sorted(silent)) or 'the model'} when the model ran. "
+            "In `layers`, name modules that are called, and that return tensors."
+        )
+    if empty := [layer.label for (layer, _), shape in shapes.items() if not shape.numel()]:
+        raise HeschlError(f"The output of {some_of(empty)} is empty. {_INPUT_ADVICE}")
+
+
 def _require_steady_calls(calls: Mapping[Layer, int], others: Shapes, *, complete: bool) -> None:
     for layer, count in calls.items():
         steady = (layer, count + 1) not in others and ((layer, count) in others or not complete)
@@ -171,7 +186,7 @@ def _require_steady_calls(calls: Mapping[Layer, int], others: Shapes, *, complet
 
 def _time_axis(
     layer: Layer, shape: torch.Size, other: torch.Size | None, batch_axis: int | None, fixed: bool
-) -> int | None:
+) -> int | Literal["unknown"] | None:
     if layer.time_axis is None:
         return None
     if layer.time_axis != "auto":
@@ -182,15 +197,9 @@ def _time_axis(
                 f"no axis at all: its output has the shape {tuple(shape)}."
             )
         return axis
-    changed = _changed_axes(shape, other)
+    changed = [axis for axis in _changed_axes(shape, other) if axis != batch_axis]
     is_vector = sum(size > 1 for axis, size in enumerate(shape) if axis != batch_axis) <= 1
     if is_vector and not changed:
         return None
     # In a fixed-length network, a vector that grows is as likely a flattened map as a waveform.
-    if len(changed) == 1 and not (is_vector and fixed):
-        return changed[0]
-    seen = "no other length reaches it" if other is None else f"{tuple(other)} at another length"
-    raise HeschlError(
-        f"Heschl cannot tell which axis of the layer {layer.label!r} is time: its output has the "
-        f"shape {tuple(shape)}, and {seen}. " + _TIME_ADVICE.format(name=layer.name)
-    )
+    return changed[0] if len(changed) == 1 and not (is_vector and fixed) else "unknown"

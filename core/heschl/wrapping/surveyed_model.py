@@ -97,13 +97,21 @@ class SurveyedModel(FrameModel):
         sounds, length = piece.shape
         layouts = self._survey.layouts
         waiting = set(layouts)
+        batch_size = max(sounds, 2 if self._survey.batch_size == "two or more" else 1)
 
         def pool(key: Key, output: torch.Tensor) -> None:
             if key not in layouts:
                 raise HeschlError(_unsteady(key))
             waiting.remove(key)
             layout = layouts[key]
-            frames = layout.arrange(output)[:sounds]
+            frames = layout.arrange(output)
+            if len(frames) != batch_size:
+                raise HeschlError(
+                    f"For {batch_size} sounds of {length / self.sample_rate:g} s, the layer "
+                    f"{layout.name!r} gave {len(frames)} rows. If the model cuts long sounds into "
+                    "pieces, pass the length of a piece as input_seconds=."
+                )
+            frames = frames[:sounds]
             if layout.time_axis is None:
                 pooler.add_vector(layout.name, frames[:, 0], length / self.sample_rate)
             else:
@@ -111,9 +119,7 @@ class SurveyedModel(FrameModel):
                 pooler.add_frames(layout.name, frames[:, :covering], length / self.sample_rate)
 
         padded = torch.nn.functional.pad(piece, (0, window - length))
-        if sounds == 1 and self._survey.batch_size == "two or more":
-            padded = padded.repeat(2, 1)
-        self.forward(padded, keyed(pool))
+        self.forward(padded.repeat(batch_size // sounds, 1), keyed(pool))
         if waiting:
             raise HeschlError(_unsteady(waiting.pop()))
 

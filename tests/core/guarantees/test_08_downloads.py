@@ -11,7 +11,7 @@ import pytest
 
 import heschl
 from heschl.data import download, fetch
-from heschl.data.manifest import read_manifest
+from heschl.data.manifest import DataFile, read_manifest
 from heschl.registry import installed
 
 CONTENT = bytes(range(256)) * 1_000
@@ -150,6 +150,21 @@ def test_a_manifest_cannot_leave_its_folder(declare):
     declare(1, ["../escape"])
     with pytest.raises(heschl.HeschlError, match="leaves"):
         fetch("toy")
+
+
+def test_a_manifest_from_a_spreadsheet_reads_the_same():
+    rows = [
+        "\ufeffMy data",
+        "",
+        "URL\tPath \tSHA256\tBytes\tnote",
+        "\t\t",
+        f"u\ta.wav\t{'AB' * 32}\t3",
+    ]
+    Path("m.tsv").write_text("\r\n".join(rows), "utf-8")
+    assert read_manifest(Path("m.tsv")) == [DataFile("a.wav", 3, "ab" * 32, "u")]
+    Path("m.tsv").write_text("path,bytes,sha256,url")
+    with pytest.raises(heschl.HeschlError, match="tab-separated"):
+        read_manifest(Path("m.tsv"))
 
 
 def test_every_shipped_file_is_pinned_but_for_the_archive():
