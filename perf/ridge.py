@@ -14,11 +14,11 @@ from tests.support import plain_ridge
 TRAIN, TEST, FEATURES, TARGETS = 83, 82, 768, 30_000
 
 
-def main() -> None:
+def measure(report: Report, dtype: str) -> None:
     rng = np.random.default_rng(0)
     x = rng.normal(size=(TRAIN + TEST, FEATURES)) / np.arange(1, FEATURES + 1) ** 0.8
     y = x[:TRAIN] @ rng.normal(size=(FEATURES, TARGETS)) + rng.normal(size=(TRAIN, TARGETS))
-    x_train, x_test, y = (at.astype(np.float32) for at in (x[:TRAIN], x[TRAIN:], y))
+    x_train, x_test, y = (at.astype(dtype) for at in (x[:TRAIN], x[TRAIN:], y))
 
     def ours() -> np.ndarray:
         return ridge_predict(x_train, y, x_test, device="cpu")
@@ -33,20 +33,29 @@ def main() -> None:
         with warnings.catch_warnings(action="ignore"):
             return np.asarray(model.fit(x_train, y).predict(x_test))
 
-    report, predictions = Report(), ours()
+    predictions = ours()
     for name, theirs, least in [
         ("scikit-learn", scikit_learn(), 0.9999),
         ("himalaya", himalaya("torch"), 0.95),
     ]:
         agreement = np.corrcoef(predictions.ravel(), theirs.ravel())[0, 1]
-        report.at_least(f"correlation with {name}'s predictions", agreement, least)
+        report.at_least(f"{dtype}: correlation with {name}'s predictions", agreement, least)
     own, plain, *backends = best_times(
-        ours, scikit_learn, lambda: himalaya("numpy"), lambda: himalaya("torch")
+        ours, scikit_learn, lambda: himalaya("numpy"), lambda: himalaya("torch"), rounds=5
     )
     report.at_least(
-        "times as fast as himalaya's faster backend", min(backends) / own, 5, f"{own:.3f} s"
+        f"{dtype}: times as fast as himalaya's faster backend",
+        min(backends) / own,
+        5,
+        f"{own:.3f} s",
     )
-    report.at_least("times as fast as scikit-learn", plain / own, 20)
+    report.at_least(f"{dtype}: times as fast as scikit-learn", plain / own, 20)
+
+
+def main() -> None:
+    report = Report()
+    for dtype in ("float64", "float32"):  # the peers compute in the precision that they are given
+        measure(report, dtype)
     report.finish()
 
 

@@ -4,6 +4,7 @@ import json
 import os
 import socket
 from dataclasses import dataclass
+from functools import cache
 from importlib import metadata
 
 import pytest
@@ -38,14 +39,12 @@ def unavailable(reason):
 
 @pytest.fixture(scope="session")
 def shared_home(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("shared-home")
-    (folder / "data").mkdir()
-    return folder
+    return tmp_path_factory.mktemp("shared-home")
 
 
 @pytest.fixture(autouse=True)
 def home(request, tmp_path_factory, shared_home, monkeypatch):
-    """Tests of pretrained models share their activations, and tests on real data their copies."""
+    """Only the tests of pretrained models share one, for the sake of their activations."""
     needs_data = request.node.get_closest_marker("data")
     pretrained = request.node.get_closest_marker("pretrained")
     folder = shared_home if pretrained else tmp_path_factory.mktemp("home")
@@ -58,7 +57,8 @@ def home(request, tmp_path_factory, shared_home, monkeypatch):
             if not is_at_hand(name):
                 unavailable(f"needs the data set {name}: run `heschl data fetch {name}`")
     if pretrained:
-        _require_weights(*pretrained.args)
+        if problem := _download_problem(*pretrained.args):
+            unavailable(f"needs {pretrained.args[0]} from Hugging Face ({problem})")
     else:
         _allow_loopback_only(monkeypatch)
     return folder
@@ -69,14 +69,16 @@ def work_in_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-def _require_weights(model):
+@cache
+def _download_problem(model):
     from huggingface_hub import hf_hub_download
 
     options = registry.installed().models[model].options
     try:
         hf_hub_download(options["repository"], "model.safetensors", revision=options["revision"])
     except Exception as error:
-        unavailable(f"needs {model} from Hugging Face ({type(error).__name__})")
+        return type(error).__name__
+    return None
 
 
 def _allow_loopback_only(monkeypatch):

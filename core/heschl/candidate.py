@@ -99,14 +99,16 @@ class Candidate(Model):
         common = [
             digest_arguments(self.arguments),
             digest_source("heschl.extraction"),
+            digest_source(module_of(entry.factory)) if isinstance(entry.factory, str) else None,
             library_versions([*_EXTRACTION_LIBRARIES, *entry.libraries]),
         ]
         if self._pinned:
-            steps = [(digest_source(module_of(at.factory)), at.factory, dict(at.options))
-                     for at in entry.transforms]  # fmt: skip
-            source = digest_source(module_of(entry.factory))
+            steps = [
+                (step.factory, digest_source(module_of(step.factory)), dict(step.options))
+                for step in entry.transforms
+            ]
             options = digest_arguments(entry.options)
-            return digest(entry.revision, entry.factory, source, options, steps, common)
+            return digest(entry.revision, entry.factory, options, steps, common)
         model = self.loaded
         if isinstance(model, GenerativeModel | StoredModel):
             return digest(model.identity(), common)

@@ -49,6 +49,16 @@ def test_blocks_of_penalties_and_targets_change_nothing(monkeypatch):
         assert_like_scikit_learn(*problem(30, features))
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64, np.int16])
+def test_many_targets_take_the_triangular_path_to_the_same_answer(dtype):
+    x, _, x_test = problem(12, 30)
+    rng = np.random.default_rng(1)
+    y = x @ rng.normal(size=(30, 600)) + rng.normal(size=(12, 600)) * np.geomspace(1, 30, 600)
+    y = y.astype(dtype)
+    expected = plain_ridge.fit(x, y.astype(float)).predict(x_test)
+    np.testing.assert_allclose(ridge_predict(x, y, x_test), expected, atol=2e-4 * y.std())
+
+
 @pytest.mark.parametrize("scale", [1e-25, 1e25])
 def test_units_and_offsets_do_not_matter(scale):
     x, y, x_test = problem(30, 60)

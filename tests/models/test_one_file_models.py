@@ -127,7 +127,7 @@ def test_a_cnn_with_a_checkpoint_and_a_sibling_works_from_anywhere():
     assert not Path("project/__pycache__").exists()
 
 
-@pytest.mark.parametrize("sibling", ["net", "parts.net"])
+@pytest.mark.parametrize("sibling", ["net", "parts.net", "heschl_net"])
 def test_two_models_keep_their_own_siblings_even_when_imported_late(sibling):
     source = f"""
         def features(waves):

@@ -15,14 +15,11 @@ from rich.console import Console
 from rich.table import Table
 
 from heschl.errors import HeschlError, PluginCodeError
+from heschl.fingerprints.source import is_heschl
 from heschl.progress import Advance
 
 _UNLIMITED_WIDTH = 1000
-_NOT_THE_USERS = {
-    *("heschl", "heschl_metrics", "heschl_models", "heschl_benchmarks", "heschl_analyses"),
-    *("huggingface_hub", "numpy", "pydantic", "scipy", "sklearn", "torch", "transformers"),
-    *sys.stdlib_module_names,
-}
+_LIBRARIES = {"huggingface_hub", "numpy", "pydantic", "scipy", "sklearn", "torch", "transformers"}
 _reserved_stdout: ContextVar[TextIO | None] = ContextVar("reserved_stdout", default=None)
 
 
@@ -101,12 +98,17 @@ def show_error(error: HeschlError) -> None:
         theirs = [
             (frame, line)
             for frame, line in traceback.walk_tb(error.__cause__.__traceback__)
-            if frame.f_globals.get("__name__", "").partition(".")[0] not in _NOT_THE_USERS
+            if _is_the_users(frame.f_globals.get("__name__", ""))
         ]
         if theirs:
             lines = traceback.StackSummary.extract(theirs).format()
             tell("In your code:\n" + "".join(lines).rstrip())
     tell(f"Error: {error}", "red")
+
+
+def _is_the_users(module: str) -> bool:
+    package = module.partition(".")[0]
+    return not (is_heschl(package) or package in _LIBRARIES or package in sys.stdlib_module_names)
 
 
 def show_warning(message: Warning | str, *_where: object, **_more: object) -> None:

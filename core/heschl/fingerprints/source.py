@@ -11,6 +11,10 @@ from pathlib import Path
 from heschl.fingerprints.digests import digest, file_sha256
 
 _STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib"))
+_OUR_PACKAGES = {
+    "heschl", "heschl_metrics", "heschl_models", "heschl_benchmarks", "heschl_analyses",
+    "heschl_leaderboard",
+}  # fmt: skip
 
 
 def is_library(path: str | Path) -> bool:
@@ -23,9 +27,8 @@ def is_library(path: str | Path) -> bool:
 
 
 def is_heschl(module: str) -> bool:
-    """Whether a module belongs to Heschl, or to a plugin that is named after it."""
-    package = module.partition(".")[0]
-    return package == "heschl" or package.startswith("heschl_")
+    """Whether a module belongs to one of Heschl's own packages."""
+    return module.partition(".")[0] in _OUR_PACKAGES
 
 
 @cache

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from typing import Literal
 
 import torch
@@ -109,8 +110,9 @@ class _Trial:
         self._forward, self._rate = forward, rate
         self.is_fixed = input_seconds is not None
         self.seconds = input_seconds or PROBE_SECONDS
+        self.shapes = cache(self._run)
 
-    def shapes(self, size: int, seconds: float, into: Shapes | None = None) -> Shapes:
+    def _run(self, size: int, seconds: float, into: Shapes | None = None) -> Shapes:
         shapes: Shapes = {} if into is None else into
         waves = torch.from_numpy(probe_waves(size, seconds, self._rate))
         what = f"The model failed on {seconds:g} s of sound, with the shape {tuple(waves.shape)}"
@@ -145,7 +147,7 @@ class _Trial:
         attempts: list[tuple[float, Shapes]] = [(self.seconds * 2, {}), (self.seconds / 2, {})]
         for seconds, shapes in attempts:
             with suppress(HeschlError):
-                self.shapes(size, seconds, into=shapes)
+                self._run(size, seconds, into=shapes)
         return max(attempts, key=lambda attempt: len(attempt[1]))
 
     def handles_one(self, pair: Shapes, batch_axes: Mapping[Key, int]) -> bool:

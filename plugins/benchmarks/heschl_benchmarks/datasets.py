@@ -17,7 +17,8 @@ CARDS = {
         ),
         DatasetCard(
             name="nh2015",
-            description="Six fMRI components for those sounds, and a table of voxels and ROIs.",
+            description="Six fMRI components for those sounds, and the table of voxels and ROIs "
+            "of Feather et al. (2023).",
             citation=_NH2015,
         ),
         DatasetCard(

@@ -24,5 +24,5 @@ def pattern_estimate(
     attenuation = 1.0
     for patterns in (model, human):
         agreement = np.mean([metric(pattern, patterns[0]) for pattern in patterns[1:]])
-        attenuation *= max(float(agreement), _LEAST_AGREEMENT)
+        attenuation *= float(np.clip(agreement, _LEAST_AGREEMENT, 1))
     return Estimate.of(scores[0], scores[1:], 1 / attenuation)

@@ -18,14 +18,15 @@ from numpy.typing import ArrayLike, NDArray
 
 from heschl.devices import choose_device, full_precision
 from heschl.errors import HeschlError
-from heschl_metrics.arrays import as_matrix, require_finite, require_same_rows, to_float64
+from heschl_metrics.arrays import as_matrix, require_finite, require_same_rows
 from heschl_metrics.baseline import convert
 from heschl_metrics.spectrum import PENALTIES, Features, Spectrum
 
 _BLOCK_ELEMENTS = {"cpu": 2**19, "cuda": 2**27, "mps": 2**23}  # on a CPU, about its cache
 _FEWEST_TARGETS_A_BLOCK = 256
 _OPERATOR_ELEMENTS = 2**22
-_CHUNK_ELEMENTS = 2**19
+_TARGETS_A_RANK_FOR_QR = 50  # with fewer, factoring costs more than it saves
+_CHUNK_ELEMENTS = 2**20
 
 
 @dataclass(frozen=True)
@@ -69,28 +70,46 @@ class Ridge:
         blocks = [slice(at, at + step) for at in range(0, len(PENALTIES), step)]
         errors = torch.cat([self._errors(z, outside, block) for block in blocks], dim=1)
         least, penalty = errors.min(dim=1)
-        return Choice(penalty, least.square())
+        return Choice(penalty, least)
 
     def predict(self, y: torch.Tensor, penalty: torch.Tensor) -> torch.Tensor:
         """`(test, target)`: the predictions, without the baseline."""
         return self._readout @ (y.T @ self._basis).mul_(self._inverse.index_select(0, penalty)).T
 
     def _errors(self, z: torch.Tensor, outside: torch.Tensor | None, block: slice) -> torch.Tensor:
-        """`(target, penalty)`: root mean squared errors. One product serves all the penalties."""
-        weights = self._weights[block]
+        """`(target, penalty)`: mean squared errors."""
+        weights, rank = self._weights[block], z.shape[1]
         operator = weights[:, :, None] * self._basis * self._shrinkage[block, None, :]
-        operator = operator.reshape(weights.numel(), -1).T
-        size = max(_FEWEST_TARGETS_A_BLOCK, _BLOCK_ELEMENTS[z.device.type] // weights.numel())
-        errors = z.new_empty(len(z), len(weights))
-        scratch = z.new_empty(min(size, len(z)), weights.numel())
-        for start in range(0, len(z), size):
-            rows = slice(start, start + size)
-            residuals = torch.mm(z[rows], operator, out=scratch[: len(z[rows])])
-            residuals = residuals.view(-1, *weights.shape)
-            if outside is not None:
-                residuals.addcmul_(outside[rows, None, :], weights)
-            torch.linalg.vector_norm(residuals, dim=2, out=errors[rows])
-        return errors
+        if outside is not None or not z.is_cpu or len(z) < _TARGETS_A_RANK_FOR_QR * rank:
+            return _squared_norms(operator, z, outside, weights)
+        # A triangular factor gives the same norms, and a quarter of it need not be multiplied.
+        upper, half = torch.linalg.qr(operator, mode="r").R, rank // 2
+        top = _squared_norms(upper[:, :half], z)
+        return top.add_(_squared_norms(upper[:, half:, half:], z[:, half:]))
+
+
+def _squared_norms(
+    operator: torch.Tensor,
+    z: torch.Tensor,
+    outside: torch.Tensor | None = None,
+    weights: torch.Tensor | None = None,
+) -> torch.Tensor:
+    """`(target, penalty)`: |operator z + weights outside|^2. One product serves all penalties."""
+    penalties, rows, _ = operator.shape
+    stacked = operator.flatten(0, 1).T
+    size = max(_FEWEST_TARGETS_A_BLOCK, _BLOCK_ELEMENTS[z.device.type] // max(1, penalties * rows))
+    norms, scratch = (
+        z.new_empty(len(z), penalties),
+        z.new_empty(min(size, len(z)), penalties * rows),
+    )
+    for start in range(0, len(z), size):
+        targets = slice(start, start + size)
+        count = len(norms[targets])
+        products = torch.mm(z[targets], stacked, out=scratch[:count]).view(count, penalties, rows)
+        if outside is not None and weights is not None:
+            products.addcmul_(outside[targets, None, :], weights)
+        torch.linalg.vector_norm(products, dim=2, out=norms[targets])
+    return norms.square_()
 
 
 def ridge_predict(
@@ -105,22 +124,26 @@ def ridge_predict(
     chosen = choose_device(device)
     features = Features(np.concatenate([x, x_new]), chosen, trainable=len(x))
     rows = np.arange(len(x) + len(x_new))
-    predictions = np.empty((len(x_new), y.shape[1]))
+    predictions = torch.empty(len(x_new), y.shape[1], dtype=torch.float64)
     size = max(_FEWEST_TARGETS_A_BLOCK, _CHUNK_ELEMENTS // len(x))
     with full_precision(chosen):
         ridge = Ridge(features.spectrum(rows[: len(x)], rows[len(x) :]), chosen)
         for start in range(0, y.shape[1], size):
-            # Offset and scale are removed in float64, and put back in the output itself.
-            targets = to_float64(y[:, start : start + size], torch.device("cpu"))
-            mean = targets.mean(dim=0)
-            targets -= mean
-            scale = targets.amax(dim=0).maximum(-targets.amin(dim=0))
-            scale[scale == 0] = 1
-            scaled = targets.div_(scale).float().to(chosen)
+            scaled, mean, scale = _in_float32(y[:, start : start + size])
+            scaled = scaled.to(chosen)
             predicted = ridge.predict(scaled, ridge.choose(scaled).penalty)
-            output = torch.from_numpy(predictions[:, start : start + size])
-            output.copy_(predicted.cpu()).mul_(scale).add_(mean)
-    return predictions[:, 0] if np.ndim(y_train) == 1 else predictions
+            predictions[:, start : start + size].copy_(predicted).mul_(scale).add_(mean)
+    return predictions.numpy()[:, 0] if np.ndim(y_train) == 1 else predictions.numpy()
+
+
+def _in_float32(y: NDArray[Any]) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
+    """Targets less their mean and over their scale, which are removed in the precision given."""
+    values = torch.from_numpy(np.array(y, np.promote_types(y.dtype, np.float32), order="C"))
+    origin = values[0].clone()
+    mean = values.sub_(origin).mean(dim=0)
+    scale = values.sub_(mean).amax(dim=0).maximum(-values.amin(dim=0))
+    scale[scale == 0] = 1
+    return values.div_(scale).float(), origin.double() + mean, scale.double()
 
 
 def _checked(x_train: ArrayLike, y_train: ArrayLike, x_test: ArrayLike) -> list[NDArray[Any]]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import inspect
 import os
 import sys
@@ -83,7 +84,9 @@ class FileFactory:
     def _import(self) -> tuple[ImportScope, Callable[..., Any]]:
         scope, module = ImportScope(self._file.parent), ModuleType(_MODULE_NAME)
         module.__file__ = str(self._file)
-        code = compile(self._file.read_bytes(), self._file, "exec", dont_inherit=True)
+        source = self._file.read_bytes()
+        scope.source_digests[_MODULE_NAME] = hashlib.sha256(source).hexdigest()
+        code = compile(source, self._file, "exec", dont_inherit=True)
         with scope.entered(), chdir(self._file.parent):
             sys.modules[_MODULE_NAME] = module
             exec(code, vars(module))
