@@ -8,6 +8,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from contextlib import redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
 from unittest import mock
@@ -39,7 +40,8 @@ def compare_devices(device: str) -> Iterator[Row]:
     """Each device has a home of its own, so that neither sees the other's cache."""
     with tempfile.TemporaryDirectory() as scratch:
         network = f"{scratch}/network.py"
-        command_line(["new", "model", network])
+        with redirect_stdout(None):
+            command_line(["new", "model", network])
         for family in FAMILIES:
             save_tiny_encoder(family, Path(scratch, family))
         models = ["mel", "cochleagram", "spectemp", "spectemp-power", f"permuted:{network}"]

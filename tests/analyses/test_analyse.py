@@ -8,8 +8,10 @@ import heschl
 import heschl_analyses
 from heschl_analyses.probe_tasks import TASKS, Task
 from heschl_analyses.probes import classify
+from heschl_benchmarks.natural_sounds import natural_sounds
 from heschl_benchmarks.simulated_voxels import STAGE_OF_REGION
 from heschl_benchmarks.staged_network import staged_network
+from tests.support import plain_ridge
 from tests.support.model_files import write
 from tests.support.synthetic import Lookup, ids, noises
 
@@ -111,11 +113,16 @@ def test_probes_from_the_command_line(cli):
     assert "Did you mean word" in cli("analyse", "probe", "mel", "--probe", "words", status=1).err
 
 
-@pytest.mark.verify
 @pytest.mark.data("natsound165")
-def test_spectrotemporal_features_are_predicted_best_by_themselves():
-    own, other = (
-        heschl_analyses.probe_layers(name, ["spectrotemporal"])["value"].item()
-        for name in ("spectemp", "mel")
-    )
-    assert own > 0.8 > other
+@pytest.mark.parametrize(
+    ("probe", "source"),
+    [
+        ("cochlear", "cochleagram"),
+        pytest.param("spectrotemporal", "spectemp", marks=pytest.mark.verify),
+    ],
+)
+def test_features_are_predicted_as_voxels_are(probe, source):
+    found = heschl_analyses.probe_layers("mel", [probe])["value"].item()
+    x, y = (heschl.activations(at, natural_sounds().values())[at].values for at in ("mel", source))
+    expected = plain_ridge.target_scores([x.astype(float)], y.astype(float)[..., None])
+    assert found == pytest.approx(np.median(expected), abs=1e-4)
