@@ -160,7 +160,7 @@ def _behaviour() -> list[BenchmarkEntry]:
             ranked=True,
             default_metric="rank-correlation",
             compares="patterns",
-            limits="It mostly tests the front end: a mel spectrogram does about as well as any.",
+            limits="It mostly tests the front end: early layers win, and a spectrogram does well.",
         ),
         _entry(
             "words_in_noise:WordsInNoise",
