@@ -84,7 +84,7 @@ def digest_arguments(arguments: Mapping[str, Any]) -> str:
         if not isinstance(value, str | Path):
             return digest_state(value)
         with suppress(OSError):
-            return file_sha256(Path(value).expanduser())
+            return file_sha256(Path(value))
         return str(value)
 
     return digest({name: one(value) for name, value in arguments.items()})
@@ -93,7 +93,7 @@ def digest_arguments(arguments: Mapping[str, Any]) -> str:
 def _expand(name: str, value: str) -> list[str]:
     if value.startswith("~/"):
         value = str(Path(value).expanduser())
-    if not glob.has_magic(value) or Path(value).exists() or not isinstance(_literal(value), str):
+    if not glob.has_magic(value) or not isinstance(_literal(value), str) or Path(value).exists():
         return [value]
     matches = natural_order(glob.glob(value, recursive=True))  # noqa: PTH207
     if not matches and ("*" in value or "?" in value) and "://" not in value:

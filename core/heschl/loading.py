@@ -137,7 +137,9 @@ def metric_for(benchmark: BenchmarkCard, name: str | None) -> MetricEntry:
 
 
 def _takes(entry: ModelEntry, argument: str) -> bool:
-    with blame(f"{entry.name} failed to load"):
-        return argument not in entry.options and takes_argument(
-            import_factory(entry.factory), argument
-        )
+    try:
+        with blame(entry.name):
+            factory = import_factory(entry.factory)
+            return argument not in entry.options and takes_argument(factory, argument)
+    except HeschlError:  # it fails again in its own turn, where it stops no other model
+        return True

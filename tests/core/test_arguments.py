@@ -95,3 +95,15 @@ def test_an_argument_that_no_model_takes_is_refused():
         load_models([write_counting("m.py"), "mel"], ["gain=2"], seed=0, device="cpu")
     with pytest.raises(heschl.HeschlError, match="takes no argument 'revision'"):
         heschl.load_model("whisper-tiny", revision="main").describe()
+
+
+@pytest.mark.parametrize(
+    ("text", "is_a_path"),
+    [("./train", True), ("weights", True), ("train", False), ("x" * 999, False)],
+)
+def test_a_path_is_taken_from_the_users_folder_and_a_word_stays_a_word(text, is_a_path):
+    Path("train").mkdir()
+    Path("weights").touch()
+    source = "def load(value): return heschl.FunctionModel(abs, 99, card={'description': value})"
+    model = heschl.load_model(write("elsewhere/m.py", source), value=text)
+    assert model.card.description == (str(Path(text).absolute()) if is_a_path else text)

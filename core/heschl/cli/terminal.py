@@ -127,6 +127,7 @@ class ProgressBars:
             bars.TimeRemainingColumn(),
             console=_console(sys.stderr),
             transient=True,
+            redirect_stdout=False,
         )
 
     @contextmanager

@@ -102,6 +102,7 @@ class FileFactory:
         """A path that the user gave from their own folder, made to work from the model's."""
         if not isinstance(value, str | Path) or Path.cwd() == self._file.parent:
             return value
-        path = Path(value)
-        is_a_path = isinstance(value, Path) or path.suffix or len(path.parts) > 1
-        return type(value)(path.absolute()) if is_a_path and os.path.exists(path) else value  # noqa: PTH110
+        # A bare word, as in mode=train, is no path just because a folder has that name.
+        is_a_path = isinstance(value, Path) or os.sep in value or os.path.isfile(value)  # noqa: PTH113
+        exists = os.path.exists(value)  # noqa: PTH110 (pathlib raises on text too long for a name)
+        return type(value)(Path(value).absolute()) if is_a_path and exists else value

@@ -90,6 +90,13 @@ def test_damaged_files_are_computed_again(home):
     assert sounds_heard() == 48
 
 
+def test_a_model_that_cannot_be_imported_does_not_stop_anothers_arguments(cli, install):
+    install(heschl_benchmarks=[loudness_entry()])
+    files = write("broken.py", "def load(:"), write_counting("m.py")
+    finished = cli("score", *files, "--arg", "offset=1", "-b", "loudness", "--json", status=1)
+    assert [record["model"] for record in finished.records] == ["m[offset=1]"]
+
+
 def test_one_failing_pair_does_not_stop_the_others(cli, install):
     install(heschl_benchmarks=[loudness_entry()])
     write("broken.py", "def load(): raise KeyError('weights')")
