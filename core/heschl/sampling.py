@@ -63,6 +63,11 @@ def bootstrap_counts(units: int, rng: np.random.Generator) -> NDArray[np.int64]:
     return rng.multinomial(units, np.full(units, 1 / units), size=BOOTSTRAP_RESAMPLES)
 
 
+def measured_then_resampled(units: int, rng: np.random.Generator) -> NDArray[np.float64]:
+    """`bootstrap_counts`, after a first row of ones that stands for the data themselves."""
+    return np.vstack([np.ones(units), bootstrap_counts(units, rng)])
+
+
 def draw_splits(stimulus_ids: Iterable[str]) -> tuple[Split, ...]:
     """Ten random splits in two; of an odd number, training gets the extra one."""
     return _splits(_enough(stimulus_ids))

@@ -12,10 +12,8 @@ from heschl_benchmarks.natural_sounds import natural_sounds
 from heschl_benchmarks.simulated_voxels import STAGE_OF_REGION
 from heschl_benchmarks.staged_network import staged_network
 from tests.support import plain_ridge
-from tests.support.model_files import write
+from tests.support.model_files import STAGED, write
 from tests.support.synthetic import Lookup, ids, noises
-
-STAGED = "from heschl_benchmarks.staged_network import staged_network as load"
 
 
 @pytest.mark.parametrize("metric", ["cka", "rv2"])

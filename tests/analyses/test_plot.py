@@ -8,9 +8,7 @@ from matplotlib.figure import Figure
 
 import heschl
 import heschl_analyses
-from tests.support.model_files import write
-
-STAGED = "from heschl_benchmarks.staged_network import staged_network as load"
+from tests.support.model_files import STAGED, write
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,8 @@ from pathlib import Path
 
 HEADER = "import numpy as np\nimport torch\nfrom torch import nn\n\nimport heschl\n\n"
 
+STAGED = "from heschl_benchmarks.staged_network import staged_network as load"
+
 # It notes each batch that it hears, so that tests can tell a cache hit from a miss.
 COUNTING = """
 def features(waves):

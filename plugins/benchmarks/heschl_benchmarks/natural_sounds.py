@@ -15,6 +15,7 @@ from heschl.responses import label_responses
 from heschl.sampling import natural_order
 from heschl_benchmarks.response_benchmark import ResponseBenchmark
 
+CATEGORY_ONLY = "category only"
 _SPEECH_AND_MUSIC = ("EngSpeech", "ForSpeech", "Music", "Song")
 
 
@@ -59,7 +60,7 @@ class NaturalSoundBenchmark(ResponseBenchmark):
     def controls(self) -> dict[str, xr.DataArray]:
         labels = categories()
         one_hot = np.array(list(labels.values()))[:, None] == np.unique(list(labels.values()))
-        return {"category only": label_responses(one_hot.astype(float), list(labels))}
+        return {CATEGORY_ONLY: label_responses(one_hot.astype(float), list(labels))}
 
     def neither_speech_nor_music(self) -> list[str]:
         return [name for name, label in categories().items() if label not in _SPEECH_AND_MUSIC]

@@ -15,7 +15,7 @@ from heschl.errors import NotApplicableError
 from heschl.evaluation import Estimate, Evaluation
 from heschl.fingerprints.digests import digest
 from heschl.responses import average_repetitions
-from heschl.sampling import bootstrap_counts, generator_for
+from heschl.sampling import generator_for, measured_then_resampled
 from heschl_benchmarks import nh2022, voxels
 from heschl_benchmarks.natural_sounds import natural_sounds
 from heschl_benchmarks.reference_tables import read_table, table_digest
@@ -67,8 +67,7 @@ class _Ratios:
         self._sets = _extremes()
         rng = generator_for("stationarity", self._sets)
         self._weights = [
-            np.vstack([np.ones(len(names)), bootstrap_counts(len(names), rng)]) / len(names)
-            for names in self._sets
+            measured_then_resampled(len(names), rng) / len(names) for names in self._sets
         ]
 
     def __call__(self, responses: xr.DataArray) -> NDArray[np.float64]:

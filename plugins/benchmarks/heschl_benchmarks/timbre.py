@@ -14,7 +14,7 @@ from heschl.audio.sounds import Sound
 from heschl.contracts.benchmark import ONLY_DATASETS, Benchmark, Context
 from heschl.data.datasets import fetch
 from heschl.evaluation import Z_95, Estimate, Evaluation
-from heschl.sampling import bootstrap_counts, generator_for
+from heschl.sampling import generator_for, measured_then_resampled
 
 _RATINGS = "dissimilarity.txt"
 _DISTANCE_DECIMALS = 12  # below this, a distance is rounding error
@@ -81,9 +81,7 @@ def score_distances(
     )
     authors, author_of = np.unique([tones.author for tones in sets], return_inverse=True)
     by_author = np.array([by_set[author_of == at].mean(axis=0) for at in range(len(authors))])
-    counts = np.vstack(
-        [np.ones(len(authors)), bootstrap_counts(len(authors), generator_for("timbre"))]
-    )
+    counts = measured_then_resampled(len(authors), generator_for("timbre"))
     # (resample, author): the best layer without that author, or any copy of them.
     chosen = ((counts @ by_author)[:, None] - counts[:, :, None] * by_author).argmax(axis=2)
     held_out = by_author[np.arange(len(authors)), chosen]

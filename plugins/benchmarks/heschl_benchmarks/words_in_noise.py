@@ -13,7 +13,7 @@ from heschl.audio.sounds import Sound
 from heschl.contracts.benchmark import ONLY_DATASETS, Benchmark, Context
 from heschl.data.datasets import fetch
 from heschl.evaluation import Estimate, Evaluation
-from heschl.sampling import bootstrap_counts, generator_for
+from heschl.sampling import generator_for, measured_then_resampled
 from heschl_benchmarks.noisy_digits import BACKGROUNDS, SNRS, Design, design
 from heschl_benchmarks.pattern_bootstrap import pattern_estimate
 
@@ -134,5 +134,5 @@ def _evaluation(
 def _resampled_means(values: NDArray[np.float64], unit: str) -> NDArray[np.float64]:
     """Means over the last axis, on a new first one: as measured, and then on each resample."""
     count = values.shape[-1]
-    counts = np.vstack([np.ones(count), bootstrap_counts(count, generator_for(unit, count))])
+    counts = measured_then_resampled(count, generator_for(unit, count))
     return np.asarray(np.moveaxis(values @ counts.T / count, -1, 0))

@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 
 import torch
 
+from heschl_metrics.arrays import standardised
+
 LEAST_RELIABILITY = 0.128
 """Kell's floor: the correlation of 165 values that is just significant."""
 
@@ -18,7 +20,7 @@ def weighted_r2(
 
     Each row of `weights`, `(weighting, sound)`, sums to 1. A constant column gives 0.
     """
-    p, y = _unit_variance(predicted), _unit_variance(measured)
+    p, y = standardised(predicted.clone()), standardised(measured.clone())
     mean_p, mean_y = weights @ p, weights @ y
     covariance = (weights @ (p * y)).addcmul_(mean_p, mean_y, value=-1)
     variance_p = (weights @ (p * p)).addcmul_(mean_p, mean_p, value=-1)
@@ -33,7 +35,7 @@ def reliability(repetitions: torch.Tensor) -> torch.Tensor:
     It is the median correlation between pairs of repetitions, Spearman-Brown corrected.
     """
     count = len(repetitions)
-    pairs = itertools.combinations(map(_unit_variance, repetitions), 2)
+    pairs = itertools.combinations(map(standardised, repetitions.clone()), 2)
     r = median([(a * b).mean(dim=0) for a, b in pairs]).clamp(0, 1)
     return (count * r / (1 + (count - 1) * r)).clamp_min(LEAST_RELIABILITY)
 
@@ -56,10 +58,3 @@ def _merge_exchange(count: int) -> Iterator[tuple[int, int]]:
     for p in powers:
         for distance, bit in [(p, 0), *((q - p, p) for q in powers if q > p)]:
             yield from ((at, at + distance) for at in range(count - distance) if at & p == bit)
-
-
-def _unit_variance(values: torch.Tensor) -> torch.Tensor:
-    values = values - values[0]
-    values -= values.mean(dim=0)
-    spread = values.square().mean(dim=0).sqrt()
-    return values.div_(torch.where(spread > 0, spread, 1))

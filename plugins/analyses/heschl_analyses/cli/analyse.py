@@ -43,7 +43,7 @@ def similarity(
     candidates, loaded = chosen_models([a, b], arguments, seed, device), load_benchmark(benchmark)
     if len(candidates) > 2:
         raise HeschlError(f"The globs make {len(candidates)} models, and this compares two.")
-    first, second = candidates[0], candidates[-1]
+    first, second = candidates
     table = layer_similarity(first, second, loaded, metric, device=device)
     chart = findings.similarity_chart(table, first.name, second.name, loaded.card, metric)
     _report(chart, folder, file_format, as_json)

@@ -11,9 +11,9 @@ from heschl.contracts.model import relative_depths
 from heschl.errors import HeschlError, did_you_mean
 from heschl.result import Result
 from heschl_analyses.plots import style
+from heschl_benchmarks.natural_sounds import CATEGORY_ONLY
 
 _WHOLE = "whole benchmark"
-_CATEGORY = "category only"
 
 
 def layer_numbers(results: Sequence[Result], group: str | None = None) -> pd.DataFrame:
@@ -67,8 +67,8 @@ def plot_layer_curves(
     """Each model's score with each layer forced, with 95% intervals, for a group or the whole."""
     ax, results = style.axes_or_current(ax), style.listed(results)
     draw_curves(layer_numbers(results, group), ax)
-    if group is None and (category := results[0].extras.get(_CATEGORY)) is not None:
-        ax.axhline(category, color=style.REFERENCE_COLOUR, linestyle=":", label=_CATEGORY)
+    if group is None and (category := results[0].extras.get(CATEGORY_ONLY)) is not None:
+        ax.axhline(category, color=style.REFERENCE_COLOUR, linestyle=":", label=CATEGORY_ONLY)
     ax.set(title=group or results[0].benchmark_card.title, ylabel=results[0].metric)
     ax.legend()
     return ax
@@ -86,7 +86,7 @@ def layer_figure(results: Sequence[Result]) -> tuple[Figure, pd.DataFrame]:
             ax.set_ylabel("")
     style.share_legend(figure, axes[0])
     tables = [layer_numbers(results, group).assign(group=group or _WHOLE) for group in groups]
-    if category := results[0].evaluation.extras.get(_CATEGORY):
-        line = {"model": _CATEGORY, "group": _WHOLE, **style.columns_of(category)}
+    if category := results[0].evaluation.extras.get(CATEGORY_ONLY):
+        line = {"model": CATEGORY_ONLY, "group": _WHOLE, **style.columns_of(category)}
         tables.append(pd.DataFrame([line]))
     return figure, pd.concat(tables)
