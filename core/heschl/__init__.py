@@ -10,17 +10,9 @@ if TYPE_CHECKING:
     from heschl.cards import BenchmarkCard, DatasetCard, MetricCard, ModelCard
     from heschl.comparison import Comparison
     from heschl.contracts.benchmark import Benchmark, Context
+    from heschl.contracts.generative import GenerativeModel, NoisePrior, Priors, Recording
     from heschl.contracts.metric import EncodingMetric, EvidenceMetric, Fit, SimilarityMetric
-    from heschl.contracts.model import (
-        Description,
-        GenerativeModel,
-        LayerInfo,
-        Model,
-        Pooling,
-        Priors,
-        Recording,
-        StoredModel,
-    )
+    from heschl.contracts.model import Description, LayerInfo, Model, Pooling, StoredModel
     from heschl.errors import DataUnavailableError, HeschlError, NotApplicableError
     from heschl.evaluation import Estimate, Evaluation
     from heschl.loading import load_benchmark, load_metric, load_model
@@ -65,6 +57,7 @@ __all__ = [
     "Model",
     "ModelCard",
     "ModelEntry",
+    "NoisePrior",
     "NotApplicableError",
     "Pooling",
     "Priors",

@@ -15,7 +15,7 @@ from pydantic import PydanticSchemaGenerationError, TypeAdapter, ValidationError
 from heschl.errors import HeschlError, did_you_mean
 from heschl.fingerprints.digests import digest, file_sha256
 from heschl.fingerprints.state import digest_state
-from heschl.sampling import natural_order
+from heschl.ordering import natural_order
 
 
 class TypedText(str):

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any
 from heschl.arguments import bind_arguments, digest_arguments
 from heschl.cache import ModelCache
 from heschl.cards import ModelCard
+from heschl.contracts.generative import GenerativeModel
 from heschl.contracts.model import (
     MEAN,
     Activations,
     Description,
-    GenerativeModel,
     Model,
     Pooling,
     StoredModel,

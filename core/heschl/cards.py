@@ -30,6 +30,8 @@ class ModelCard(Card):
     kind: ModelKind = "sound"
     training_audio: tuple[str, ...] = ()
     """SHA-256 of each file it was trained on. Benchmarks that play one of them don't apply."""
+    trained_on: tuple[str, ...] = ()
+    """Benchmarks whose sounds or responses it was trained on. Any that share data don't apply."""
 
 
 class DatasetCard(Card):

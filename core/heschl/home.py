@@ -21,6 +21,11 @@ def probes_folder() -> Path:
     return _folder("probes", platformdirs.user_data_path("heschl"))
 
 
+def server_folder() -> Path:
+    """A submission server's database, uploads and site."""
+    return _folder("server", platformdirs.user_data_path("heschl"))
+
+
 def cache_folder() -> Path:
     """Activations, which can always be computed again."""
     return _folder("cache", platformdirs.user_cache_path("heschl"))

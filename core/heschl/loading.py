@@ -13,7 +13,8 @@ from heschl.arguments import combinations, parse_arguments, takes_argument
 from heschl.candidate import Candidate, require_model
 from heschl.cards import BenchmarkCard, ModelCard
 from heschl.contracts.benchmark import Benchmark
-from heschl.contracts.model import GenerativeModel, Model
+from heschl.contracts.generative import GenerativeModel
+from heschl.contracts.model import Model
 from heschl.errors import HeschlError, blame
 from heschl.plugins import MetricEntry, ModelEntry, import_factory
 

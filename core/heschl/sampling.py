@@ -1,6 +1,5 @@
 """Splits and resamples. They depend on the stimulus set alone, so every model meets the same."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -9,6 +8,7 @@ from numpy.typing import NDArray
 
 from heschl.errors import HeschlError
 from heschl.fingerprints.digests import digest
+from heschl.ordering import natural_order
 
 SPLITS = 10
 BOOTSTRAP_RESAMPLES = 500
@@ -41,16 +41,6 @@ class Resamples:
     counts: NDArray[np.int64]
     """`(resample, stimulus)`: how often each stimulus was drawn."""
     halves: tuple[Half, ...]
-
-
-def natural_order(ids: Iterable[str]) -> list[str]:
-    """The distinct ids, with numbers compared as numbers: `stim5` before `stim11`."""
-
-    def key(name: str) -> tuple[list[int | str], str]:
-        parts = re.split(r"(\d+)", name)
-        return [int(part) if at % 2 else part for at, part in enumerate(parts)], name
-
-    return sorted({str(name) for name in ids}, key=key)
 
 
 def generator_for(*labels: object) -> np.random.Generator:

@@ -102,7 +102,13 @@ class Run:
 
     @property
     def _trained_on_stimuli(self) -> bool:
-        return not self._data_checksums.isdisjoint(self._candidate.card.training_audio)
+        model, benchmarks = self._candidate.card, registry.installed().benchmarks
+        declared = {at for name in model.trained_on for at in benchmarks[name].card.datasets}
+        return (
+            self._benchmark.card.name in model.trained_on
+            or not declared.isdisjoint(self._benchmark.card.datasets)
+            or not self._data_checksums.isdisjoint(model.training_audio)
+        )
 
     def _key(self, *more: object) -> str:
         return digest(

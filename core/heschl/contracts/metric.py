@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     import xarray as xr
 
     from heschl.cards import MetricCard
-    from heschl.contracts.model import GenerativeModel, Recording
+    from heschl.contracts.generative import GenerativeModel, Recording
     from heschl.evaluation import Evaluation
     from heschl.sampling import Resamples, Split
 

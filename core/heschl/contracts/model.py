@@ -1,4 +1,4 @@
-"""The contracts of the things that are scored."""
+"""The contract of a model of sound."""
 
 from __future__ import annotations
 
@@ -122,46 +122,3 @@ class StoredModel(Model):
 
     def extract(self, waves: Waves, pooling: Pooling = MEAN) -> Activations:
         raise HeschlError("This model holds stored activations, and cannot be run on new sounds.")
-
-
-@dataclass(frozen=True)
-class Priors:
-    """Independent Gaussian priors on named parameters."""
-
-    names: tuple[str, ...]
-    mean: NDArray[np.float64]
-    variance: NDArray[np.float64]
-
-
-@dataclass(frozen=True)
-class Recording:
-    """A measured signal, and the experiment that produced it."""
-
-    signal: NDArray[np.float64]
-    """`(sample, channel)`, one row each `sample_seconds`."""
-    channels: tuple[str, ...]
-    sample_seconds: float
-    delays: NDArray[np.float64]
-    """Seconds into each sample at which each channel is read."""
-    inputs: NDArray[np.float64]
-    """`(step, input)`, each row held for `step_seconds`."""
-    input_names: tuple[str, ...]
-    step_seconds: float
-    confounds: NDArray[np.float64]
-    """`(sample, confound)`."""
-
-
-class GenerativeModel(ABC):
-    """A hypothesis about how a signal came to be: priors, and a prediction from parameters."""
-
-    @abstractmethod
-    def priors(self) -> Priors:
-        """The free parameters."""
-
-    @abstractmethod
-    def predict(self, parameters: NDArray[np.float64], recording: Recording) -> NDArray[np.float64]:
-        """Map `(batch, parameter)` to `(batch, sample, channel)`, given the recording's inputs."""
-
-    def identity(self) -> dict[str, str]:
-        """Digests of all that decides the prediction."""
-        return digest_state(self)

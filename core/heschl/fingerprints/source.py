@@ -15,6 +15,12 @@ _OUR_PACKAGES = {
     "heschl", "heschl_metrics", "heschl_models", "heschl_benchmarks", "heschl_analyses",
     "heschl_leaderboard",
 }  # fmt: skip
+# These name, find, store and report things, and compute no number. Left in, a reworded error
+# would outdate every cached activation.
+_BOOKKEEPING = frozenset(
+    f"heschl.{name}"
+    for name in ("atomic", "cards", "errors", "home", "plugins", "progress", "registry", "store")
+)
 
 
 def is_library(path: str | Path) -> bool:
@@ -40,7 +46,7 @@ def digest_source(module: str) -> str | None:
     """
     own_package = module.partition(".")[0]
     files: dict[str, str] = {}
-    waiting, seen = [module], {module}
+    waiting, seen = [module], {module, *_BOOKKEEPING}
     while waiting:
         name = waiting.pop()
         path = _find_source(name)

@@ -11,8 +11,8 @@ import xarray as xr
 from heschl.audio.sounds import Sound
 from heschl.contracts.benchmark import ONLY_DATASETS
 from heschl.data.datasets import fetch
+from heschl.ordering import natural_order
 from heschl.responses import label_responses
-from heschl.sampling import natural_order
 from heschl_benchmarks.response_benchmark import ResponseBenchmark
 
 CATEGORY_ONLY = "category only"

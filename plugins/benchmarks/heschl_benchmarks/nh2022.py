@@ -6,8 +6,8 @@ import numpy as np
 import xarray as xr
 
 from heschl.data.datasets import fetch
+from heschl.ordering import natural_order
 from heschl.responses import label_responses
-from heschl.sampling import natural_order
 from heschl_benchmarks.natural_sounds import NaturalSoundBenchmark, read_mat, stimulus_ids
 
 RELIABLE_COMPONENTS = (1, 2, 3, 4, 6, 7, 10, 11, 14, 15)

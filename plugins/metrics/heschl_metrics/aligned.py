@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from heschl.devices import float64_device
 from heschl.errors import HeschlError, some_of
-from heschl.sampling import Resamples, natural_order
+from heschl.ordering import natural_order
+from heschl.sampling import Resamples
 from heschl_metrics.arrays import require_finite, to_float64
 
 _DIMS = ("presentation", "neuroid")

@@ -9,8 +9,8 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from heschl.evaluation import Estimate, Evaluation
+from heschl.ordering import natural_order
 from heschl.responses import REGION_SEPARATOR
-from heschl.sampling import natural_order
 
 Values = NDArray[np.floating[Any]]
 Members = NDArray[np.intp]
