@@ -12,8 +12,9 @@ from heschl.evaluation import Estimate
 from heschl.result import Result
 
 SIGNIFICANCE = 0.05
-_ROUNDING = 1e-4  # threads and devices move a score by less, and no smaller gap is a finding
-_GRADES = ((150, "very strong"), (20, "strong"), (3, "positive"))
+ROUNDING = 1e-4  # threads and devices move a score by less, and no smaller gap is a finding
+LEAST_BAYES_FACTOR = 3
+_GRADES = ((150, "very strong"), (20, "strong"), (LEAST_BAYES_FACTOR, "positive"))
 
 Verdict = Literal["better", "worse", "tie"]
 
@@ -79,7 +80,7 @@ def require_comparable(results: Sequence[Result]) -> None:
 
 def p_value(difference: Estimate) -> float:
     """The two-sided probability of so large a difference between equally good models."""
-    if abs(difference.value) < _ROUNDING:
+    if abs(difference.value) < ROUNDING:
         return 1.0
     if not difference.standard_error:
         return 0.0

@@ -18,9 +18,14 @@ def file_stem(name: str) -> str:
     return safe if safe == name else f"{safe}-{digest(name)[:6]}"
 
 
-def save(result: Result) -> Result:
+def path_of(result: Result, root: Path) -> Path:
+    """Where a result's JSON file lies in a store."""
+    return root / file_stem(result.benchmark) / f"{file_stem(result.model)}.{result.key}.json"
+
+
+def save(result: Result, root: Path | None = None) -> Result:
     """Store a result. The JSON file is written last, so it never appears without its detail."""
-    path = _folder(result.benchmark) / f"{file_stem(result.model)}.{result.key}.json"
+    path = path_of(result, root or home.results_folder())
     write_atomically(path.with_suffix(".nc"), result.detail.to_netcdf(engine="h5netcdf"))
     write_atomically(path, result.model_dump_json().encode())
     return result.with_detail_at(path.with_suffix(".nc"))
@@ -42,22 +47,19 @@ def load(path: Path) -> Result:
 
 def find(benchmark: str, key: str, model: str) -> Result | None:
     """The result with this key, by preference the one stored under this model's name."""
+    folder = home.results_folder() / file_stem(benchmark)
     found = [
         result
-        for path in sorted(_folder(benchmark).glob(f"*.{key}.json"))
+        for path in sorted(folder.glob(f"*.{key}.json"))
         if path.with_suffix(".nc").exists() and (result := _load_or_warn(path))
     ]
     return max(found, key=lambda result: result.model == model, default=None)
 
 
-def stored_results() -> list[Result]:
-    """Every stored result, oldest first."""
-    found = filter(None, map(_load_or_warn, home.results_folder().glob("*/*.json")))
+def stored_results(root: Path | None = None) -> list[Result]:
+    """Every result in a store, by default the user's, oldest first."""
+    found = filter(None, map(_load_or_warn, (root or home.results_folder()).glob("*/*.json")))
     return sorted(found, key=lambda result: result.provenance.created)
-
-
-def _folder(benchmark: str) -> Path:
-    return home.results_folder() / file_stem(benchmark)
 
 
 def _load_or_warn(path: Path) -> Result | None:

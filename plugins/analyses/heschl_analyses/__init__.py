@@ -6,6 +6,7 @@ from heschl.lazy import lazy_exports
 
 if TYPE_CHECKING:
     from heschl_analyses.plots.behaviour import plot_accuracy, plot_confusions, plot_distances
+    from heschl_analyses.plots.cortex import plot_cortex
     from heschl_analyses.plots.findings import plot_probes
     from heschl_analyses.plots.layers import plot_layer_curves
     from heschl_analyses.plots.matrices import plot_matrix
@@ -18,6 +19,7 @@ __all__ = [
     "plot_accuracy",
     "plot_brain_ratios",
     "plot_confusions",
+    "plot_cortex",
     "plot_depths",
     "plot_distances",
     "plot_layer_curves",

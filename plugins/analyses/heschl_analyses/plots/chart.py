@@ -11,9 +11,9 @@ from matplotlib.figure import Figure
 
 from heschl.atomic import write_atomically
 from heschl.cards import BenchmarkCard
+from heschl.tables.writing import csv_text
 from heschl_analyses.plots.style import REFERENCE_COLOUR, styled
 
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _CAPTION_CHARACTERS_AN_INCH = 18
 
 
@@ -40,7 +40,7 @@ class Chart:
         image = io.BytesIO()
         self.figure.savefig(image, format=file_format)
         paths = [folder / f"{self.stem}.{suffix}" for suffix in (file_format, "csv")]
-        table = self.numbers.map(_as_text).to_csv(index=False, float_format="%.6g")
+        table = csv_text(self.numbers)
         for path, content in zip(paths, (image.getvalue(), table.encode()), strict=True):
             write_atomically(path, content)
         return paths
@@ -49,8 +49,3 @@ class Chart:
 def caption_for(card: BenchmarkCard) -> str:
     """A benchmark's limits, citation and licence."""
     return f"{card.limits} {card.citation} Licence of the data: {card.licence}.".strip()
-
-
-def _as_text(cell: object) -> object:
-    """Keep a spreadsheet from running a name as a formula."""
-    return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell

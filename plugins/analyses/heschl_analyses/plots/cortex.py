@@ -1,0 +1,115 @@
+"""A value for each fMRI component, painted on its region of the cortical surface."""
+
+from collections.abc import Mapping
+from functools import cache
+from typing import Any, Literal
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import ListedColormap, Normalize
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+from numpy.typing import NDArray
+
+from heschl.errors import HeschlError, some_of
+from heschl_analyses.component_regions import COMPONENTS, VERTICES, component_regions
+from heschl_analyses.plots import style
+
+Hemisphere = Literal["left", "right"]
+
+_HEMISPHERES: tuple[Hemisphere, ...] = ("left", "right")
+_ZOOM = 1.75
+
+
+def vertex_values(values: Mapping[str, float | None], hemisphere: Hemisphere) -> NDArray[Any]:
+    """Each fsaverage5 vertex's value; NaN outside the regions, and in those with none."""
+    if unknown := values.keys() - COMPONENTS:
+        raise HeschlError(f"{some_of(unknown)} is not one of {', '.join(COMPONENTS)}.")
+    regions = component_regions()
+    own = regions[regions["hemisphere"] == hemisphere]
+    painted = np.full(VERTICES, np.nan)
+    painted[own["vertex"]] = own["component"].map(dict(values)).astype(float)
+    return painted
+
+
+@style.styled()
+def plot_cortex(
+    values: Mapping[str, float | None],
+    hemisphere: Hemisphere = "left",
+    *,
+    ax: Axes | None = None,
+    cmap: Any = "viridis",
+) -> Axes:
+    """Values from 0 to 1, such as the groups of `nh2015-components`. `ax` must be 3D."""
+    from matplotlib import pyplot
+    from nilearn.plotting import plot_surf
+
+    solid: Any = ax or pyplot.subplot(projection="3d")
+    coordinates, faces, shading = _outer_side(hemisphere)
+    plot_surf(
+        (coordinates.copy(), faces),
+        vertex_values(values, hemisphere),
+        shading,
+        hemi=hemisphere,
+        cmap=cmap,
+        colorbar=False,
+        avg_method=_middle,
+        alpha=1,
+        vmin=0,
+        vmax=1,
+        axes=solid,
+    )
+    solid.set_zlim(solid.get_xlim())
+    solid.set_box_aspect((1, 1, 1), zoom=_ZOOM)
+    solid.patch.set_visible(False)
+    solid.collections[0].set(rasterized=True, clip_on=False)
+    return solid  # type: ignore[no-any-return]
+
+
+@style.styled()
+def cortex_figure(values: Mapping[str, float | None], label: str, cmap: Any) -> Figure:
+    """Both hemispheres, with a colour bar."""
+    figure = _both_hemispheres(values, cmap)
+    bar = figure.add_axes((0.3, 0.17, 0.4, 0.04))
+    figure.colorbar(
+        ScalarMappable(Normalize(0, 1), cmap), bar, orientation="horizontal", label=label
+    )
+    return figure
+
+
+@style.styled()
+def regions_figure() -> Figure:
+    """The key: which region is which."""
+    places = {name: (at + 0.5) / len(COMPONENTS) for at, name in enumerate(COMPONENTS)}
+    figure = _both_hemispheres(places, ListedColormap(style.COLOURS))
+    patches = [Patch(color=colour) for colour in style.COLOURS]
+    figure.legend(patches, COMPONENTS, loc="lower center", ncols=3)
+    return figure
+
+
+def _both_hemispheres(values: Mapping[str, float | None], cmap: Any) -> Figure:
+    figure = Figure((4.4, 2.4))
+    for left, hemisphere in zip((0, 0.5), _HEMISPHERES, strict=True):
+        ax = figure.add_axes((left, 0.25, 0.5, 0.72), projection="3d")
+        plot_cortex(values, hemisphere, ax=ax, cmap=cmap)
+        figure.text(0.03 + 1.88 * left, 0.92, hemisphere[0].upper(), ha="center")
+    return figure
+
+
+@cache
+def _outer_side(hemisphere: Hemisphere) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
+    """The inflated mesh without the faces that look away, which halves the drawing time."""
+    from nilearn.datasets import load_fsaverage_data
+
+    folds = load_fsaverage_data(mesh_type="inflated", data_type="curvature")
+    mesh = folds.mesh.parts[hemisphere]
+    a, b, c = np.moveaxis(mesh.coordinates[mesh.faces], 1, 0)
+    outward = np.cross(b - a, c - a)[:, 0] * (1 if hemisphere == "right" else -1)
+    shading = np.where(folds.data.parts[hemisphere] > 0, 0.4, 0.25)
+    return mesh.coordinates, mesh.faces[outward > 0], shading
+
+
+def _middle(corners: NDArray[Any]) -> float:
+    """A face takes one corner's value, so that no border shows a blend that no region has."""
+    return float(np.sort(corners)[1])
