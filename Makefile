@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo test verify lint perf gpu-check
+.PHONY: demo test verify lint perf gpu-check baselines
 
 demo: $(READY)
 	$(BIN)/python examples/demo.py
@@ -20,8 +20,11 @@ lint: $(READY)
 	$(BIN)/lint-imports
 
 perf: $(READY)
-	@status=0; for script in ridge cochleagram full_size commands; do \
+	@status=0; for script in ridge cochleagram full_size commands leaderboard; do \
 		$(BIN)/python -m perf.$$script || status=1; done; exit $$status
+
+baselines: $(READY)
+	$(BIN)/python -m heschl_leaderboard.baselines $(MODELS)
 
 # Installs nothing, since a GPU node often has no network: it uses .venv if that is ready.
 gpu-check:
@@ -29,5 +32,5 @@ gpu-check:
 
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[dev,perf]"
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[server,dev,perf]"
 	touch $@

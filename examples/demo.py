@@ -1,4 +1,4 @@
-"""Scores two quick models and compares them: on real brain data, if that can be had."""
+"""Scores two quick models, on real brain data if that can be had, and builds the leaderboard."""
 
 import sys
 
@@ -21,9 +21,8 @@ def choose_benchmark() -> str:
 
 if __name__ == "__main__":
     benchmark = choose_benchmark()
-    for command in ("score", "compare"):
-        arguments = [command, *MODELS, "-b", benchmark]
+    commands = [[command, *MODELS, "-b", benchmark] for command in ("score", "compare")]
+    for arguments in (*commands, ["leaderboard", "build", "site"]):
         print("\n$ heschl", *arguments, flush=True)
         if status := main(arguments):
             sys.exit(status)
-    print(f"\nNext: source .venv/bin/activate; heschl score wav2vec2-base -b {benchmark}")

@@ -8,6 +8,7 @@ from functools import cache
 from importlib import metadata
 
 import pytest
+from filelock import FileLock
 from hypothesis import HealthCheck, settings
 
 from heschl import home as folders
@@ -38,16 +39,28 @@ def unavailable(reason):
 
 
 @pytest.fixture(scope="session")
-def shared_home(tmp_path_factory):
-    return tmp_path_factory.mktemp("shared-home")
+def shared_folder(tmp_path_factory):
+    """One folder for the whole run, however many processes it has."""
+    own = tmp_path_factory.getbasetemp()
+    return own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
+
+
+@pytest.fixture(scope="session")
+def published_site(shared_folder):
+    from heschl_leaderboard.published import board_entries
+    from heschl_leaderboard.site.build import build_site
+
+    with FileLock(shared_folder / "site.lock"):
+        build_site(board_entries(with_local=False), shared_folder / "site")
+    return shared_folder / "site"
 
 
 @pytest.fixture(autouse=True)
-def home(request, tmp_path_factory, shared_home, monkeypatch):
+def home(request, tmp_path_factory, shared_folder, monkeypatch):
     """Only the tests of pretrained models share one, for the sake of their activations."""
     needs_data = request.node.get_closest_marker("data")
     pretrained = request.node.get_closest_marker("pretrained")
-    folder = shared_home if pretrained else tmp_path_factory.mktemp("home")
+    folder = shared_folder / "shared-home" if pretrained else tmp_path_factory.mktemp("home")
     monkeypatch.setenv("HESCHL_HOME", str(folder))
     monkeypatch.setenv("HESCHL_OFFLINE", "1")
     monkeypatch.delenv("HESCHL_MIRROR", raising=False)

@@ -1,1 +1,19 @@
-"""The leaderboard's entry point. It has no commands to register."""
+"""Registers the commands `leaderboard`, `submit`, `serve` and `admin`."""
+
+from heschl.plugins import CommandEntry, hookimpl
+
+_SUMMARIES = {
+    "leaderboard": "View the leaderboard, with your own results on it.",
+    "submit": "Send a model to a leaderboard server, and follow its status.",
+    "serve": "Run a leaderboard server that takes submissions.",
+    "admin": "Issue tokens, and approve or reject submissions.",
+}
+
+
+@hookimpl
+def heschl_commands() -> list[CommandEntry]:
+    """See `Hooks`."""
+    return [
+        CommandEntry(name, summary, f"heschl_leaderboard.cli.{name}:{name}")
+        for name, summary in _SUMMARIES.items()
+    ]

@@ -1,8 +1,12 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import heschl
-from heschl_leaderboard.ranking import rank
+from heschl.comparison import compare_pairs
+from heschl_leaderboard.ranking import rank, rank_ranges
+from tests.support.board import invented
 from tests.support.synthetic import Loudness
 
 
@@ -26,3 +30,26 @@ def test_ranks_are_ranges_that_show_ties():
 def test_simulated_data_are_never_ranked():
     with pytest.raises(heschl.HeschlError, match=r"simulated data\) is not a ranked"):
         rank([heschl.score("mel", Loudness(realism="simulated"))])
+
+
+@given(st.integers(0, 10**6), st.integers(1, 9), st.booleans())
+def test_all_pairs_at_once_give_what_compare_gives(seed, models, log_evidence):
+    rng, results = np.random.default_rng(seed), []
+    scale, shared = 30 if log_evidence else 1, rng.normal(0, 0.05, 500)
+    for number in range(models):
+        own = scale * (shared + rng.normal(0, rng.choice([0, 0.01, 0.02]), 500))
+        own[rng.integers(500, size=rng.integers(50))] = np.nan
+        score = heschl.Estimate.of(scale * rng.integers(8) / 50, own)
+        result = invented(f"model{number}", "timbre", 0)
+        metric = result.metric_card.model_copy(update={"log_evidence": log_evidence})
+        update = {"evaluation": heschl.Evaluation(score=score), "metric_card": metric}
+        results.append(result.model_copy(update=update))
+    for found in rank(results):
+        pairs = [(found.result, other) for other in results if other is not found.result]
+        verdicts = [pair.verdict for pair in compare_pairs(pairs)]
+        expected = (1 + verdicts.count("worse"), models - verdicts.count("better"))
+        assert (found.best, found.worst) == expected
+
+
+def test_scores_with_no_interval_tie_with_all():
+    assert rank_ranges([heschl.Estimate(value=0.9), heschl.Estimate(value=0.1)]) == [(1, 2), (1, 2)]

@@ -53,6 +53,7 @@ def test_a_wheel_scores_a_model_and_takes_plugins(environment):
         str(environment.parent)
     )
     assert "natsound165" in run(heschl, "data", "list")
+    assert "wav2vec2-base" in run(heschl, "leaderboard", "show")
 
     run(heschl, "new", "benchmark", "my-tones")
     run(heschl, "new", "metric", "my-distance")
@@ -77,8 +78,11 @@ def test_a_git_url_scores_a_model(environment):
     assert score_in(environment, "mel", "-b", "simulated-voxels")["groups"]["early"] > 0.9
 
 
-def test_with_no_data_the_demo_says_so_and_succeeds():
+def test_with_no_data_the_demo_says_so_and_succeeds(published_site):
+    shutil.copytree(published_site, "site")  # its figures need not be drawn again
     assert os.environ["HESCHL_OFFLINE"]
     shown = run(sys.executable, ROOT / "examples" / "demo.py")
     assert "SIMULATED" in shown
     assert "verdict" in shown
+    assert shown.endswith(Path("site/index.html").absolute().as_uri() + "\n")
+    assert "spectemp" in Path("site/index.html").read_text()

@@ -1,0 +1,61 @@
+"""Scores the baselines, and publishes their results. `make baselines` runs this.
+
+Name some of the models to redo only those. Results that are stored and current are reused.
+"""
+
+import sys
+from collections.abc import Sequence
+
+from heschl import progress, registry
+from heschl.cli import terminal
+from heschl.data.datasets import is_at_hand
+from heschl.errors import HeschlError
+from heschl.loading import load_benchmark, load_model
+from heschl.scorer import Run
+from heschl_benchmarks.voxels import ARCHIVE
+from heschl_leaderboard.published import publish
+
+BASELINES = (
+    "mel",
+    "cochleagram",
+    "spectemp",
+    "spectemp-power",
+    "wav2vec2-base",
+    "whisper-tiny",
+    "whisper-base",
+    "whisper-small",
+    "permuted:wav2vec2-base",
+    "permuted:whisper-tiny",
+)
+
+# They pad each of its 2,100 one-second sounds to 30 s, which would take hours.
+_TOO_SLOW = {("whisper-base", "words-in-noise"), ("whisper-small", "words-in-noise")}
+
+
+def benchmarks_for(model: str) -> list[str]:
+    """Heschl's own benchmarks of sound, less those that need an archive which is not here."""
+    return [
+        entry.card.name
+        for entry in registry.installed().benchmarks
+        if str(entry.factory).startswith("heschl_benchmarks.")
+        and entry.card.model_kind == "sound"
+        and (ARCHIVE not in entry.card.datasets or is_at_hand(ARCHIVE))
+        and (model, entry.card.name) not in _TOO_SLOW
+    ]
+
+
+def redo(models: Sequence[str]) -> None:
+    """Each model's results are replaced together, once all of them are in."""
+    for name in models:
+        model = load_model(name, device="auto")
+        publish([Run(model, load_benchmark(at), None).score() for at in benchmarks_for(name)])
+        terminal.say(f"Published {name}.")
+
+
+if __name__ == "__main__":
+    try:
+        with progress.reporting_to(terminal.ProgressBars()):
+            redo(sys.argv[1:] or BASELINES)
+    except HeschlError as error:
+        terminal.show_error(error)
+        sys.exit(1)

@@ -1,0 +1,74 @@
+"""The table as JSON and CSV, for the terminal and for the site's downloads."""
+
+from typing import Any
+
+import pandas as pd
+
+from heschl.tables.writing import csv_text
+from heschl_leaderboard.board.entries import Entry
+from heschl_leaderboard.board.summaries import SUMMARIES
+from heschl_leaderboard.board.table import Cell, Column, Table
+
+
+def records(table: Table, by: Column) -> list[dict[str, Any]]:
+    """A record for each model, in the order of one column, whose rank it repeats at the top."""
+    return [
+        {
+            **_identity(entry),
+            "rank": by.cells[entry.slug].rank,
+            **{name: _value(table.columns[name].cells[entry.slug]) for name in SUMMARIES},
+            "scores": {key: _figures(column, entry) for key, column in table.columns.items()},
+        }
+        for entry in table.ordered(by)
+    ]
+
+
+def as_csv(table: Table, by: Column) -> str:
+    """A row for each model. A missing score is an empty cell."""
+    rows = []
+    for entry in table.ordered(by):
+        row = {**_identity(entry), "flags": " ".join(entry.flags)}
+        for column in table.columns.values():
+            cell = column.cells[entry.slug]
+            name = column.key if column.realism == "measured" else column.title
+            low, high = (cell.score and cell.score.ci) or (None, None)
+            row |= {name: _value(cell), f"{name} low": low, f"{name} high": high}
+            if column.ranked:
+                best, worst = cell.rank or (None, None)
+                row |= {f"{name} best rank": best, f"{name} worst rank": worst}
+        rows.append(row)
+    return csv_text(pd.DataFrame(rows))
+
+
+def rank_text(rank: tuple[int, int] | None) -> str:
+    """`3`, or `2-4` for a tie."""
+    return "" if rank is None else "\N{EN DASH}".join(map(str, dict.fromkeys(rank)))
+
+
+def _identity(entry: Entry) -> dict[str, Any]:
+    return {
+        "model": entry.name,
+        "origin": entry.origin,
+        "description": entry.card.description,
+        "parameters": entry.card.parameters,
+        "submitter": entry.submitted and entry.submitted.submitter,
+        "attempts": entry.submitted and entry.submitted.attempts,
+        "flags": entry.flags,
+    }
+
+
+def _figures(column: Column, entry: Entry) -> dict[str, Any]:
+    cell = column.cells[entry.slug]
+    return {
+        "score": _value(cell),
+        "ci": cell.score and cell.score.ci,
+        "rank": cell.rank,
+        "reason": cell.missing or None,
+        "ceiling": column.ceiling,
+        "category_only": column.category_only and column.category_only.value,
+        "data": column.realism,
+    }
+
+
+def _value(cell: Cell) -> float | None:
+    return cell.score.value if cell.score else None

@@ -1,0 +1,116 @@
+"""`heschl leaderboard`."""
+
+from __future__ import annotations
+
+import sys
+from contextlib import suppress
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from heschl import home
+from heschl.cli import options, terminal
+from heschl.cli.figures import cells, number
+from heschl.errors import HeschlError
+
+if TYPE_CHECKING:
+    from heschl_leaderboard.board.table import Column, Table
+
+leaderboard = typer.Typer()
+
+PublishedOnly = Annotated[
+    bool, typer.Option("--published-only", help="Leave out your own results.")
+]
+Port = Annotated[int, typer.Option("--port", min=0, max=65535, help="0 takes any free port.")]
+
+
+@leaderboard.callback(invoke_without_command=True)
+def view(context: typer.Context, port: Port = 8000) -> None:
+    """View the leaderboard, with your own results on it. Alone, this builds it and serves it."""
+    if context.invoked_subcommand:
+        return
+    folder = home.cache_folder() / "heschl-site"
+    try:
+        server = ThreadingHTTPServer(("127.0.0.1", port), partial(_Quiet, directory=str(folder)))
+    except OSError as error:
+        raise HeschlError(f"Port {port} is not free ({error.strerror}). Try --port 0.") from error
+    with server, suppress(KeyboardInterrupt):
+        _build(folder, published_only=False)
+        terminal.say(f"The leaderboard is at http://127.0.0.1:{server.server_port}/ until Ctrl-C.")
+        server.serve_forever()
+
+
+@leaderboard.command()
+def build(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", file_okay=False)],
+    published_only: PublishedOnly = False,
+) -> None:
+    """Write a static site, which works from the disk or from any host."""
+    _build(folder, published_only)
+    terminal.say(f"The leaderboard is at {(folder / 'index.html').absolute().as_uri()}")
+
+
+@leaderboard.command()
+def show(
+    sort: Annotated[str, typer.Option(help="brain, behaviour, overall or a benchmark.")] = "brain",
+    as_csv: Annotated[bool, typer.Option("--csv", help="Print every column as CSV.")] = False,
+    as_json: options.Json = False,
+    published_only: PublishedOnly = False,
+) -> None:
+    """Print the table."""
+    from heschl_leaderboard.board import export
+    from heschl_leaderboard.board.table import Table
+    from heschl_leaderboard.published import board_entries
+
+    if as_csv and as_json:
+        raise HeschlError("Choose one of --csv and --json.")
+    table = Table(board_entries(with_local=not published_only))
+    by = table.column(sort)
+    if as_json:
+        for record in export.records(table, by):
+            terminal.emit(record)
+    elif as_csv:
+        sys.stdout.write(export.as_csv(table, by))
+    else:
+        _print_table(table, by)
+
+
+class _Quiet(SimpleHTTPRequestHandler):
+    def log_message(self, *_: object) -> None:
+        """Requests are not logged."""
+
+
+def _build(folder: Path, published_only: bool) -> None:
+    from heschl_leaderboard.published import board_entries
+    from heschl_leaderboard.site.build import build_site
+
+    build_site(board_entries(with_local=not published_only), folder)
+
+
+def _print_table(table: Table, by: Column) -> None:
+    from heschl_leaderboard.board.export import rank_text
+
+    others = [column for column in table.columns.values() if column.ranked and column is not by]
+    rows = [
+        (
+            rank_text(by.cells[entry.slug].rank),
+            entry.label,
+            *cells(by.cells[entry.slug].score),
+            *(cells(column.cells[entry.slug].score)[0] for column in others),
+        )
+        for entry in table.ordered(by)
+    ]
+    references = [at.category_only and number(at.category_only.value) for at in (by, *others)]
+    ceilings = [at.ceiling and number(at.ceiling) for at in (by, *others)]
+    for name, (first, *rest) in (("category only", references), ("ceiling", ceilings)):
+        rows.append(("", name, first or "", "", *(figure or "" for figure in rest)))
+    header = ["rank", "model", by.title, "95% interval", *(column.title for column in others)]
+    terminal.show_table(header, rows, words=2)
+    terminal.say(
+        "\nA rank is a range: models whose difference could be noise share their places. "
+        "Models with no score (n/a) are listed, and not ranked.",
+        "dim",
+    )

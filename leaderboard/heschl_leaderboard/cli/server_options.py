@@ -1,0 +1,18 @@
+"""What `serve` and `admin` share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from heschl import home
+
+Folder = Annotated[
+    Path | None,
+    typer.Option(file_okay=False, help="The server's files; by default, `server` in HESCHL_HOME."),
+]
+
+
+def server_folder(given: Path | None) -> Path:
+    """The folder that the user named, or the default."""
+    return given.absolute() if given else home.server_folder()

@@ -1,0 +1,55 @@
+"""The results that ship with Heschl, and the figures that others have published."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from heschl import store
+from heschl.atomic import write_atomically
+from heschl.result import Result
+from heschl_leaderboard.board.entries import Entry, entries_from
+
+FOLDER = Path(__file__).parent / "results"
+
+_DRAWN_FROM_DETAIL = ("genre-confusion", "words-in-noise")
+_TUCKUTE = "Tuckute, Feather, Boebinger & McDermott (2023), PLOS Biology"
+
+
+def board_entries(*, with_local: bool) -> list[Entry]:
+    """The published models, and the user's own if asked."""
+    local = entries_from(store.stored_results(), "local") if with_local else []
+    return [*entries_from(store.stored_results(FOLDER), "published"), *local]
+
+
+def keep_for_site(result: Result, root: Path) -> None:
+    """Store a result, with its detail only if the site draws from that. Others' run to 20 MB."""
+    if result.benchmark in _DRAWN_FROM_DETAIL:
+        store.save(result, root)
+    else:
+        write_atomically(store.path_of(result, root), result.model_dump_json().encode())
+
+
+def publish(results: Sequence[Result]) -> None:
+    """Put these results in place of all that their models had."""
+    models = {result.model for result in results}
+    outdated = {
+        store.path_of(at, FOLDER) for at in store.stored_results(FOLDER) if at.model in models
+    }
+    for result in results:
+        keep_for_site(result, FOLDER)
+    for path in outdated - {store.path_of(result, FOLDER) for result in results}:
+        path.unlink()
+        path.with_suffix(".nc").unlink(missing_ok=True)
+
+
+def figures_of_others(benchmark: str) -> tuple[pd.DataFrame, str] | None:
+    """What a paper reports on the same data, by model, with a note on where it comes from."""
+    if benchmark == "nh2015-components":
+        path = Path(__file__).parent / "tables" / "published-components.tsv"
+        note = f"From {_TUCKUTE}, read from their figures to about 0.01."
+        return pd.read_csv(path, sep="\t", index_col="model"), note
+    if benchmark == "nh2015-voxels":
+        scores = {"Their best model": 0.73, "Wav2Vec2": 0.60, "SpectroTemporal": 0.53}
+        return pd.DataFrame({"corrected R²": scores}), f"From {_TUCKUTE}."
+    return None

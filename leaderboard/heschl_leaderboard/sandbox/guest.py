@@ -1,0 +1,53 @@
+"""What runs inside the sandbox: it loads the model, and answers with its activations."""
+
+import os
+import site
+import sys
+from typing import IO
+
+from heschl.candidate import Candidate
+from heschl.cli import terminal
+from heschl.contracts.model import Pooling
+from heschl.devices import is_out_of_memory, seeded
+from heschl.errors import HeschlError, blame
+from heschl.registry import Registry
+from heschl_leaderboard.sandbox import wire
+from heschl_models import plugin
+
+
+def answer(reference: str, device: str, requests: IO[bytes], replies: IO[bytes]) -> None:
+    """Describe the model, and then run each batch that comes, until no more do."""
+    entry = Registry({"models": plugin}).resolve_model(reference)
+    model = Candidate(entry, reference, device=device).sound_model
+    wire.send(replies, model.describe().model_dump(mode="json"))
+    while True:
+        try:
+            request, arrays = wire.receive(requests)
+        except EOFError:
+            return
+        with blame("The model failed on a sound"), seeded(request["seed"]):
+            try:
+                found = model.extract_all(arrays["waves"], Pooling(*request["pooling"]))
+            except RuntimeError as error:
+                if not is_out_of_memory(error):
+                    raise
+                wire.send(replies, {"out of memory": True})
+                continue
+        flat = {
+            f"{kind}/{name}": at for kind, layers in found.items() for name, at in layers.items()
+        }
+        wire.send(replies, {}, flat)
+
+
+if __name__ == "__main__":
+    # The pipes move aside, so that whatever the model prints goes to the log, and it reads nothing.
+    pipes = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    model_reference, device_name, requirements = sys.argv[1:]
+    site.addsitedir(requirements)
+    try:
+        answer(model_reference, device_name, *pipes)
+    except HeschlError as failure:
+        terminal.show_error(failure)
+        sys.exit(1)

@@ -1,0 +1,77 @@
+"""A model in another process, as a Model. Nothing that it answers is taken on trust."""
+
+import math
+from typing import Any
+
+import torch
+
+from heschl.cards import ModelCard
+from heschl.contracts.model import MEAN, MEAN_ABS, Activations, Description, Model, Pooling, Waves
+from heschl.errors import HeschlError
+from heschl_leaderboard.sandbox import wire
+from heschl_leaderboard.sandbox.watched import Watched
+from heschl_leaderboard.submissions.limits import Limits
+
+GUEST = ("-m", "heschl_leaderboard.sandbox.guest")
+
+_SAMPLE_RATES = range(1_000, 192_001)
+_MOST_PARAMETERS = 10**13
+_LONGEST_LAYER_NAME = 200
+
+
+class SandboxedModel(Model):
+    """Of the model's own card it keeps the size and the record of training; `card` is the rest."""
+
+    def __init__(self, guest: Watched, card: ModelCard, limits: Limits) -> None:
+        self._guest, self._limits = guest, limits
+        with guest.exchange() as (_, replies):
+            own = Description.model_validate(wire.receive(replies)[0])
+        _require_sensible(own, limits)
+        kept: dict[str, Any] = {
+            "parameters": own.card.parameters,
+            "training_audio": own.card.training_audio,
+            "trained_on": tuple(dict.fromkeys(card.trained_on + own.card.trained_on)),
+        }
+        self._description = own.model_copy(update={"card": card.model_copy(update=kept)})
+
+    def describe(self) -> Description:
+        return self._description
+
+    def extract(self, waves: Waves, pooling: Pooling = MEAN) -> Activations:
+        return self.extract_all(waves, pooling)[pooling]
+
+    def extract_all(self, waves: Waves, pooling: Pooling) -> dict[Pooling, Activations]:
+        # The scorer's seed goes along, so that a model with noise scores as it does locally.
+        request = {"pooling": [pooling.kind, pooling.rate], "seed": torch.initial_seed()}
+        with self._guest.exchange() as (requests, replies):
+            wire.send(requests, request, {"waves": waves})
+            reply, arrays = wire.receive(replies)
+        if reply.get("out of memory"):
+            raise torch.OutOfMemoryError
+        names = [layer.name for layer in self._description.layers]
+        found = {
+            kind: {name: arrays[f"{kind}/{name}"] for name in names if f"{kind}/{name}" in arrays}
+            for kind in {MEAN, MEAN_ABS, pooling}
+        }
+        for layers in found.values():
+            units = sum(math.prod(values.shape[1:2]) for values in layers.values())
+            if units > self._limits.units:
+                raise HeschlError(
+                    f"The model's layers have {units:,} units, and the server takes "
+                    f"{self._limits.units:,}. Name fewer in `layers`."
+                )
+        return {kind: layers for kind, layers in found.items() if layers or kind == pooling}
+
+
+def _require_sensible(own: Description, limits: Limits) -> None:
+    names = [layer.name for layer in own.layers]
+    rules = {
+        "a sample rate from 1 to 192 kHz": own.sample_rate in _SAMPLE_RATES,
+        f"at most {limits.layers} layers": len(names) <= limits.layers,
+        "distinct, short and printable names for its layers": len(set(names)) == len(names)
+        and all(name.isprintable() and len(name) <= _LONGEST_LAYER_NAME for name in names),
+        "finite depths": all(math.isfinite(at.depth + (at.frame_rate or 0)) for at in own.layers),
+        "a real number of parameters": 0 <= (own.card.parameters or 0) < _MOST_PARAMETERS,
+    }
+    if broken := [rule for rule, holds in rules.items() if not holds]:
+        raise HeschlError(f"The server takes only a model with {' and '.join(broken)}.")

@@ -1,0 +1,1 @@
+"""The submission server: its API, its database and its worker."""

@@ -1,0 +1,78 @@
+"""Accepting a submission: its card, its name and its upload are checked, and nothing is run."""
+
+import hashlib
+import secrets
+import shutil
+import zipfile
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from typing import Any, BinaryIO
+
+from heschl import registry
+from heschl.atomic import replacing
+from heschl.errors import HeschlError
+from heschl.fingerprints.digests import file_sha256
+from heschl_leaderboard.published import board_entries
+from heschl_leaderboard.server.queue import NameTakenError, Queue, Submission
+from heschl_leaderboard.server.settings import Settings
+from heschl_leaderboard.submissions import bundle
+from heschl_leaderboard.submissions.card import SubmissionCard, name_key, pinned_repository
+
+
+class NoSandboxError(HeschlError):
+    """Uploaded code can't be run safely here."""
+
+    def __init__(self, why: str) -> None:
+        super().__init__(
+            f"This server takes no uploaded code, since its sandbox cannot start: {why}. "
+            "It still takes pinned hf: names."
+        )
+
+
+class Intake:
+    """The upload is on the disk before the database says that it was accepted."""
+
+    def __init__(self, settings: Settings, queue: Queue) -> None:
+        self._settings, self._queue = settings, queue
+        published = [entry.name for entry in board_entries(with_local=False)]
+        self._reserved = set(map(name_key, [*published, *registry.installed().models.names()]))
+
+    def accept(
+        self, submitter: str, fields: Mapping[str, Any], upload: tuple[str, BinaryIO] | None
+    ) -> Submission:
+        """`fields` are the card's, and `reference` if there is no upload."""
+        reference = fields.get("reference", "").strip() or None
+        card = SubmissionCard.read({name: at for name, at in fields.items() if name != "reference"})
+        if (reference is None) == (upload is None):
+            raise HeschlError("Give one model: a file as `bundle`, or an hf: name as `reference`.")
+        if name_key(card.name) in self._reserved:
+            raise NameTakenError(
+                f"{card.name!r} is one of Heschl's own models. Choose another name."
+            )
+        new_id, accepted = secrets.token_hex(16), None
+        try:
+            sha256 = self._store(new_id, *upload) if upload else _hash_of_name(reference or "")
+            new = Submission(new_id, submitter, card, reference, sha256, datetime.now(UTC))
+            accepted = self._queue.add(new, self._settings.limits.submissions_a_day)
+        finally:
+            if accepted is None or accepted.id != new_id:
+                shutil.rmtree(self._settings.upload(new_id).parent, ignore_errors=True)
+        return accepted
+
+    def _store(self, submission: str, name: str, content: BinaryIO) -> str:
+        if self._settings.why_no_sandbox:
+            raise NoSandboxError(self._settings.why_no_sandbox)
+        path = self._settings.upload(submission)
+        with replacing(path) as scratch, scratch.open("wb") as file:
+            shutil.copyfileobj(content, file)
+        if not (name.lower().endswith(".py") or zipfile.is_zipfile(path)):
+            raise HeschlError(
+                f"{name!r} is neither a Python file nor a whole zip. Send one of those."
+            )
+        bundle.inspect(path, self._settings.limits)
+        return file_sha256(path)
+
+
+def _hash_of_name(reference: str) -> str:
+    pinned_repository(reference)
+    return hashlib.sha256(reference.encode()).hexdigest()

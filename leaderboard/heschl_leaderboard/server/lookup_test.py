@@ -1,0 +1,64 @@
+"""Catching a lookup table: a model of hearing scores much the same on slightly changed sounds."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import xarray as xr
+
+from heschl.audio.sounds import Sound, Wave
+from heschl.candidate import Candidate
+from heschl.contracts.benchmark import Benchmark
+from heschl.contracts.model import MEAN, Pooling
+from heschl.evaluation import Estimate
+from heschl.loading import load_metric
+from heschl.result import Result
+from heschl.scorer import Run
+
+DELAY_SECONDS = (0.002, 0.010)
+NOISE_DB = -50
+LARGE_DROP = 0.1
+
+
+def changed(sound: Sound, seed: int) -> Sound:
+    """A copy that comes a few milliseconds late, with faint noise that follows its level."""
+
+    def make() -> tuple[Wave, int]:
+        rng, wave = np.random.default_rng(seed), sound.wave(sound.rate)
+        noisy = wave * (1 + 10 ** (NOISE_DB / 20) * rng.standard_normal(len(wave)))
+        delay = round(rng.uniform(*DELAY_SECONDS) * sound.rate)
+        return np.pad(noisy, (delay, 0)).astype(np.float32)[: len(wave)], sound.rate
+
+    return Sound(sound.id, make)
+
+
+def drop_on_changed_sounds(
+    candidate: Candidate, benchmark: Benchmark, result: Result, rng: np.random.Generator
+) -> Estimate | None:
+    """How much lower it scores on the copies. That score is never stored."""
+    metric = load_metric(result.metric, device=candidate.device)
+    again = benchmark.evaluate(candidate, metric, _ChangedSounds(candidate, benchmark, rng)).score
+    score = result.evaluation.score
+    return score and score.minus(again or Estimate(value=0))
+
+
+def is_large(drop: Estimate) -> bool:
+    """Whether a drop is over 0.1, and clear of the noise."""
+    return drop.value > LARGE_DROP and (drop.ci is None or drop.ci[0] > 0)
+
+
+class _ChangedSounds(Run):
+    """Plays the copies in a secret order, since a table could also go by each sound's turn."""
+
+    def __init__(
+        self, candidate: Candidate, benchmark: Benchmark, rng: np.random.Generator
+    ) -> None:
+        super().__init__(candidate, benchmark, None)
+        self._rng = rng
+
+    def activations(
+        self, sounds: Sequence[Sound], pooling: Pooling = MEAN
+    ) -> dict[str, xr.DataArray]:
+        order = self._rng.permutation(len(sounds))
+        copies = [changed(sounds[at], int(self._rng.integers(2**63))) for at in order]
+        played = super().activations(copies, pooling)
+        return {name: at.isel(presentation=order.argsort()) for name, at in played.items()}

@@ -1,0 +1,79 @@
+"""Fetching what an approved submission needs. None of it is run outside the sandbox."""
+
+import json
+import subprocess
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from heschl.errors import HeschlError, blame
+from heschl_leaderboard.submissions.card import pinned_repository
+from heschl_leaderboard.submissions.limits import Limits, size_text
+
+_PIP_SECONDS = 1800
+_SETTINGS = ["config.json", "preprocessor_config.json", "processor_config.json"]
+_SAFE_WEIGHTS = ["model.safetensors", "model-*.safetensors", "model.safetensors.index.json"]
+_PICKLED_WEIGHTS = ["pytorch_model.bin", "pytorch_model-*.bin", "pytorch_model.bin.index.json"]
+
+
+def install(requirements: Sequence[str], environment: Path) -> list[str]:
+    """Install what the server's own environment lacks into a folder, and give its pins.
+
+    Wheels only, since any other package runs a script to build itself. No interpreter outside
+    the sandbox ever has that folder on its path.
+    """
+    if not requirements:
+        return []
+    plan = json.loads(_pip(environment, "--dry-run", "--report", "-", "--", *requirements))
+    pins = ["{name}=={version}".format(**at["metadata"]) for at in plan["install"]]
+    if pins:
+        _pip(environment, "--no-deps", "--no-compile", "--target", str(environment), "--", *pins)
+    return pins
+
+
+def fetch_weights(reference: str, folder: Path, limits: Limits, *, sandboxed: bool) -> None:
+    """A pinned model's settings and weights, without the server's own Hugging Face token."""
+    from huggingface_hub import snapshot_download
+
+    repository, commit = pinned_repository(reference)
+
+    with blame(f"Fetching {reference} failed"):
+        for weights in (_SAFE_WEIGHTS, _PICKLED_WEIGHTS)[: 1 + sandboxed]:
+            wanted = {
+                "revision": commit,
+                "local_dir": folder,
+                "token": False,
+                "allow_patterns": _SETTINGS + weights,
+            }
+            files = snapshot_download(repository, dry_run=True, **wanted)  # type: ignore[call-overload]
+            if (size := sum(file.file_size for file in files)) > limits.unpacked_bytes:
+                raise HeschlError(
+                    f"{reference} has {size_text(size)} of weights, and the server takes "
+                    f"{size_text(limits.unpacked_bytes)}."
+                )
+            if any(file.filename not in _SETTINGS for file in files):
+                snapshot_download(repository, **wanted)  # type: ignore[call-overload]
+                return
+    raise HeschlError(
+        f"{reference} has no weights that this server reads. Save them as safetensors."
+    )
+
+
+def _pip(empty_folder: Path, *arguments: str) -> str:
+    options = ["--quiet", "--no-input", "--disable-pip-version-check", "--only-binary", ":all:"]
+    command = [sys.executable, "-P", "-m", "pip", "install", *options, *arguments]
+    try:
+        done = subprocess.run(
+            command,
+            capture_output=True,
+            text=True,
+            timeout=_PIP_SECONDS,
+            cwd=empty_folder,
+            check=False,
+        )
+    except subprocess.TimeoutExpired as error:
+        raise HeschlError(f"Installing the requirements took over {_PIP_SECONDS} s.") from error
+    if done.returncode:
+        errors = [line for line in done.stderr.splitlines() if line.startswith("ERROR")]
+        raise HeschlError(f"The requirements could not be installed as wheels. {' '.join(errors)}")
+    return done.stdout

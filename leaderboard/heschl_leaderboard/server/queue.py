@@ -1,0 +1,166 @@
+"""The submissions, and their way from waiting, through queued and running, to an end."""
+
+import json
+import sqlite3
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+from heschl.errors import HeschlError
+from heschl_leaderboard.server.database import Database, timestamp
+from heschl_leaderboard.submissions.card import State, SubmissionCard, name_key
+
+MOST_STARTS = 5
+"""A job that brings the worker down so often is failed, so that it can't block the rest."""
+
+
+class NameTakenError(HeschlError):
+    """The name is somebody else's."""
+
+
+class TooManyError(HeschlError):
+    """The submitter is past the limit on the rate."""
+
+
+@dataclass(frozen=True)
+class Submission:
+    """One row."""
+
+    id: str
+    submitter: str
+    card: SubmissionCard
+    reference: str | None
+    """A pinned `hf:` name; None for an upload."""
+    sha256: str
+    submitted: datetime
+    attempt: int = 1
+    status: State = "waiting"
+    starts: int = 0
+    reason: str = ""
+    flags: tuple[str, ...] = ()
+
+
+class Queue:
+    """Each change is one transaction, so a kill at any moment loses nothing."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def require_room(self, submitter: str, a_day: int) -> None:
+        """Refuse a submitter who is past the rate, before their upload is read."""
+        with self._database.transaction(writing=False) as connection:
+            _require_room(connection, submitter, a_day)
+
+    def add(self, new: Submission, a_day: int) -> Submission:
+        """Accept a submission. A repeat of the last, as after a lost answer, gives that one."""
+        key = name_key(new.card.name)
+        with self._database.transaction() as connection:
+            named = _select(connection, "name_key = ?", key)
+            if any(at.submitter != new.submitter and at.status != "rejected" for at in named):
+                raise NameTakenError(
+                    f"The name {new.card.name!r} belongs to another submitter. Choose another."
+                )
+            own = [at for at in named if at.submitter == new.submitter]
+            for last in own[-1:]:
+                if (last.sha256, last.card) == (new.sha256, new.card) and last.status not in (
+                    "failed",
+                    "rejected",
+                ):
+                    return last
+            _require_room(connection, new.submitter, a_day)
+            connection.execute(
+                "INSERT INTO submissions (id, submitter, name_key, attempt, card, reference,"
+                " sha256, submitted) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                (
+                    new.id,
+                    new.submitter,
+                    key,
+                    len(own) + 1,
+                    new.card.model_dump_json(),
+                    new.reference,
+                    new.sha256,
+                    timestamp(new.submitted),
+                ),
+            )
+            return _select(connection, "id = ?", new.id)[0]
+
+    def find(self, submission: str) -> Submission | None:
+        """The one with this id."""
+        with self._database.transaction(writing=False) as connection:
+            return next(iter(_select(connection, "id = ?", submission)), None)
+
+    def all(self) -> list[Submission]:
+        """Oldest first."""
+        with self._database.transaction(writing=False) as connection:
+            return _select(connection, "TRUE")
+
+    def approve(self, submission: str) -> None:
+        """Let it be scored; or, if it failed, be tried again."""
+        self._move(submission, ("waiting", "failed"), "status = 'queued', starts = 0, reason = ''")
+
+    def reject(self, submission: str, reason: str) -> None:
+        """Turn it down; or, if it is on the board, take it off."""
+        states = ("waiting", "queued", "running", "scored", "failed")
+        self._move(submission, states, "status = 'rejected', reason = ?", reason)
+
+    def start_next(self) -> Submission | None:
+        """The oldest job. There is one worker, so a job that is running was left by a dead one."""
+        with self._database.transaction() as connection:
+            for job in _select(connection, "status IN ('queued', 'running')")[:1]:
+                change = (
+                    "UPDATE submissions SET status = 'running', starts = starts + 1 WHERE id = ?"
+                )
+                connection.execute(change, (job.id,))
+                return _select(connection, "id = ?", job.id)[0]
+        return None
+
+    def finish(
+        self, submission: str, status: State, reason: str = "", flags: Sequence[str] = ()
+    ) -> None:
+        """End a job, unless the maintainer has rejected it meanwhile."""
+        with self._database.transaction() as connection:
+            connection.execute(
+                "UPDATE submissions SET status = ?, reason = ?, flags = ?"
+                " WHERE id = ? AND status = 'running'",
+                (status, reason, json.dumps(flags), submission),
+            )
+
+    def _move(self, submission: str, allowed: Sequence[str], change: str, *values: str) -> None:
+        with self._database.transaction() as connection:
+            found = _select(connection, "id = ?", submission)
+            if not found:
+                raise HeschlError(
+                    f"There is no submission {submission!r}. `heschl admin list` shows them."
+                )
+            if found[0].status not in allowed:
+                raise HeschlError(f"The submission {submission} is already {found[0].status}.")
+            connection.execute(
+                f"UPDATE submissions SET {change} WHERE id = ?", (*values, submission)
+            )
+
+
+def _require_room(connection: sqlite3.Connection, submitter: str, a_day: int) -> None:
+    since = timestamp(datetime.now(UTC) - timedelta(days=1))
+    if len(_select(connection, "submitter = ? AND submitted > ?", submitter, since)) >= a_day:
+        raise TooManyError(
+            f"You have made {a_day} submissions in 24 hours, the limit. Try again later."
+        )
+
+
+def _select(connection: sqlite3.Connection, condition: str, *values: str) -> list[Submission]:
+    rows = connection.execute(
+        f"SELECT * FROM submissions WHERE {condition} ORDER BY number", values
+    )
+    return [_submission(dict(row)) for row in rows]
+
+
+def _submission(row: dict[str, str]) -> Submission:
+    card = json.loads(row["card"])
+    decoded = {
+        # Not validated again: a benchmark that it names may since have been uninstalled.
+        "card": SubmissionCard.model_construct(**card | {"trained_on": tuple(card["trained_on"])}),
+        "submitted": datetime.fromisoformat(row["submitted"]),
+        "flags": tuple(json.loads(row["flags"])),
+    }
+    del row["number"], row["name_key"]
+    return Submission(**row | decoded)  # type: ignore[arg-type]

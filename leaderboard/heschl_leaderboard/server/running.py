@@ -1,0 +1,57 @@
+"""Running the server, with a worker that is started again whenever it dies."""
+
+import socket
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable
+
+import uvicorn
+
+from heschl.errors import HeschlError
+from heschl_leaderboard.server.app import make_app
+from heschl_leaderboard.server.settings import Settings
+
+_RESTART_SECONDS = 1
+
+
+def run_server(settings: Settings, host: str, port: int, announce: Callable[[str], None]) -> None:
+    """Serve until interrupted. `announce` gets the address once there is a site to show."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, port), family=family)
+    except OSError as error:
+        raise HeschlError(
+            f"Could not listen on {host}, port {port}: {error}. Try another --port."
+        ) from error
+    with listener:
+        app = make_app(settings)
+        worker = _start_worker(settings)
+        while not settings.site.exists():
+            if worker.poll() is not None:
+                raise HeschlError("The worker could not build the site. Its error is above.")
+            time.sleep(0.1)
+        threading.Thread(target=_keep_alive, args=(worker, settings), daemon=True).start()
+        shown = f"[{host}]" if family == socket.AF_INET6 else host
+        announce(f"http://{shown}:{listener.getsockname()[1]}")
+        uvicorn.Server(uvicorn.Config(app, log_level="warning")).run([listener])
+
+
+def _start_worker(settings: Settings) -> subprocess.Popen[bytes]:
+    command = [
+        sys.executable,
+        "-P",
+        "-m",
+        "heschl_leaderboard.server.worker",
+        settings.model_dump_json(),
+    ]
+    return subprocess.Popen(command, stdin=subprocess.PIPE)
+
+
+def _keep_alive(worker: subprocess.Popen[bytes], settings: Settings) -> None:
+    while True:
+        with worker:
+            worker.wait()
+        time.sleep(_RESTART_SECONDS)
+        worker = _start_worker(settings)

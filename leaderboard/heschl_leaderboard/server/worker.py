@@ -1,0 +1,86 @@
+"""The worker: it scores the queue, one submission at a time, and republishes the site."""
+
+import os
+import shutil
+import signal
+import sys
+import threading
+import time
+from dataclasses import replace
+
+from filelock import FileLock
+
+from heschl.errors import HeschlError, blame
+from heschl_leaderboard.server.database import Database
+from heschl_leaderboard.server.job import score_submission
+from heschl_leaderboard.server.job_log import JobLog, printable
+from heschl_leaderboard.server.publishing import republish
+from heschl_leaderboard.server.queue import MOST_STARTS, Queue, Submission
+from heschl_leaderboard.server.settings import Settings
+
+_IDLE_SECONDS = 0.5
+_LONGEST_REASON = 2000
+
+
+class Worker:
+    """Only one may work on a folder at a time."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._queue = Queue(Database(settings.folder))
+        self._published: object = None
+
+    def step(self) -> bool:
+        """Bring the site up to date, and run the next job. Says whether there was one."""
+        self._publish(self._queue.all())
+        job = self._queue.start_next()
+        if job:
+            self._run(job)
+            shutil.rmtree(self._settings.workplace(job.id), ignore_errors=True)
+        return job is not None
+
+    def _run(self, job: Submission) -> None:
+        log = JobLog(self._settings.log(job.id))
+        if job.starts > 1:
+            log.say("The worker was interrupted. Resuming.")
+        try:
+            if job.starts > MOST_STARTS:
+                raise HeschlError(f"The worker went down {MOST_STARTS} times while scoring it.")
+            with blame("Scoring failed"):
+                flags = tuple(score_submission(job, self._settings, log))
+                # The site comes first: "scored" then means "on the board", and a result that
+                # can't be drawn fails alone.
+                scored = replace(job, status="scored", flags=flags)
+                self._publish([scored if at == job else at for at in self._queue.all()])
+        except HeschlError as error:
+            reason = printable(str(error))[:_LONGEST_REASON]
+            log.end_relay()
+            log.say(f"Failed: {reason}")
+            self._queue.finish(job.id, "failed", reason)
+        else:
+            log.end_relay()
+            self._queue.finish(job.id, "scored", flags=flags)
+
+    def _publish(self, submissions: list[Submission]) -> None:
+        on_board = {at.submitter for at in submissions if at.status == "scored"}
+        shown = [(at.id, at.status == "scored") for at in submissions if at.submitter in on_board]
+        if shown != self._published:
+            republish(submissions, self._settings)
+            self._published = shown
+
+
+def _exit_with_the_server() -> None:
+    """The server holds the other end of stdin, which closes however it dies."""
+    os.read(0, 1)
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    threading.Thread(target=_exit_with_the_server, daemon=True).start()
+    given = Settings.model_validate_json(sys.argv[1])
+    with FileLock(given.folder / "worker.lock"):
+        worker = Worker(given)
+        while True:
+            if not worker.step():
+                time.sleep(_IDLE_SECONDS)

@@ -1,0 +1,78 @@
+"""The figures that show all the models: brain score against behaviour score, and against size."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+from matplotlib.axes import Axes
+
+from heschl.evaluation import Z_95, Estimate
+from heschl_analyses.plots import style
+from heschl_benchmarks.natural_sounds import CATEGORY_ONLY
+from heschl_leaderboard.board.table import Table
+from heschl_leaderboard.site.picture import Picture, panel
+
+_MOST_NAMED = 20
+_LEGEND_ROW_INCHES = 0.17
+
+
+class _Point(NamedTuple):
+    name: str
+    x: float
+    y: float
+    x_reach: float
+    y_reach: float
+
+
+def overview_pictures(table: Table) -> list[Picture]:
+    """The models with the best brain scores are named, and the rest are grey."""
+    brain, behaviour = table.columns["brain"], table.columns["behaviour"]
+    by_behaviour, by_size = [], []
+    for entry in table.ordered(brain):
+        if (y := brain.cells[entry.slug].score) and not entry.flags:
+            if x := behaviour.cells[entry.slug].score:
+                by_behaviour.append(_Point(entry.label, x.value, y.value, _reach(x), _reach(y)))
+            if entry.card.parameters is not None:
+                by_size.append(_Point(entry.label, entry.card.parameters, y.value, 0, _reach(y)))
+    named = [entry.label for entry in table.ordered(brain)[:_MOST_NAMED]]
+    category = brain.category_only.value if brain.category_only else None
+    inches = (4.6, 3.3 + _LEGEND_ROW_INCHES * len(named) / 2)
+    plots = (
+        ("Brain against behaviour, with 95% intervals", by_behaviour, "behaviour score"),
+        ("Brain against the size of the model", by_size, "parameters"),
+    )
+    return [
+        Picture(
+            caption,
+            (points, category),
+            panel(partial(_scatter, points, named, category, label), inches),
+        )
+        for caption, points, label in plots
+        if points
+    ]
+
+
+def _reach(score: Estimate) -> float:
+    return Z_95 * (score.standard_error or 0)
+
+
+def _scatter(
+    points: Sequence[_Point], named: Sequence[str], category: float | None, label: str, ax: Axes
+) -> None:
+    looks = style.series_styles(named)
+    rest = [point for point in points if point.name not in looks]
+    ax.plot([at.x for at in rest], [at.y for at in rest], ".", color="grey", alpha=0.4)
+    for point in points:
+        if look := looks.get(point.name):
+            look.update(linestyle="", markersize=6, zorder=3)
+            ax.plot(point.x, point.y, **look)
+            reaches = (point.y_reach, point.x_reach)
+            ax.errorbar(
+                point.x, point.y, *reaches, fmt="none", color=look["color"], alpha=0.4, lw=1
+            )
+    if category is not None:
+        ax.axhline(category, color=style.REFERENCE_COLOUR, linestyle=":", label=CATEGORY_ONLY)
+    if label == "parameters":
+        ax.set_xscale("symlog", linthresh=1e5, linscale=0.6)
+        ax.set_xlim(-3e4, 3 * max(1e6, *(point.x for point in points)))
+    ax.set(xlabel=label, ylabel="brain score")

@@ -1,0 +1,22 @@
+"""The commands that give a model's results again."""
+
+import shlex
+
+from heschl_leaderboard.board.entries import Entry, by_default_metric
+
+
+def commands_for(entry: Entry) -> list[str]:
+    """One `heschl score` for each metric, seed and way of naming the model."""
+    benchmarks: dict[tuple[str, ...], dict[str, None]] = {}
+    for result in entry.results:
+        asked = result.provenance
+        words = ["heschl", "score", asked.reference]
+        for name, value in asked.arguments.items():
+            words += ["--arg", f"{name}={value}"]
+        words += ["--seed", str(asked.seed)] * bool(asked.seed)
+        words += ["--metric", result.metric] * (not by_default_metric(result))
+        benchmarks.setdefault(tuple(words), {})[result.benchmark] = None
+    return [
+        " \\\n    ".join([shlex.join(words), *(shlex.join(["-b", name]) for name in names)])
+        for words, names in benchmarks.items()
+    ]

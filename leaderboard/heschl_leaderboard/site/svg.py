@@ -1,0 +1,33 @@
+"""Figures as SVG that follows the reader's light or dark setting."""
+
+import io
+import re
+
+import matplotlib
+from matplotlib.figure import Figure
+
+from heschl_analyses.plots import style
+
+_THEMED = {
+    "#000000": "var(--ink)",
+    style.REFERENCE_COLOUR: "var(--muted)",
+    "#ffffff": "var(--paper)",
+}
+_THEME = (
+    "<style>svg{--ink:#1b2430;--muted:#566272;--paper:#fff;fill:var(--ink)}"
+    "@media(prefers-color-scheme:dark){svg{--ink:#e4e9f0;--muted:#9ba8b9;--paper:#171d26}}"
+    "text{font-family:system-ui,sans-serif!important}</style>"
+)
+
+
+def themed_svg(figure: Figure) -> bytes:
+    """The same figure always gives the same bytes."""
+    text = io.StringIO()
+    with style.styled(), matplotlib.rc_context({"svg.hashsalt": "heschl"}):
+        figure.savefig(text, format="svg", dpi=220, metadata={"Date": None, "Creator": None})
+    svg = re.sub(
+        rf"\b(fill|stroke): ({'|'.join(_THEMED)})",
+        lambda found: f"{found[1]}: {_THEMED[found[2]]}",
+        text.getvalue(),
+    )
+    return svg.replace("<defs>", f"<defs>{_THEME}", 1).encode()

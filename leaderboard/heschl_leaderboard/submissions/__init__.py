@@ -1,0 +1,1 @@
+"""What a submitter and a server agree on: the card, the bundle and the limits."""

@@ -1,0 +1,51 @@
+import shutil
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+from tests.conftest import unavailable
+from tests.support.server import Server, start_with_site
+
+_NO_TRAFFIC = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--host-resolver-rules=MAP * ~NOTFOUND , EXCLUDE 127.0.0.1",
+]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not program:
+        unavailable("needs chromium on the PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=_NO_TRAFFIC)
+
+
+@pytest.fixture
+def page(browser):
+    """Fails the test if a script breaks, a file is missing or a request leaves this machine."""
+    page, faults = browser.new_page(viewport={"width": 1400, "height": 900}), []
+    local = ("file:", "data:", "http://127.0.0.1:")
+    page.on("request", lambda at: at.url.startswith(local) or faults.append(at.url))
+    page.on("requestfailed", lambda at: "ABORTED" in at.failure or faults.append(at.url))
+    page.on("pageerror", lambda error: faults.append(str(error)))
+    page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
+    yield page
+    page.close()
+    assert not faults
+
+
+@pytest.fixture
+def serve(tmp_path, published_site):
+    started = []
+
+    def start(*options, **more):
+        start_with_site(tmp_path / "server", published_site)
+        started.append(Server(tmp_path / "server", *options, **more))
+        return started[-1]
+
+    yield start
+    for server in started:
+        server.kill()

@@ -1,0 +1,117 @@
+import hashlib
+import http.client
+import os
+import sqlite3
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from heschl import HeschlError
+from heschl_leaderboard.server import tokens
+from heschl_leaderboard.server.database import Database
+from heschl_leaderboard.server.queue import Queue
+from heschl_leaderboard.server.settings import Settings
+from heschl_leaderboard.server.standing import status_of
+from tests.support.model_files import write
+from tests.support.server import require_sandbox, zipped
+
+PINNED = "hf:org/name@" + "a" * 40
+
+
+def refusal(response, code):
+    assert response.status_code == code, response.text
+    return response.json()["detail"]
+
+
+def answer_to_headers_alone(server, token, size):
+    with closing(
+        http.client.HTTPConnection(server.url.removeprefix("http://"), timeout=30)
+    ) as link:
+        headers = {"Authorization": f"Bearer {token}", "Content-Length": str(size)}
+        link.request("POST", "/api/submissions", headers=headers)
+        return link.getresponse().status
+
+
+def test_what_the_server_refuses(serve, cli):
+    require_sandbox()
+    server = serve("--upload-gb", "0.001", "--unpacked-gb", "0.002", "--submissions-a-day", "3")
+    folder = ("--folder", server.folder)
+    other = cli("admin", "token", "another lab", *folder).out.strip()
+    assert other.encode() not in (server.folder / "heschl.sqlite").read_bytes()
+
+    first = server.post("Net").json()
+    assert first["sha256"] == hashlib.sha256(b"load = None").hexdigest()
+    assert (first["status"], server.post("Net").json()["id"]) == ("waiting", first["id"])
+    assert "another submitter" in refusal(server.post("net ", token=other), 409)
+    assert "Heschl's own" in refusal(server.post("MEL"), 409)
+    assert "score: Extra inputs" in refusal(server.post("a", score="1"), 400)
+    assert "control characters" in refusal(server.post("a\x1b[2J"), 400)
+    assert "Did you mean timbre" in refusal(server.post("a", trained_on="timber"), 400)
+    assert "not pinned" in refusal(server.post("a", None, reference="hf:org/name@main"), 400)
+    assert "Give one model" in refusal(server.post("a", reference=PINNED), 400)
+    assert "neither" in refusal(server.post("a", file="model.tar"), 400)
+    assert "leads out" in refusal(server.post("a", zipped({"../model.py": ""}), "a.zip"), 400)
+    assert "unpacks to" in refusal(server.post("a", zipped({"model.py": bytes(3 * 10**6)})), 413)
+    assert "limit of 1 MB" in refusal(server.post("a", bytes(1_100_000)), 413)
+    assert answer_to_headers_alone(server, server.token, 10**10) == 413
+    assert answer_to_headers_alone(server, "wrong", 10**5) == 401
+    assert [path.name for path in (server.folder / "submissions").iterdir()] == [first["id"]]
+
+    write("two/net.py", "from sibling import load")
+    write("two/sibling.py", "from heschl_benchmarks.staged_network import staged_network as load")
+    failed = cli("submit", "two/net.py", "--to", server.url, "--token", other, status=1).err
+    assert "No module named 'sibling'" in failed
+    assert "nothing was sent" in failed
+
+    cli("admin", "reject", first["id"], "--reason", "It is empty.", *folder)
+    assert "It is empty." in server.status(first["id"])["message"]
+    assert "already rejected" in cli("admin", "approve", first["id"], *folder, status=1).err
+    assert [server.post("Net", code).json()["attempt"] for code in (b"1", b"2")] == [2, 3]
+    assert "24 hours" in refusal(server.post("more"), 429)
+    assert answer_to_headers_alone(server, server.token, 10**5) == 429
+    cli("admin", "token", "another lab", "--revoke", *folder)
+    assert "revoked" in refusal(server.post("a", token=other), 401)
+    assert "bundle" in server.get("api/openapi.json").text
+    assert server.get("heschl.sqlite").status_code == 404
+
+
+def test_fifty_at_once_and_a_kill_lose_none(serve, cli):
+    require_sandbox()
+    server = serve()
+    with ThreadPoolExecutor(50) as pool:
+        sent = list(
+            pool.map(lambda at: server.post(f"net{at % 10}", b"#%d" % at).json(), range(50))
+        )
+    server.kill()
+    kept = cli("admin", "list", "--json", "--folder", server.folder).records
+    assert {at["id"]: Path(at["model"]).read_bytes() for at in kept} == {
+        status["id"]: b"#%d" % at for at, status in enumerate(sent)
+    }
+    assert sorted(at["attempt"] for at in sent if at["name"] == "net3") == [1, 2, 3, 4, 5]
+
+
+def test_with_no_sandbox_uploaded_code_is_refused(serve):
+    server = serve(environment={**os.environ, "PATH": ""})
+    assert "bwrap is not installed" in refusal(server.post("net"), 503)
+    assert server.post("net", None, reference=PINNED).json()["status"] == "waiting"
+
+
+def test_a_token_never_travels_in_the_clear(cli):
+    refused = cli("submit", "net.py", "--to", "http://heschl.invalid", "--token", "x", status=1)
+    assert "https://" in refused.err
+
+
+def test_a_database_of_format_1_opens(tmp_path):
+    with closing(sqlite3.connect("heschl.sqlite")) as connection:
+        connection.executescript((Path(__file__).parent / "stored" / "format-1.sql").read_text())
+        database = Database(tmp_path)
+        assert tokens.holder(database, "heschl_example") == "a lab"
+        (found,) = Queue(database).all()
+        status = status_of(found, Settings(folder=tmp_path))
+        assert (status.name, status.status, status.flags) == ("net", "scored", ["A flag."])
+        assert found.card.trained_on == ("timbre",)
+        connection.execute("PRAGMA user_version = 2")
+    with pytest.raises(HeschlError, match="Upgrade Heschl"):
+        Database(tmp_path)

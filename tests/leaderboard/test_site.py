@@ -1,0 +1,157 @@
+import re
+import shlex
+import shutil
+import subprocess
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import pandas as pd
+import pytest
+import requests
+from playwright.sync_api import expect
+
+from heschl.cli.figures import interval, number
+from heschl.comparison import compare_results
+from heschl_analyses.component_regions import component_regions, derive_regions
+from heschl_analyses.plots.cortex import vertex_values
+from heschl_leaderboard.board.entries import entries_from
+from heschl_leaderboard.board.export import rank_text
+from heschl_leaderboard.board.table import Table
+from heschl_leaderboard.published import board_entries
+from heschl_leaderboard.site.build import build_site
+from heschl_leaderboard.site.reproduce import commands_for
+from tests.support.board import RANKED, invented, published_results
+from tests.support.server import HESCHL
+
+HOSTILE = "<img src=x onerror=alert(1)>\"'</script>$\\frac{$"
+
+
+def names(page):
+    return page.locator("#models th a").all_inner_texts()
+
+
+def test_every_link_and_picture_is_in_the_site(published_site):
+    pages = list(published_site.rglob("*.html"))
+    assert len(pages) > 25
+    for page in pages:
+        for link in map(urlsplit, re.findall(r'(?:href|src)="([^"]*)"', page.read_text())):
+            assert not link.netloc
+            assert (page.parent / link.path).exists(), (page, link)
+
+
+def test_sorting_searching_and_filtering_live_in_the_url(page, published_site):
+    table = Table(board_entries(with_local=False))
+    page.goto((published_site / "index.html").as_uri())
+    for key in ("brain", "timbre", "words-in-noise"):
+        column = table.columns[key]
+        page.select_option("[name=sort]", key)
+        assert names(page) == [entry.name for entry in table.ordered(column)]
+        ranks = [rank_text(column.cells[entry.slug].rank) for entry in table.ordered(column)]
+        assert page.locator("#models .rank").all_inner_texts() == ranks
+    expect(page.locator("th.chosen")).to_contain_text("stand-in data")
+
+    page.get_by_role("button", name="timbre").focus()
+    page.keyboard.press("Enter")
+    page.keyboard.press("Enter")
+    page.fill("[name=q]", "WAV2VEC")
+    assert names(page) == ["permuted:wav2vec2-base", "wav2vec2-base"]
+    page.select_option("[name=show]", "uncontrolled")
+    page.goto(page.url)
+    assert names(page) == ["wav2vec2-base"]
+    expect(page.locator("[aria-sort=ascending]")).to_have_text("timbre")
+    timbre = published_results()["wav2vec2-base", "timbre"]
+    expect(page.locator("#models .chosen")).to_have_text(number(timbre.score) + interval(timbre.ci))
+
+
+@pytest.mark.parametrize("models", [("wav2vec2-base", "spectemp"), ("mel", "whisper-tiny")])
+def test_the_comparison_in_the_browser_is_that_of_heschl_compare(page, published_site, models):
+    page.goto((published_site / "compare.html").as_uri() + "?a={}&b={}".format(*models))
+    for benchmark in RANKED:
+        (expected,) = compare_results([published_results()[name, benchmark] for name in models])
+        verdict = {"better": "A is better", "worse": "B is better", "tie": "not distinguishable"}
+        cells = page.locator(f"[data-key={benchmark}] td")
+        expect(cells.nth(3)).to_have_text(verdict[expected.verdict])
+        expect(cells.nth(2)).to_have_text(number(expected.difference) + interval(expected.ci))
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_every_kind_of_page_fits_a_phone(page, published_site, scheme):
+    page.set_viewport_size({"width": 360, "height": 740})
+    page.emulate_media(color_scheme=scheme)
+    for file in (
+        *published_site.glob("*.html"),
+        "models/wav2vec2-base.html",
+        "benchmarks/timbre.html",
+    ):
+        page.goto((published_site / file).as_uri())
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360, file
+        assert page.evaluate("[...document.images].every(image => image.naturalWidth)")
+        red = page.evaluate("getComputedStyle(document.body).backgroundColor.match(/\\d+/)[0]")
+        assert (int(red) < 128) == (scheme == "dark")
+
+
+def test_adding_a_model_draws_only_its_figures_and_its_name_stays_text(page, published_site):
+    site = Path(shutil.copytree(published_site, "site")).absolute()
+    card = {"description": HOSTILE, "citation": HOSTILE, "parameters": 5}
+    (added,) = entries_from([invented(HOSTILE, name, 0.99, card=card) for name in RANKED], "local")
+    drawn = build_site([*board_entries(with_local=False), added], site)
+    own = (site / "index.html").read_text() + (site / "models" / f"{added.slug}.html").read_text()
+    assert drawn
+    assert all(file in own for file in drawn)
+
+    page.goto((site / "index.html").as_uri())
+    expect(page.locator("#models th").first).to_have_text(f"{HOSTILE} local")
+    page.locator("#models a").first.click()
+    expect(page.locator(".lead")).to_have_text(HOSTILE)
+    page.get_by_text("Compare it").click()
+    expect(page.locator("#curves")).to_contain_text(HOSTILE)
+    assert shlex.split(commands_for(added)[0])[:3] == ["heschl", "score", HOSTILE]
+
+    build_site(board_entries(with_local=False), site)
+    assert not (site / "models" / f"{added.slug}.html").exists()
+
+
+def test_a_build_touches_no_file_of_the_users(cli, published_site):
+    Path("mine").mkdir()
+    Path("mine/index.html").write_text("my page")
+    assert "already holds index.html" in cli("leaderboard", "build", "mine", status=1).err
+    assert [path.read_text() for path in Path("mine").iterdir()] == ["my page"]
+    shutil.copytree(published_site, "site")
+    Path("site/CNAME").write_text("my host")
+    assert "site/index.html" in cli("leaderboard", "build", "site").out
+    assert Path("site/CNAME").read_text() == "my host"
+
+
+def test_the_bare_command_serves_the_site(home, published_site):
+    shutil.copytree(published_site, home / "cache" / "heschl-site")
+    with subprocess.Popen(
+        [*HESCHL, "leaderboard", "--port", "0"], stdout=subprocess.PIPE, text=True
+    ) as server:
+        try:
+            url = re.search(r"http://127.0.0.1:\d+/", server.stdout.readline())[0]
+            assert "wav2vec2-base" in requests.get(url, timeout=60).text
+        finally:
+            server.kill()
+
+
+def test_the_pages_label_what_is_not_ours_or_not_real(published_site):
+    pages = {path.stem: path.read_text() for path in published_site.glob("benchmarks/*")}
+    assert "not Heschl's" in pages["nh2015-components"]
+    assert "not yet on the published one" in pages["nh2015-voxels"]
+    assert "simulated data" in pages["simulated-voxels"]
+    assert "stand-in data" in pages["words-in-noise"]
+
+
+@pytest.mark.data("nh2015")
+def test_the_shipped_regions_are_the_published_clusters():
+    from nilearn.datasets import load_fsaverage
+
+    pd.testing.assert_frame_equal(derive_regions(), component_regions(), check_dtype=False)
+    places = load_fsaverage()["pial"].parts["left"].coordinates
+
+    def centre(component):
+        return places[vertex_values({component: 1}, "left") == 1].mean(axis=0)
+
+    # As in the paper: speech lies lateral to primary cortex, and music in front of it.
+    assert centre("speech")[0] < centre("lowfreq")[0] < centre("highfreq")[0]
+    assert centre("music")[1] > centre("lowfreq")[1]

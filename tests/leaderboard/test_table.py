@@ -1,0 +1,122 @@
+import csv
+import io
+
+import numpy as np
+import pytest
+
+import heschl
+from heschl import store
+from heschl_leaderboard import published
+from heschl_leaderboard.baselines import BASELINES, benchmarks_for
+from heschl_leaderboard.board import export
+from heschl_leaderboard.board.entries import entries_from
+from heschl_leaderboard.board.table import Table
+from tests.support.board import RANKED, invented, invented_entries, published_results
+from tests.support.synthetic import Loudness, random_model
+
+
+def table_of(*results):
+    return Table(entries_from(results, "local"))
+
+
+def test_summaries_are_formed_replicate_by_replicate():
+    table = Table(published.board_entries(with_local=False))
+    fmri, electrodes, components, genre, timbre = (
+        np.array([score.value, *score.replicates])
+        for score in (published_results()["wav2vec2-base", at].evaluation.score for at in RANKED)
+    )
+    brain, behaviour = (fmri + (electrodes + components) / 2) / 2, (genre + timbre) / 2
+    for name, expected in {
+        "brain": brain,
+        "behaviour": behaviour,
+        "overall": (brain + behaviour) / 2,
+    }.items():
+        found = table.columns[name].cells["wav2vec2-base"].score
+        assert found.value == pytest.approx(expected[0])
+        assert found.standard_error == pytest.approx(expected[1:].std(ddof=1), rel=1e-4)
+    labels = [table.columns[name].category_only.value for name in RANKED[:3]]
+    assert table.columns["brain"].category_only.value == pytest.approx(
+        np.dot(labels, [0.5, 0.25, 0.25])
+    )
+
+
+def test_a_model_with_a_missing_score_is_listed_and_not_ranked():
+    partial = [invented("partial", name, None if name == "timbre" else 0.9) for name in RANKED]
+    table = Table([*entries_from(partial, "local"), *invented_entries({"whole": 0.2})])
+    records = {at["model"]: at for at in export.records(table, table.columns["overall"])}
+    assert [(at["model"], at["rank"]) for at in records.values()] == [
+        ("whole", (1, 1)),
+        ("partial", None),
+    ]
+    assert records["partial"]["overall"] is None
+    assert records["partial"]["scores"]["brain"]["rank"] == (1, 1)
+    assert (
+        records["partial"]["scores"]["timbre"]["reason"]
+        == "not applicable: trained on these sounds"
+    )
+
+
+def test_two_versions_of_a_model_never_share_a_row():
+    table = table_of(
+        *(invented("net", name, 0.5, fingerprint="a" * 32) for name in RANKED[:2]),
+        invented("net", RANKED[2], 0.5, fingerprint="b" * 32),
+    )
+    assert [entry.name for entry in table.entries] == ["net (aaaaaa)", "net (bbbbbb)"]
+    assert not any(cell.score for cell in table.columns["brain"].cells.values())
+
+
+def test_a_column_holds_one_version_of_a_benchmark_by_its_own_metric():
+    old = heschl.score("mel", Loudness(ranked=True))
+    new = heschl.score("cochleagram", Loudness(ranked=True, version=2))
+    other = heschl.score("cochleagram", Loudness(ranked=True, version=2), "cka")
+    cells = table_of(new, other, old).columns["loudness"].cells
+    assert (cells["local.cochleagram"].score.value, cells["local.cochleagram"].rank) == (
+        new.score,
+        (1, 1),
+    )
+    assert cells["local.mel"].score is None
+    assert "another version" in cells["local.mel"].missing
+
+
+def test_show_has_published_and_local_results(cli):
+    own = heschl.score(random_model(), "simulated-voxels")
+    records = {at["model"]: at for at in cli("leaderboard", "show", "--json").records}
+    assert records["random0"]["origin"] == "local"
+    simulated = records["random0"]["scores"]["simulated-voxels"]
+    assert (simulated["score"], simulated["rank"], simulated["data"]) == (
+        own.score,
+        None,
+        "simulated",
+    )
+    assert records["whisper-tiny"]["rank"][1] < records["mel"]["rank"][0]
+    rows = list(csv.DictReader(io.StringIO(cli("leaderboard", "show", "--csv").out)))
+    assert [row["model"] for row in rows] == list(records)
+    assert rows[-1]["brain"] == ""
+    assert float(rows[-1]["simulated-voxels (simulated data)"]) == pytest.approx(
+        own.score, abs=1e-5
+    )
+    assert "random0 (local)" in cli("leaderboard", "show", "--sort", "timbre").out
+    assert "random0" not in cli("leaderboard", "show", "--published-only").out
+    assert "Did you mean brain" in cli("leaderboard", "show", "--sort", "bran", status=1).err
+
+
+def test_a_name_is_no_formula():
+    table = table_of(invented("=1+1", "timbre", -0.2, card={"description": "@SUM(A1)"}))
+    (row,) = csv.DictReader(io.StringIO(export.as_csv(table, table.columns["brain"])))
+    assert (row["model"], row["description"], row["timbre"]) == ("'=1+1", "'@SUM(A1)", "-0.2")
+
+
+def test_every_baseline_is_published_on_the_current_benchmarks():
+    expected = {(model, name) for model in BASELINES for name in benchmarks_for(model)}
+    assert expected <= set(published_results())
+    for (_, name), result in published_results().items():
+        assert result.benchmark_card.version == heschl.load_benchmark(name).card.version
+    assert len(store.stored_results(published.FOLDER)) == len(published_results())
+    assert sum(path.stat().st_size for path in published.FOLDER.rglob("*")) < 15e6
+
+
+@pytest.mark.data("natsound165", "nh2015")
+def test_a_published_score_is_what_the_scorer_gives_now():
+    shipped, fresh = published_results()["mel", RANKED[0]], heschl.score("mel", RANKED[0])
+    assert shipped.provenance.data_fingerprint == fresh.provenance.data_fingerprint
+    assert abs(shipped.evaluation.score.minus(fresh.evaluation.score).ci[1]) < 1e-4

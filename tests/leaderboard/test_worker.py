@@ -1,0 +1,233 @@
+"""Jobs in the real sandbox, with the worker in this process."""
+
+import io
+import socket
+import subprocess
+import sys
+import textwrap
+import zipfile
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import heschl
+from heschl import home as folders
+from heschl import registry
+from heschl_leaderboard import published
+from heschl_leaderboard.board.table import Table
+from heschl_leaderboard.sandbox import jail
+from heschl_leaderboard.server import worker
+from heschl_leaderboard.server.database import Database
+from heschl_leaderboard.server.intake import Intake
+from heschl_leaderboard.server.queue import MOST_STARTS, Queue
+from heschl_leaderboard.server.settings import Settings
+from heschl_leaderboard.server.standing import status_of, submitted_entries
+from heschl_leaderboard.submissions.limits import Limits
+from tests.support.model_files import HEADER, write
+from tests.support.server import require_sandbox, zipped
+from tests.support.synthetic import RATE, Loudness, loudness_entry
+
+LEVEL = """
+def level(waves):
+    return waves.std(axis=1, keepdims=True) + np.random.normal(0, 0.01, (len(waves), 1))
+
+def load():
+    return heschl.FunctionModel(level, 16_000)
+"""
+
+
+class Bench:
+    def __init__(self, **changes):
+        self.settings = Settings(
+            folder=Path("server").absolute(), benchmarks=("loudness",), **changes
+        )
+        self.queue = Queue(Database(self.settings.folder))
+
+    def add(self, name, source=None, files=None, **fields):
+        content = source and zipped({"model.py": HEADER + textwrap.dedent(source), **(files or {})})
+        upload = content and ("model.zip", io.BytesIO(content))
+        accepted = Intake(self.settings, self.queue).accept(
+            "a lab", {"name": name, **fields}, upload
+        )
+        return accepted.id
+
+    def run(self, *what, **more):
+        submission = self.add(*what, **more)
+        assert not worker.Worker(self.settings).step()
+        self.queue.approve(submission)
+        return self.step(submission)
+
+    def step(self, submission):
+        assert worker.Worker(self.settings).step()
+        assert not self.settings.workplace(submission).exists()
+        return status_of(self.queue.find(submission), self.settings)
+
+    def entries(self):
+        return submitted_entries(self.queue.all(), self.settings)
+
+
+@pytest.fixture(autouse=True)
+def small_world(install, monkeypatch):
+    require_sandbox()
+    install(heschl_benchmarks=[loudness_entry(ranked=True)])
+    monkeypatch.setattr(worker, "republish", lambda *_: None)
+
+
+def test_a_new_version_keeps_the_old_in_its_history_and_scores_as_it_does_locally():
+    bench = Bench()
+    first = bench.run("net", LEVEL)
+    assert first.scores == {"loudness": heschl.score(write("net.py", LEVEL), "loudness").score}
+    assert not first.flags
+    bench.add("net", "# never approved")
+    second = bench.run("net", LEVEL, trained_on=["loudness"])
+    assert second.scores == {"loudness": None}
+    (entry,) = bench.entries()
+    assert entry.submitted.attempts == 3
+    history = [(at.attempt, at.results[0].score) for at in entry.submitted.versions]
+    assert history == [(1, first.scores["loudness"]), (3, None)]
+    assert entry.results[0].provenance.model_fingerprint == second.sha256
+    bench.queue.reject(second.id, "")
+    assert bench.entries()[0].results[0].score == first.scores["loudness"]
+
+
+FAULTS = {
+    "raises": ("1 / 0", {}, 'File "/model/model.py"'),
+    "crashes": ("import ctypes; ctypes.string_at(0)", {}, "stopped with status 139"),
+    "hangs": ("import time; time.sleep(600)", {"silent_seconds": 5}, "no answer for 5 s"),
+    "dawdles": ("import time; time.sleep(600)", {"seconds": 1}, "over 1 s in all"),
+    "eats memory": ("np.ones(3 * 10**9, 'uint8')", {"memory_bytes": 2 * 10**9}, "MemoryError"),
+    "eats shared memory": (
+        "import mmap, time; held = mmap.mmap(-1, 2 * 10**9)\n"
+        "np.frombuffer(held, 'uint8')[::4096] = 1; time.sleep(99)",
+        {"memory_bytes": 15 * 10**8},
+        "over 1.5 GB of memory",
+    ),
+    "prints for ever": ("while True: print('\\x1b[2J' * 999)", {}, "printed over 10 MB"),
+    "fills the disk": (
+        "open('/tmp/a', 'wb').write(bytes(10**7))",
+        {"scratch_bytes": 10**6},
+        "OSError",
+    ),
+    "is too wide": (LEVEL.replace("(len(waves), 1)", "(len(waves), 9)"), {"units": 8}, "9 units"),
+}
+
+
+@pytest.mark.parametrize(("source", "limits", "logged"), FAULTS.values(), ids=FAULTS)
+def test_a_faulty_model_fails_with_a_useful_log(source, limits, logged):
+    status = Bench(limits=Limits(**limits)).run("net", source)
+    assert status.status == "failed"
+    assert logged in status.log
+    assert "\x1b" not in status.log
+    assert len(status.log) < 100_000
+
+
+def test_the_model_reaches_nothing_and_the_next_job_runs(monkeypatch):
+    monkeypatch.setenv("SERVER_SECRET", "hunter2")
+    bench = Bench()
+    secrets = [
+        write(folders.data_folder() / "responses.csv", ""),
+        str(bench.settings.folder / "heschl.sqlite"),
+        str(bench.settings.upload(other := bench.add("other", LEVEL))),
+        str(Path(find_spec("heschl_benchmarks").origin).parent / "tables" / "genre-confusions.tsv"),
+        str(next(published.FOLDER.glob("*/*.nc"))),
+    ]
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        status = bench.run(
+            "nosy",
+            f"""
+            import os, socket, sys
+            print("readable:", [path for path in {secrets} if os.path.exists(path)])
+            print("environment:", os.environ, open("/proc/self/environ").read())
+            system = ("/", "/usr", "/model", "/dev", sys.prefix + "/lib")
+            print("writable:", [at for at in system if os.access(at, os.W_OK)])
+            try:
+                socket.create_connection({listener.getsockname()}, 5)
+            except OSError as error:
+                print("socket:", error)
+            open({secrets[0]!r})
+            """,
+        )
+        listener.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            listener.accept()
+    assert status.status == "failed"
+    for line in ("readable: []", "writable: []", "Connection refused", "FileNotFoundError"):
+        assert line in status.log
+    assert "hunter2" not in status.log
+    bench.queue.approve(other)
+    assert bench.step(other).status == "scored"
+
+
+def test_responses_are_hidden_even_where_they_are_installed_among_the_libraries(monkeypatch):
+    library = Path(np.__file__).parent
+    monkeypatch.setenv("HESCHL_MIRROR", str(library / "fft"))
+    command = jail.jailed_python(Path.cwd(), Path.cwd(), Limits(), [library / "linalg"])
+    ways = [*Path(sys.prefix).glob("lib*/python*/site-packages/numpy")]
+    hidden = [str(way / name) for way in ways for name in ("fft", "linalg")]
+    look = f"import os; print({{len(os.listdir(folder)) for folder in {hidden}}})"
+    assert subprocess.run([*command, "-c", look], env={}, capture_output=True).stdout == b"{0}\n"
+
+
+def test_a_gpu_is_passed_through_only_where_there_is_one(tmp_path):
+    assert jail.gpu_mounts(tmp_path) == []
+    (tmp_path / "nvidia0").touch()
+    assert jail.gpu_mounts(tmp_path)[:3] == ["--dev-bind", *[str(tmp_path / "nvidia0")] * 2]
+
+
+def test_a_lookup_table_is_flagged_and_not_ranked():
+    waves = [sound.wave(RATE) for sound in Loudness().stimuli()]
+    table = {float(wave[0]): float(wave.std()) for wave in waves}
+    source = f"""
+    def recall(wave):
+        return np.array([{table}.get(float(wave[0]), 0.0)])
+
+    def load():
+        return heschl.FunctionModel(recall, 16_000, batched=False)
+    """
+    bench = Bench()
+    status = bench.run("cheat", source)
+    assert status.scores["loudness"] > 0.8
+    assert "lookup table" in status.flags[0]
+    (cell,) = Table(bench.entries()).columns["loudness"].cells.values()
+    assert (cell.score.value, cell.rank) == (status.scores["loudness"], None)
+
+
+def test_requirements_are_wheels_in_an_environment_of_their_own(monkeypatch, tmp_path):
+    monkeypatch.setenv("PIP_NO_INDEX", "1")
+    monkeypatch.setenv("PIP_FIND_LINKS", str(tmp_path))
+    wheel = {
+        "helper.py": "GAIN = 2",
+        "helper-1.dist-info/METADATA": "Metadata-Version: 2.1\nName: helper\nVersion: 1\n"
+        "Requires-Dist: numpy",
+        "helper-1.dist-info/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any",
+        "helper-1.dist-info/RECORD": "",
+    }
+    Path("helper-1-py3-none-any.whl").write_bytes(zipped(wheel))
+    with zipfile.ZipFile("built-1.zip", "w") as source:
+        source.writestr("built-1/setup.py", f"open({str(tmp_path / 'ran')!r}, 'w')")
+    bench = Bench()
+    status = bench.run("net", "import helper" + LEVEL, {"requirements.txt": "helper"})
+    assert (status.status, find_spec("helper")) == ("scored", None)
+    assert "Installed helper==1\n" in status.log
+    assert "as wheels" in bench.run("net", LEVEL, {"requirements.txt": "built"}).message
+    assert not Path("ran").exists()
+
+
+def test_a_job_that_keeps_killing_the_worker_is_given_up():
+    bench = Bench()
+    bench.queue.approve(submission := bench.add("net", LEVEL))
+    for _ in range(MOST_STARTS):
+        bench.queue.start_next()
+    assert "went down" in bench.step(submission).message
+
+
+@pytest.mark.verify
+@pytest.mark.pretrained("wav2vec2-base")
+@pytest.mark.parametrize("why_no_sandbox", [None, "it is switched off"])
+def test_a_pinned_name_scores_as_it_does_locally(why_no_sandbox):
+    reference = "hf:" + registry.installed().models["wav2vec2-base"].revision
+    status = Bench(why_no_sandbox=why_no_sandbox).run("net", reference=reference)
+    local = heschl.score(reference, "loudness").score
+    assert status.scores == {"loudness": pytest.approx(local, abs=1e-4)}, status.log

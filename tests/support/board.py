@@ -1,0 +1,48 @@
+"""Invented results, made from published ones, for testing the leaderboard."""
+
+from functools import cache
+
+import numpy as np
+
+import heschl
+from heschl import store
+from heschl.fingerprints.digests import digest
+from heschl_leaderboard import published
+from heschl_leaderboard.board.entries import entries_from
+
+RANKED = (
+    "nh2015-components",
+    "nh2022-electrodes",
+    "nh2022-components",
+    "genre-confusion",
+    "timbre",
+)
+
+
+@cache
+def published_results():
+    return {(at.model, at.benchmark): at for at in store.stored_results(published.FOLDER)}
+
+
+def invented(name, benchmark, value, *, spread=0.01, seed=None, card=None, fingerprint=None):
+    """A copy of mel's result with another score. A value of None is "not applicable"."""
+    real = published_results()["mel", benchmark]
+    rng = np.random.default_rng(int(digest(name, benchmark) if seed is None else digest(seed), 16))
+    score = None if value is None else heschl.Estimate.of(value, rng.normal(value, spread, 500))
+    reason = "" if score else "trained on these sounds"
+    origin = {"model_fingerprint": fingerprint or digest(name), "reference": name}
+    return real.model_copy(
+        update={
+            "key": digest(name, benchmark, value),
+            "model": name,
+            "model_card": heschl.ModelCard(name=name, **card or {}),
+            "evaluation": real.evaluation.model_copy(update={"score": score, "reason": reason}),
+            "provenance": real.provenance.model_copy(update=origin),
+        }
+    )
+
+
+def invented_entries(values, origin="local"):
+    """Models that score the same on all five ranked benchmarks."""
+    results = [invented(name, at, value) for name, value in values.items() for at in RANKED]
+    return entries_from(results, origin)
