@@ -27,6 +27,9 @@ if TYPE_CHECKING:
     from heschl.responses import label_responses
     from heschl.result import Result
     from heschl.sampling import draw_resamples, draw_splits
+    from heschl.selection.effects import select, select_families
+    from heschl.selection.of_results import select_results
+    from heschl.selection.strengths import strengths_of
     from heschl.wrapping.function_model import FunctionModel
     from heschl.wrapping.layer import Layer
     from heschl.wrapping.torch_model import TorchModel
@@ -78,6 +81,10 @@ __all__ = [
     "load_model",
     "results",
     "score",
+    "select",
+    "select_families",
+    "select_results",
+    "strengths_of",
 ]
 
 __getattr__ = lazy_exports(__name__, __file__)

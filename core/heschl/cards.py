@@ -9,6 +9,8 @@ MetricKind = Literal["encoding", "similarity", "evidence"]
 
 NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._-]*$"
 Name = Annotated[str, StringConstraints(pattern=NAME_PATTERN, max_length=100)]
+Title = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^\PC{1,120}$")]
+"""Any line of text, since a study is called whatever its lab likes."""
 NOT_STATED = "not stated"
 
 
@@ -32,6 +34,12 @@ class ModelCard(Card):
     """SHA-256 of each file it was trained on. Benchmarks that play one of them don't apply."""
     trained_on: tuple[str, ...] = ()
     """Benchmarks whose sounds or responses it was trained on. Any that share data don't apply."""
+    family: str = ""
+    """For a circuit: the hypothesis that it shares with others."""
+    recipe: str = ""
+    """For a checkpoint: the command that trains it again."""
+    verified: bool = True
+    """False if Heschl did not run it, and so can't know where its activations came from."""
 
 
 class DatasetCard(Card):
@@ -59,7 +67,7 @@ class MetricCard(Card):
 class BenchmarkCard(Card):
     """What a benchmark measures, on whose data, and with which metrics."""
 
-    name: Name
+    name: Title
     version: int = 1
     description: str
     citation: str = ""
@@ -72,6 +80,8 @@ class BenchmarkCard(Card):
     default_metric: str = "ridge-r2"
     metric_kinds: tuple[MetricKind, ...] = ("encoding", "similarity")
     """The kinds that may replace the default metric. Empty if nothing may."""
+    also_takes: tuple[str, ...] = ()
+    """Other metrics that fit, by name."""
     compares: str = "representations"
     datasets: tuple[str, ...] = ()
     realism: Literal["measured", "stand-in", "simulated"] = "measured"
@@ -89,6 +99,6 @@ class BenchmarkCard(Card):
 
     def takes(self, metric: MetricCard) -> bool:
         """Whether scoring this benchmark with that metric makes sense."""
-        return metric.name == self.default_metric or (
+        return metric.name in (self.default_metric, *self.also_takes) or (
             metric.kind in self.metric_kinds and metric.compares == self.compares
         )

@@ -10,11 +10,10 @@ from pydantic import BaseModel
 from heschl.errors import HeschlError
 from heschl.evaluation import Estimate
 from heschl.result import Result
+from heschl.selection.factors import KumarRule, grade_of
 
 SIGNIFICANCE = 0.05
 ROUNDING = 1e-4  # threads and devices move a score by less, and no smaller gap is a finding
-LEAST_BAYES_FACTOR = 3
-_GRADES = ((150, "very strong"), (20, "strong"), (LEAST_BAYES_FACTOR, "positive"))
 
 Verdict = Literal["better", "worse", "tie"]
 
@@ -37,13 +36,17 @@ class Comparison(BaseModel):
     data: str
     """Whether the benchmark's data are measured, stand-in or simulated."""
     difference: float
-    ci: tuple[float, float]
-    p: float
-    """Two-sided, after Holm's correction."""
+    ci: tuple[float, float] | None
+    p: float | None
+    """Two-sided, after Holm's correction. Circuits have neither this nor an interval."""
     verdict: Verdict
     grade: str | None = None
     """For a log Bayes factor, the grade of evidence that the interval's nearer end reaches."""
-    groups: dict[str, GroupDifference]
+    groups: dict[str, GroupDifference] = {}
+    subjects: dict[str, float] = {}
+    """The difference in each subject."""
+    kumar: KumarRule | None = None
+    """For circuits, the same by the rule that AIC and BIC must agree."""
 
 
 def compare_results(results: Sequence[Result]) -> list[Comparison]:
@@ -57,6 +60,8 @@ def compare_pairs(pairs: Sequence[tuple[Result, Result]]) -> list[Comparison]:
     """Compare the given pairs, with Holm's correction over them."""
     require_comparable([result for pair in pairs for result in pair])
     differences = [_difference(a, b) for a, b in pairs]
+    if pairs[0][0].metric_card.kind == "evidence":
+        return _of_circuits(pairs, differences)
     corrected = holm([p_value(difference) for difference in differences])
     return [
         _comparison(a, b, difference, p)
@@ -100,8 +105,7 @@ def holm(p_values: Sequence[float]) -> list[float]:
 def evidence_grade(log_bayes_factor: Estimate) -> str | None:
     """The grade that the interval's end nearer to 0 reaches; None below a Bayes factor of 3."""
     low, high = log_bayes_factor.ci or (0.0, 0.0)
-    assured = max(low, -high)
-    return next((grade for factor, grade in _GRADES if assured >= math.log(factor)), None)
+    return grade_of(max(low, -high))
 
 
 def _difference(a: Result, b: Result) -> Estimate:
@@ -114,7 +118,7 @@ def _difference(a: Result, b: Result) -> Estimate:
             )
         scores.append(result.evaluation.score)
     difference = scores[0].minus(scores[1])
-    if difference.ci is None:
+    if difference.ci is None and a.metric_card.kind != "evidence":
         raise HeschlError(
             f"{a.benchmark} gives no interval for {a.model} against {b.model}, so their "
             "difference cannot be tested. Use `heschl score` to see the scores."
@@ -122,10 +126,29 @@ def _difference(a: Result, b: Result) -> Estimate:
     return difference
 
 
-def _comparison(a: Result, b: Result, difference: Estimate, p: float) -> Comparison:
+def _of_circuits(
+    pairs: Sequence[tuple[Result, Result]], differences: Sequence[Estimate]
+) -> list[Comparison]:
+    results = {result.key: result for pair in pairs for result in pair}
+    details = {key: result.detail for key, result in results.items()}
+    comparisons = []
+    for (a, b), difference in zip(pairs, differences, strict=True):
+        ours, theirs, rule = details[a.key], details[b.key], None
+        if all(name in own for own in (ours, theirs) for name in ("aic", "bic")):
+            aic, bic = ((ours[at] - theirs[at]).to_series().to_dict() for at in ("aic", "bic"))
+            rule = KumarRule.of(aic, bic)
+        comparisons.append(_comparison(a, b, difference, None).model_copy(update={"kumar": rule}))
+    return comparisons
+
+
+def _comparison(a: Result, b: Result, difference: Estimate, p: float | None) -> Comparison:
     graded = a.metric_card.log_evidence
-    grade = evidence_grade(difference) if graded and p < SIGNIFICANCE else None
-    decided = grade is not None if graded else p < SIGNIFICANCE
+    if p is None:
+        grade = grade_of(abs(difference.value))
+        decided = grade is not None
+    else:
+        grade = evidence_grade(difference) if graded and p < SIGNIFICANCE else None
+        decided = grade is not None if graded else p < SIGNIFICANCE
     groups = {}
     for name, ours in a.evaluation.groups.items():
         theirs = b.evaluation.groups.get(name)
@@ -147,5 +170,10 @@ def _comparison(a: Result, b: Result, difference: Estimate, p: float) -> Compari
             "verdict": ("better" if difference.value > 0 else "worse") if decided else "tie",
             "grade": grade,
             "groups": groups,
+            "subjects": {
+                name: ours.value - theirs.value
+                for name, ours in a.evaluation.subjects.items()
+                if ours and (theirs := b.evaluation.subjects.get(name))
+            },
         }
     )

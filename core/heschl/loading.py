@@ -105,7 +105,7 @@ def load_benchmark(reference: BenchmarkLike) -> Benchmark:
         benchmark = import_factory(entry.factory)(**entry.options)
     if not isinstance(benchmark, Benchmark):
         raise HeschlError(f"The factory of {entry.card.name} must give a heschl.Benchmark.")
-    benchmark.card, benchmark.entry = entry.card, entry
+    benchmark.card, benchmark.entry, benchmark.reference = entry.card, entry, os.fspath(reference)
     return benchmark
 
 

@@ -56,6 +56,8 @@ class ModelEntry:
     """
     libraries: tuple[str, ...] = ()
     """Distributions, beyond torch and numpy, whose versions can change the output."""
+    takes_seed: bool = False
+    """Whether the factory is given `seed`, which a pinned model otherwise never sees."""
     transforms: tuple[Transform, ...] = ()
     fallback_name: str = ""
     """For a card with no name: what the model is called unless it names itself once loaded."""
@@ -73,6 +75,8 @@ class BenchmarkEntry:
     card: BenchmarkCard
     factory: Factory
     options: Mapping[str, Any] = field(default_factory=dict)
+    companions: tuple[str, ...] = ()
+    """Other BENCHMARKs that `score` and `plot` run whenever this one is named."""
 
 
 @dataclass(frozen=True)

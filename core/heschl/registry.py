@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import cache
 from importlib import metadata
 from typing import Any, Generic, TypeVar
@@ -72,10 +73,14 @@ class Registry:
             ModelEntry,
             "model",
             "`heschl list models` shows the names; a MODEL may also be a Python file, a folder, "
-            "hf:org/name, hear:module or permuted:MODEL.",
+            "a checkpoint, a circuit's file, hf:org/name, hear:module, features:PATH or "
+            "permuted:MODEL.",
         )
         self.benchmarks = Catalogue(
-            BenchmarkEntry, "benchmark", "`heschl list benchmarks` shows them all."
+            BenchmarkEntry,
+            "benchmark",
+            "`heschl list benchmarks` shows the names; a BENCHMARK may also be a study's "
+            ".toml file or a DCM.mat.",
         )
         self.metrics = Catalogue(MetricEntry, "metric", "`heschl list metrics` shows them all.")
         self.datasets = Catalogue(DatasetEntry, "data set", "`heschl data list` shows them all.")
@@ -104,14 +109,23 @@ class Registry:
                 seed=seed,
                 resolve=lambda inner: self.resolve_model(inner, seed),
             )
-        return claimed or self.models[reference]
+        entry = claimed or self.models[reference]
+        if entry.takes_seed:
+            return replace(entry, options={**entry.options, "seed": seed})
+        return entry
 
     def resolve_benchmark(self, reference: str) -> BenchmarkEntry:
         """The entry for a registered name, or for any form that a plugin claims."""
-        claimed: BenchmarkEntry | None = None
-        if reference not in self.benchmarks:
-            claimed = self._manager.hook.heschl_resolve_benchmark(reference=reference)
-        return claimed or self.benchmarks[reference]
+        return self.claim_benchmark(reference) or self.benchmarks[reference]
+
+    def claim_benchmark(self, reference: str) -> BenchmarkEntry | None:
+        """The entry, if this is no registered name but a form that a plugin claims."""
+        if reference in self.benchmarks:
+            return None
+        claimed: BenchmarkEntry | None = self._manager.hook.heschl_resolve_benchmark(
+            reference=reference
+        )
+        return claimed
 
     def _add(self, owner: str, plugin: object) -> None:
         if isinstance(plugin, metadata.EntryPoint):

@@ -8,6 +8,7 @@ import xarray as xr
 from numpy.typing import ArrayLike
 
 from heschl.errors import HeschlError
+from heschl.sampling import FEWEST_GROUPS, Resamples, Split, draw_resamples, draw_splits
 
 REGION_SEPARATOR = "|"
 
@@ -52,8 +53,21 @@ def average_repetitions(responses: xr.DataArray) -> xr.DataArray:
     """One presentation for each stimulus: the mean of its repetitions."""
     if "repetition" not in responses.coords:
         return responses
-    means = responses.groupby("stimulus_id").mean(keep_attrs=True, skipna=False)
-    return means.swap_dims(stimulus_id="presentation").transpose("presentation", "neuroid")
+    ordered = responses.transpose("presentation", ...)
+    _, first, which, times = np.unique_all(ordered["stimulus_id"].values)
+    means = np.zeros((len(first), *ordered.shape[1:]), np.promote_types(ordered.dtype, np.float32))
+    for row, values in zip(which, ordered.values, strict=True):
+        means[row] += values / times[row]
+    return ordered.drop_vars("repetition").isel(presentation=first).copy(data=means)
+
+
+def design_of(responses: xr.DataArray) -> tuple[tuple[Split, ...], Resamples | None]:
+    """The splits and resamples. Stimuli that share a `stimulus_group` are drawn together."""
+    ids, groups = responses["stimulus_id"].values.tolist(), None
+    if "stimulus_group" in responses.coords:
+        groups = dict(zip(ids, responses["stimulus_group"].values.tolist(), strict=True))
+    is_enough = groups is None or len(set(groups.values())) >= FEWEST_GROUPS
+    return draw_splits(ids, groups), draw_resamples(ids, groups) if is_enough else None
 
 
 def responses_to(responses: xr.DataArray, stimulus_ids: Iterable[str]) -> xr.DataArray:

@@ -31,6 +31,8 @@ class Provenance(BaseModel):
 
     reference: str
     """The MODEL that was asked for."""
+    benchmark_reference: str = ""
+    """The BENCHMARK, if that is not its name."""
     arguments: dict[str, str]
     seed: int
     model_fingerprint: str
@@ -144,6 +146,7 @@ class Result(BaseModel):
             "notes": [*found.notes, *filter(None, [card.limits])],
             "data": card.realism,
             "ranked": card.ranked,
+            "verified": self.model_card.verified,
             "seed": self.provenance.seed,
             "fingerprint": self.provenance.model_fingerprint,
             "key": self.key,

@@ -1,12 +1,13 @@
 """Splits and resamples. They depend on the stimulus set alone, so every model meets the same."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from heschl.errors import HeschlError
+from heschl.evaluation import Z_95
 from heschl.fingerprints.digests import digest
 from heschl.ordering import natural_order
 
@@ -15,6 +16,12 @@ BOOTSTRAP_RESAMPLES = 500
 HALVES = 30
 FEWEST_STIMULI = 16
 """The splits of a random half then have four sounds a side, the least that CKA accepts."""
+FEWEST_GROUPS = 8
+"""With fewer groups of stimuli, resamples would give an interval that can't be trusted."""
+_FEWEST_A_SIDE = 4
+
+Groups = Mapping[str, str] | None
+"""By stimulus id, the group that it must stay with."""
 
 
 @dataclass(frozen=True)
@@ -58,32 +65,58 @@ def measured_then_resampled(units: int, rng: np.random.Generator) -> NDArray[np.
     return np.vstack([np.ones(units), bootstrap_counts(units, rng)])
 
 
-def draw_splits(stimulus_ids: Iterable[str]) -> tuple[Split, ...]:
-    """Ten random splits in two; of an odd number, training gets the extra one."""
-    return _splits(_enough(stimulus_ids))
+def small_sample_stretch(units: int) -> float:
+    """Makes 1.96 bootstrap standard errors as wide as Student's interval for so few units."""
+    from scipy.special import stdtrit
+
+    return float(np.sqrt(units / (units - 1)) * stdtrit(units - 1, 0.975) / Z_95)
 
 
-def draw_resamples(stimulus_ids: Iterable[str]) -> Resamples:
+def draw_splits(stimulus_ids: Iterable[str], groups: Groups = None) -> tuple[Split, ...]:
+    """Ten random splits in two; of an odd number, training gets the extra stimulus or group."""
+    splits = _splits(_units(stimulus_ids, groups))
+    if not _are_usable(splits):
+        raise HeschlError(
+            f"With these groups, a split has fewer than {_FEWEST_A_SIDE} stimuli on one side. "
+            "Use more groups, or groups of more even sizes."
+        )
+    return splits
+
+
+def draw_resamples(stimulus_ids: Iterable[str], groups: Groups = None) -> Resamples:
     """The resamples of a stimulus set. Benchmarks that share their sounds share these too."""
-    ids = _enough(stimulus_ids)
+    units = _units(stimulus_ids, groups)
+    ids = _joined(units)
     rng = generator_for("resamples", ids)
-    counts = bootstrap_counts(len(ids), rng)
+    counts = bootstrap_counts(len(units), rng).repeat([len(unit) for unit in units], axis=1)
     halves = []
     for _ in range(HALVES):
-        half = [ids[at] for at in np.sort(rng.permutation(len(ids))[: len(ids) // 2])]
-        halves.append(Half(tuple(half), _splits(half)))
-    return Resamples(tuple(ids), counts, tuple(halves))
+        half = [units[at] for at in np.sort(rng.permutation(len(units))[: len(units) // 2])]
+        halves.append(Half(_joined(half), _splits(half)))
+    return Resamples(ids, counts, tuple(half for half in halves if _are_usable(half.splits)))
 
 
-def _enough(stimulus_ids: Iterable[str]) -> list[str]:
+def _units(stimulus_ids: Iterable[str], groups: Groups) -> list[list[str]]:
+    """What is drawn: single stimuli, or whole groups."""
     ids = natural_order(stimulus_ids)
     if len(ids) < FEWEST_STIMULI:
         raise HeschlError(f"A score needs at least {FEWEST_STIMULI} stimuli, not {len(ids)}.")
-    return ids
+    units: dict[str, list[str]] = {}
+    for name in ids:
+        units.setdefault(groups[name] if groups else name, []).append(name)
+    return list(units.values())
 
 
-def _splits(ids: list[str]) -> tuple[Split, ...]:
+def _joined(units: Iterable[list[str]]) -> tuple[str, ...]:
+    return tuple(name for unit in units for name in unit)
+
+
+def _splits(units: list[list[str]]) -> tuple[Split, ...]:
     rng = np.random.default_rng(0)
-    size = (len(ids) + 1) // 2
-    orders = ([ids[at] for at in rng.permutation(len(ids))] for _ in range(SPLITS))
-    return tuple(Split(tuple(order[:size]), tuple(order[size:])) for order in orders)
+    size = (len(units) + 1) // 2
+    orders = ([units[at] for at in rng.permutation(len(units))] for _ in range(SPLITS))
+    return tuple(Split(_joined(order[:size]), _joined(order[size:])) for order in orders)
+
+
+def _are_usable(splits: Iterable[Split]) -> bool:
+    return all(min(len(split.train), len(split.test)) >= _FEWEST_A_SIDE for split in splits)

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from heschl.audio.sounds import Sound
 
 _SCORING_LIBRARIES = ("numpy", "scikit-learn", "scipy", "soundfile", "torch")
+_UNVERIFIED = "Unverified: these activations were computed outside Heschl."
 
 
 class Run:
@@ -50,12 +51,19 @@ class Run:
 
     def score(self) -> Result:
         """The stored result if nothing has changed since; otherwise a new one, which is stored."""
-        stored = self._stored()
+        stored = self.stored()
         self.reused = stored is not None
-        if stored is None:
-            return store.save(self._compute())
-        candidate = self._candidate
-        if (stored.model, stored.model_card) == (candidate.name, candidate.card):
+        return stored or store.save(self._compute())
+
+    @property
+    def key(self) -> str | None:
+        """The key that its result will have, if that can be known before scoring."""
+        return self._key() if self._reusable else None
+
+    def stored(self) -> Result | None:
+        """The stored result, under the model's present name, if it is still current."""
+        stored, candidate = self._current(), self._candidate
+        if stored is None or (stored.model, stored.model_card) == (candidate.name, candidate.card):
             return stored
         provenance = stored.provenance.model_copy(update=self._request())
         update = {"model": candidate.name, "model_card": candidate.card, "provenance": provenance}
@@ -100,7 +108,7 @@ class Run:
         calls = [(entry.factory, digest_arguments(entry.options)) for entry in entries]
         return digest(sources, calls, library_versions(_SCORING_LIBRARIES))
 
-    @property
+    @cached_property
     def _trained_on_stimuli(self) -> bool:
         model, benchmarks = self._candidate.card, registry.installed().benchmarks
         declared = {at for name in model.trained_on for at in benchmarks[name].card.datasets}
@@ -108,6 +116,9 @@ class Run:
             self._benchmark.card.name in model.trained_on
             or not declared.isdisjoint(self._benchmark.card.datasets)
             or not self._data_checksums.isdisjoint(model.training_audio)
+            or bool(
+                model.training_audio and self._benchmark.audio_checksums() & {*model.training_audio}
+            )
         )
 
     def _key(self, *more: object) -> str:
@@ -126,19 +137,28 @@ class Run:
     def _reusable(self) -> bool:
         return None not in (self._data_fingerprint, self._code_fingerprint)
 
-    def _stored(self) -> Result | None:
+    def _current(self) -> Result | None:
         if not self._reusable:
             return None
         found = store.find(self._benchmark.card.name, self._key(), self._candidate.name)
         for used in found.provenance.dependencies if found else ():
-            run = Run(self._candidate, load_benchmark(used.benchmark), used.metric)
-            if run.score().key != used.key:
+            try:
+                benchmark = load_benchmark(used.benchmark)
+            except HeschlError:  # a study's file has moved
+                return None
+            run = Run(self._candidate, benchmark, used.metric)
+            if (run.key or run.score().key) != used.key:
                 return None
         return found
 
     def _request(self) -> dict[str, object]:
         arguments = {name: str(value) for name, value in self._candidate.arguments.items()}
-        return {"reference": self._candidate.reference, "arguments": arguments}
+        asked = self._benchmark.reference
+        return {
+            "reference": self._candidate.reference,
+            "benchmark_reference": "" if asked == self._benchmark.card.name else asked,
+            "arguments": arguments,
+        }
 
     def _compute(self) -> Result:
         candidate, card = self._candidate, self._benchmark.card
@@ -164,13 +184,15 @@ class Run:
         )
         return Result(
             # With no fingerprint to tell two runs apart, their findings do, and neither is lost.
-            key=self._key() if self._reusable else self._key(evaluation.model_dump(mode="json")),
+            key=self.key or self._key(evaluation.model_dump(mode="json")),
             model=candidate.name,
             model_card=candidate.card,
             model_layers=candidate.describe().layers if card.model_kind == "sound" else (),
             benchmark_card=card,
             metric_card=self._metric.card,
-            evaluation=evaluation.adding(*candidate.notes),
+            evaluation=evaluation.adding(
+                *candidate.notes, *[_UNVERIFIED] * (not candidate.card.verified)
+            ),
             provenance=provenance,
         )
 

@@ -5,6 +5,7 @@ Name some of the models to redo only those. Results that are stored and current 
 
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
 from heschl import progress, registry
 from heschl.cli import terminal
@@ -12,6 +13,8 @@ from heschl.data.datasets import is_at_hand
 from heschl.errors import HeschlError
 from heschl.loading import load_benchmark, load_model
 from heschl.scorer import Run
+from heschl_analyses.training.recipe import load_request
+from heschl_analyses.training.trainer import Trainer
 from heschl_benchmarks.voxels import ARCHIVE
 from heschl_leaderboard.published import publish
 
@@ -24,9 +27,26 @@ BASELINES = (
     "whisper-tiny",
     "whisper-base",
     "whisper-small",
+    "whisper-tiny-unpadded",
+    "whisper-base-unpadded",
+    "whisper-small-unpadded",
     "permuted:wav2vec2-base",
     "permuted:whisper-tiny",
+    "kell2018-untrained",
+    "thompson2019-untrained",
+    "m5-untrained",
 )
+TRAINED = ("kell2018-small/branch3", "thompson2019-small/b", "vogelsang-small/low-to-full-fold1")
+"""Each is a recipe's small setting, and one of its runs."""
+CIRCUITS = {
+    "attention-fwd": ("attention-fmri",),
+    "attention-bwd": ("attention-fmri",),
+    "language-full": ("language-fmri",),
+    **{
+        f"kumar2007-{number}": ("kumar2007-simulated", "kumar2007-simulated-parallel")
+        for number in range(1, 17)
+    },
+}
 
 # They pad each of its 2,100 one-second sounds to 30 s, which would take hours.
 _TOO_SLOW = {("whisper-base", "words-in-noise"), ("whisper-small", "words-in-noise")}
@@ -47,15 +67,26 @@ def benchmarks_for(model: str) -> list[str]:
 def redo(models: Sequence[str]) -> None:
     """Each model's results are replaced together, once all of them are in."""
     for name in models:
-        model = load_model(name, device="auto")
-        publish([Run(model, load_benchmark(at), None).score() for at in benchmarks_for(name)])
+        model = load_model(_checkpoint(name) if name in TRAINED else name, device="auto")
+        benchmarks = CIRCUITS.get(name) or benchmarks_for(name)
+        publish([Run(model, load_benchmark(at), None).score() for at in benchmarks])
         terminal.say(f"Published {name}.")
+
+
+def _checkpoint(name: str) -> Path:
+    """Trained into `runs`, unless it is there already."""
+    setting, _, run = name.partition("/")
+    request = load_request(setting.removesuffix("-small"), small=True)
+    trainer = Trainer(request, Path("runs", setting))
+    (job,) = (job for job in trainer.jobs if job.name == run)
+    trainer.run(job)
+    return trainer.path_of(job)
 
 
 if __name__ == "__main__":
     try:
         with progress.reporting_to(terminal.ProgressBars()):
-            redo(sys.argv[1:] or BASELINES)
+            redo(sys.argv[1:] or [*BASELINES, *TRAINED, *CIRCUITS])
     except HeschlError as error:
         terminal.show_error(error)
         sys.exit(1)

@@ -24,7 +24,11 @@ def board_entries(*, with_local: bool) -> list[Entry]:
 
 def keep_for_site(result: Result, root: Path) -> None:
     """Store a result, with its detail only if the site draws from that. Others' run to 20 MB."""
-    if result.benchmark in _DRAWN_FROM_DETAIL:
+    if result.benchmark_card.domain == "circuit":  # without the signals, which are others' data
+        detail = result.detail.drop_dims(["scan", "region"], errors="ignore")
+        evaluation = result.evaluation.model_copy(update={"detail": detail})
+        store.save(Result.model_validate({**dict(result), "evaluation": evaluation}), root)
+    elif result.benchmark in _DRAWN_FROM_DETAIL:
         store.save(result, root)
     else:
         write_atomically(store.path_of(result, root), result.model_dump_json().encode())

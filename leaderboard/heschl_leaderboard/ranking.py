@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import erfc
 
-from heschl.comparison import LEAST_BAYES_FACTOR, ROUNDING, SIGNIFICANCE, require_comparable
+from heschl.comparison import ROUNDING, SIGNIFICANCE, require_comparable
 from heschl.errors import HeschlError
 from heschl.evaluation import Z_95, Estimate
 from heschl.result import Result
+from heschl.selection.factors import LEAST_BAYES_FACTOR
 
 
 @dataclass(frozen=True)

@@ -36,7 +36,7 @@ class LinearEvidence(heschl.EvidenceMetric):
         design = model.predict(np.ones((1, 1)), recording)[0]
         covariance = model.priors().variance * design @ design.T + np.eye(len(design))
         evidence = stats.multivariate_normal(cov=covariance).logpdf(recording.signal[:, 0])
-        return heschl.Fit(evidence, np.zeros(1), np.ones((1, 1)), design, converged=True)
+        return heschl.Fit(evidence, np.zeros(1), np.ones((1, 1)), design, True, recording.signal)
 
 
 class Circuit(heschl.Benchmark):

@@ -2,28 +2,31 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from heschl import registry
 from heschl.cli import options, terminal
 from heschl.cli.runs import chosen_models
+from heschl.problems import Problems
 
 if TYPE_CHECKING:
     from heschl.candidate import Candidate
 
 
 def check(
-    model: options.Model,
+    model: Annotated[str, typer.Argument(metavar="MODEL|STUDY")],
     arguments: options.Arguments = None,
     device: options.Device = "auto",
     seed: options.Seed = 0,
     as_json: options.Json = False,
 ) -> None:
-    """Try a model on a few sounds: show its layers, and report its faults."""
+    """Try a model on a few sounds, or read a study's files, and report all their faults."""
     failed = False
-    for candidate in chosen_models([model], arguments, seed, device):
-        findings = _findings(candidate)
+    is_study = ":" not in model and registry.installed().claim_benchmark(model)
+    candidates = () if is_study else chosen_models([model], arguments, seed, device)
+    for findings in map(_findings, candidates) if candidates else [_study_findings(model)]:
         if as_json:
             terminal.emit(findings)
         else:
@@ -33,9 +36,28 @@ def check(
         raise typer.Exit(1)
 
 
+def _study_findings(reference: str) -> dict[str, Any]:
+    from heschl.loading import load_benchmark
+
+    study, problems, counts = load_benchmark(reference), Problems(), {}
+    with problems.gathering():
+        counts = study.inventory()
+    notes = counts.pop("notes", [])
+    return {"study": study.card.title, "holds": counts, "problems": problems, "warnings": notes}
+
+
 def _findings(candidate: Candidate) -> dict[str, Any]:
     from heschl.checking import check_model
+    from heschl.contracts.model import Model, StoredModel
 
+    loaded = candidate.loaded
+    if isinstance(loaded, StoredModel) or not isinstance(loaded, Model):
+        holds = (
+            {"layers": ", ".join(layer.name for layer in loaded.describe().layers)}
+            if isinstance(loaded, Model)
+            else {"parameters": ", ".join(loaded.priors().names)}
+        )
+        return {"model": candidate.name, "holds": holds, "problems": [], "warnings": []}
     report = check_model(candidate)
     candidate.unload()
     return {
@@ -51,7 +73,7 @@ def _findings(candidate: Candidate) -> dict[str, Any]:
     }
 
 
-def _show(findings: dict[str, Any]) -> None:
+def _show_layers(findings: dict[str, Any]) -> None:
     size = f", {findings['parameters']:,} parameters" if findings["parameters"] else ""
     terminal.say(f"{findings['model']}: {findings['sample_rate']:,} Hz{size}", "bold")
     rows = [
@@ -64,6 +86,15 @@ def _show(findings: dict[str, Any]) -> None:
         for layer in findings["layers"]
     ]
     terminal.show_table(["layer", "depth", "units", "frames a second"], rows)
+
+
+def _show(findings: dict[str, Any]) -> None:
+    if "layers" in findings:
+        _show_layers(findings)
+    else:
+        terminal.say(findings.get("study") or findings["model"], "bold")
+        for name, value in findings["holds"].items():
+            terminal.say(f"{name}: {value}")
     terminal.say()
     for warning in findings["warnings"]:
         terminal.say(warning, "yellow")

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
 
 from heschl.cli import options, terminal
 from heschl.cli.figures import cells, interval, number
 from heschl.cli.runs import Runs, chosen_benchmarks, chosen_models
 from heschl.cli.score import show_sources
+from heschl.cli.standings import show_standings, show_strengths
 from heschl.errors import HeschlError
 
 if TYPE_CHECKING:
     from heschl.comparison import Comparison
     from heschl.result import Result
+    from heschl.selection.of_results import Selection
 
 _VERDICTS = {"better": "a is better", "worse": "a is worse", "tie": "not distinguishable"}
 
@@ -27,19 +29,31 @@ def compare(
     seed: options.Seed = 0,
     as_json: options.Json = False,
 ) -> None:
-    """Say for each pair of models whether one really beats the other."""
+    """Say for each pair of models, or of circuits, whether one really beats the other."""
     from heschl.comparison import compare_results
 
     candidates = chosen_models(models, arguments, seed, device)
     if len(candidates) < 2:
         raise HeschlError("A comparison needs at least two models. Name another.")
     runs = Runs(candidates, chosen_benchmarks([benchmark], metric), metric)
+    results = _comparable(runs)
+    pairs, selection = compare_results(results), _selection(results)
     if as_json:
-        for comparison in compare_results(_comparable(runs)):
-            terminal.emit(comparison.model_dump(mode="json"))
+        for record in _records(results, pairs, selection):
+            terminal.emit(record)
     else:
-        results = _comparable(runs)
-        _show(results, compare_results(results))
+        terminal.say(f"\n{results[0].benchmark_card.title}, by {results[0].metric}", "bold")
+        if selection and results[0].metric_card.kind == "evidence":
+            _show_circuits(results, selection)
+        else:
+            _show_pairs(results, pairs)
+            if selection:
+                terminal.say(
+                    "\nAcross subjects, on these very sounds; the verdicts allow for others."
+                )
+                _show_selection(selection)
+        terminal.say()
+        show_sources(results[0].benchmark_card)
     runs.exit_if_any_failed()
 
 
@@ -56,9 +70,77 @@ def _comparable(runs: Runs) -> list[Result]:
     return results
 
 
-def _show(results: Sequence[Result], comparisons: Sequence[Comparison]) -> None:
-    card, graded = results[0].benchmark_card, results[0].metric_card.log_evidence
-    terminal.say(f"\n{card.title}, by {results[0].metric}", "bold")
+def _selection(results: Sequence[Result]) -> Selection | None:
+    if not results[0].metric_card.log_evidence:  # spares importing scipy
+        return None
+    from heschl.selection.of_results import has_evidence, select_results
+
+    return select_results(results) if all(map(has_evidence, results)) else None
+
+
+def _records(
+    results: Sequence[Result], pairs: Sequence[Comparison], selection: Selection | None
+) -> Iterator[dict[str, Any]]:
+    for pair in pairs:
+        yield {"kind": "pair", **pair.model_dump(mode="json")}
+    if selection is None:
+        return
+    source = pairs[0].model_dump(include={"benchmark", "metric", "data"})
+    for kind, standings in (("model", selection.models), ("family", selection.families)):
+        for standing in standings:
+            yield {
+                "kind": kind,
+                kind: standing.model,
+                **standing.model_dump(exclude={"model"}),
+                **source,
+            }
+    if results[0].metric_card.kind == "evidence":
+        from heschl.selection.strengths import strengths_of
+
+        for result in results:
+            for strength in strengths_of(result.detail):
+                yield {"kind": "strength", "model": result.model, **strength.model_dump(), **source}
+
+
+def _show_selection(selection: Selection) -> None:
+    show_standings("model", selection.models, selection.subjects)
+    if selection.families:
+        show_standings("family", selection.families, selection.subjects)
+
+
+def _show_circuits(results: Sequence[Result], selection: Selection) -> None:
+    """Of all the pairs, which for 16 circuits are 120, only the best one's are printed."""
+    from heschl.comparison import compare_pairs
+    from heschl.selection.strengths import strengths_of
+
+    _show_selection(selection)
+    best = max(results, key=lambda result: result.score or 0)
+    own = compare_pairs([(best, other) for other in results if other is not best])
+    subjects = list(own[0].subjects) * (selection.subjects > 1)
+    terminal.say(f"\nLog Bayes factors for {best.model}", "bold")
+    rows = [
+        (
+            at.b,
+            number(at.difference),
+            at.grade or "weak",
+            *(number(at.subjects[name]) for name in subjects),
+        )
+        for at in own
+    ]
+    terminal.show_table(["against", "group", "evidence", *subjects], rows)
+    ruled = [
+        (at.b, number(at.kumar.difference), at.kumar.grade, str(at.kumar.undecided))
+        for at in own
+        if at.kumar
+    ]
+    if ruled:
+        terminal.say("\nThe same by Kumar's rule, that AIC and BIC must agree", "bold")
+        terminal.show_table(["against", "group", "evidence", "undecided subjects"], ruled)
+    show_strengths(best.model, strengths_of(best.detail))
+
+
+def _show_pairs(results: Sequence[Result], comparisons: Sequence[Comparison]) -> None:
+    graded = results[0].metric_card.log_evidence
     scores = [(result.model, *cells(result.evaluation.score)) for result in results]
     terminal.show_table(["model", "score", "95% interval"], scores)
     gap = "log BF" if graded else "a - b"
@@ -80,9 +162,7 @@ def _show(results: Sequence[Result], comparisons: Sequence[Comparison]) -> None:
             for name, at in pair.groups.items()
         ]
         terminal.show_table(["a", "b", "group", gap, "95% interval", "evidence"], groups, words=3)
-    terminal.say()
     if len(comparisons) > 1:
         terminal.say(
-            f"Verdicts are Holm-corrected over the {len(comparisons)} pairs; intervals are not."
+            f"\nVerdicts are Holm-corrected over the {len(comparisons)} pairs; intervals are not."
         )
-    show_sources(card)

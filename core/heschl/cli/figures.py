@@ -21,5 +21,7 @@ def interval(ci: tuple[float, float] | None) -> str:
 
 
 def cells(estimate: Estimate | None) -> tuple[str, str]:
-    """A value and its interval."""
+    """A value and its interval. A count has neither decimals nor an interval."""
+    if estimate and estimate.ci is None and estimate.value.is_integer():
+        return f"{estimate.value:z,.0f}", ""
     return (number(estimate.value), interval(estimate.ci)) if estimate else (NOT_APPLICABLE, "")

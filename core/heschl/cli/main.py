@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from heschl import progress, registry
-from heschl.cli import check, compare, listing, new, score, storage, terminal
+from heschl.cli import check, compare, listing, new, score, stimuli, storage, terminal
 from heschl.errors import HeschlError, blame
 from heschl.plugins import import_factory
 
@@ -39,6 +39,7 @@ def _application(wanted: str | None) -> typer.Typer:
     app.command("compare")(compare.compare)
     app.command("check")(check.check)
     app.command("new")(new.new)
+    app.add_typer(stimuli.stimuli, name="stimuli")
     app.add_typer(storage.data, name="data")
     app.add_typer(storage.cache, name="cache")
     commands = registry.installed().commands

@@ -4,14 +4,19 @@ from typing import Annotated
 
 import typer
 
-_MODEL_HELP = "A registered name, a Python file or folder, hf:NAME, hear:MODULE or permuted:MODEL."
+_MODEL_HELP = (
+    "A registered name; a Python file or folder; a checkpoint; a circuit's file; or hf:NAME, "
+    "hear:MODULE, features:PATH or permuted:MODEL."
+)
 
 Model = Annotated[str, typer.Argument(metavar="MODEL", help=_MODEL_HELP)]
 Models = Annotated[list[str], typer.Argument(metavar="MODEL", help=_MODEL_HELP)]
-Benchmark = Annotated[str, typer.Option("--benchmark", "-b", help="The benchmark.")]
+Benchmark = Annotated[str, typer.Option("--benchmark", "-b", help="A name, or a study's file.")]
 Benchmarks = Annotated[
     list[str] | None,
-    typer.Option("--benchmark", "-b", help="A benchmark; may be repeated.", show_default=False),
+    typer.Option(
+        "--benchmark", "-b", help="A name, or a study's file; may be repeated.", show_default=False
+    ),
 ]
 Metric = Annotated[
     str | None, typer.Option("--metric", help="A metric in place of the benchmark's own.")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -57,6 +58,22 @@ def chosen_benchmarks(references: Sequence[str] | None, metric: str | None) -> l
     return benchmarks
 
 
+def with_companions(benchmarks: Sequence[Benchmark], metric: str | None) -> list[Benchmark]:
+    """Each benchmark, and after it those that go with it and take the metric."""
+    from heschl.loading import load_benchmark
+
+    named, metrics = [benchmark.reference for benchmark in benchmarks], registry.installed().metrics
+    chosen = []
+    for benchmark in benchmarks:
+        references = benchmark.entry.companions if benchmark.entry else ()
+        others = (load_benchmark(reference) for reference in references if reference not in named)
+        chosen += [
+            benchmark,
+            *(at for at in others if not metric or at.card.takes(metrics[metric].card)),
+        ]
+    return chosen
+
+
 class Runs:
     """Every (model, benchmark) pair. Iterating scores them, and reports those that fail."""
 
@@ -91,16 +108,20 @@ class Runs:
         started = time.perf_counter()
         _ = candidate.fingerprint, candidate.card  # a model that can't load fails once, here
         for benchmark in self._benchmarks:
-            try:
-                with blame(f"Scoring {self._pair(candidate, benchmark)} failed"):
-                    run = Run(candidate, benchmark, self._metric)
-                    result = run.score()
-            except HeschlError as error:
-                terminal.show_error(error)
-                self._failed.append(self._pair(candidate, benchmark))
-            else:
+            with self._failing_alone(candidate, benchmark):
+                run = Run(candidate, benchmark, self._metric)
+                result = run.score()
                 yield Outcome(candidate, result, time.perf_counter() - started, run.reused)
             started = time.perf_counter()
+
+    @contextmanager
+    def _failing_alone(self, candidate: Candidate, benchmark: Benchmark) -> Iterator[None]:
+        try:
+            with blame(f"Scoring {self._pair(candidate, benchmark)} failed"):
+                yield
+        except HeschlError as error:
+            terminal.show_error(error)
+            self._failed.append(self._pair(candidate, benchmark))
 
     @staticmethod
     def _pair(candidate: Candidate, benchmark: Benchmark) -> str:

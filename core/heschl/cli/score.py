@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
+
+import typer
 
 from heschl.cli import options, terminal
 from heschl.cli.figures import cells
-from heschl.cli.runs import Runs, chosen_benchmarks, chosen_models
+from heschl.cli.runs import Runs, chosen_benchmarks, chosen_models, with_companions
+from heschl.errors import HeschlError
 
 if TYPE_CHECKING:
     from heschl.cards import BenchmarkCard
@@ -22,14 +25,24 @@ def score(
     arguments: options.Arguments = None,
     device: options.Device = "auto",
     seed: options.Seed = 0,
+    scheduler: Annotated[
+        str | None,
+        typer.Option(metavar="ADDRESS", help="Spread the work over this Dask scheduler's workers."),
+    ] = None,
     as_json: options.Json = False,
 ) -> None:
     """Score models on benchmarks: by default, on all the ranked ones."""
-    runs = Runs(
-        chosen_models(models, arguments, seed, device),
-        chosen_benchmarks(benchmarks, metric),
-        metric,
-    )
+    # The workers' devices are not this machine's, so only they can check one.
+    candidates = chosen_models(models, arguments, seed, "cpu" if scheduler else device)
+    if not benchmarks and any(at.entry.card.kind == "generative" for at in candidates):
+        raise HeschlError("A circuit is fitted to particular data. Name them with -b.")
+    chosen = with_companions(chosen_benchmarks(benchmarks, metric), metric)
+    if scheduler is None:
+        runs = Runs(candidates, chosen, metric)
+    else:
+        from heschl.cluster.runs import ClusterRuns
+
+        runs = ClusterRuns(candidates, chosen, metric, scheduler, device)
     if as_json:
         for outcome in runs:
             timing = {"seconds": round(outcome.seconds, 3), "cached": outcome.reused}

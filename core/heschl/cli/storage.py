@@ -30,7 +30,7 @@ def list_data(as_json: options.Json = False) -> None:
     rows = [
         (
             at["name"],
-            decimal(at["bytes"]),
+            decimal(at["bytes"]) if at["bytes"] else "unknown",
             "yes" if at["available"] else "no",
             f"{at['description']} {at['citation']} Licence: {at['licence']}.",
         )

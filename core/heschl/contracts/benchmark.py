@@ -35,10 +35,12 @@ class Context(Protocol):
 
 
 class Benchmark(ABC):
-    """Stimuli, human data and a protocol. `load_benchmark` sets the card and the entry."""
+    """Stimuli, human data and a protocol. `load_benchmark` sets the three attributes."""
 
     card: BenchmarkCard
     entry: BenchmarkEntry | None = None
+    reference: str = ""
+    """The BENCHMARK that was asked for."""
 
     @abstractmethod
     def evaluate(self, model: Any, metric: Any, context: Context) -> Evaluation:
@@ -50,6 +52,14 @@ class Benchmark(ABC):
     def stimuli(self) -> Sequence[Sound]:
         """The exact sounds that the benchmark plays."""
         return ()
+
+    def audio_checksums(self) -> set[str]:
+        """The SHA-256 of each sound file that it plays, beyond those of the card's data sets."""
+        return set()
+
+    def inventory(self) -> dict[str, Any]:
+        """Read its data, and count what they hold, for `heschl check`. Faults are raised."""
+        return {"sounds": len(self.stimuli())}
 
     def fingerprint(self) -> str | None:
         """A digest of all its data beyond the card's data sets, which the scorer adds.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -71,6 +71,10 @@ class Fit:
     covariance: NDArray[np.float64]
     prediction: NDArray[np.float64]
     converged: bool
+    residual: NDArray[np.float64]
+    """The signal less the prediction, with the confounds projected out."""
+    criteria: Mapping[str, float] = field(default_factory=dict)
+    """Other approximations to the log evidence. Kumar's rule needs `aic` and `bic`."""
 
 
 class EvidenceMetric(Metric, ABC):

@@ -62,8 +62,9 @@ class Entry:
 
     @property
     def label(self) -> str:
-        """Its name, where no badge can say that it is local."""
-        return f"{self.name} (local)" if self.origin == "local" else self.name
+        """Its name, where no badge can say that it is local or unverified."""
+        marks = ["local"] * (self.origin == "local") + ["unverified"] * (not self.card.verified)
+        return f"{self.name} ({', '.join(marks)})" if marks else self.name
 
     @property
     def flags(self) -> tuple[str, ...]:

@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from heschl.tables.writing import csv_text
+from heschl.files.csv_writing import csv_text
 from heschl_leaderboard.board.entries import Entry
 from heschl_leaderboard.board.summaries import SUMMARIES
 from heschl_leaderboard.board.table import Cell, Column, Table
@@ -53,6 +53,7 @@ def _identity(entry: Entry) -> dict[str, Any]:
         "parameters": entry.card.parameters,
         "submitter": entry.submitted and entry.submitted.submitter,
         "attempts": entry.submitted and entry.submitted.attempts,
+        "verified": entry.card.verified,
         "flags": entry.flags,
     }
 

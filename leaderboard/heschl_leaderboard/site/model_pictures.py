@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 
 from heschl.result import Result
 from heschl_analyses.plots import behaviour, cortex, layers, signatures
+from heschl_analyses.plots.charts import kind_of
 from heschl_leaderboard.board.entries import Entry
 from heschl_leaderboard.site.picture import Picture, panel
 
@@ -74,9 +75,9 @@ def _plot_groups(result: Result, *, ax: Axes) -> Axes:
 
 
 def _signatures(entry: Entry) -> Iterator[Picture]:
-    for benchmark in ("roi-hierarchy", "roi-hierarchy-voxels"):
-        if (result := entry.result(benchmark)) and result.groups:
-            yield _picture(result, f"{benchmark}: best depth by region", signatures.plot_depths)
+    for depths in (at for at in entry.results if kind_of(at) == "hierarchy"):
+        caption = f"{depths.benchmark_card.title}: best depth by region"
+        yield _picture(depths, caption, signatures.plot_depths)
     if (result := entry.result("stationarity")) and any(result.layers.values()):
         yield _picture(result, "Stationarity in the model", signatures.plot_stationarity)
         brain = panel(lambda ax: signatures.plot_brain_ratios(result, ax=ax))

@@ -13,10 +13,12 @@ from heschl.cards import BenchmarkCard
 from heschl.cli.figures import interval, number
 from heschl.store import file_stem
 from heschl_leaderboard.board import export
+from heschl_leaderboard.board.circuits import contests
 from heschl_leaderboard.board.entries import Entry
 from heschl_leaderboard.board.summaries import SUMMARIES
 from heschl_leaderboard.board.table import DEFAULT_COLUMN, Table
 from heschl_leaderboard.published import figures_of_others
+from heschl_leaderboard.site.circuit_pictures import circuit_pictures
 from heschl_leaderboard.site.model_pictures import layer_pictures, model_pictures
 from heschl_leaderboard.site.overview_pictures import overview_pictures
 from heschl_leaderboard.site.picture import Picture
@@ -30,6 +32,7 @@ class Pages:
     def __init__(self, entries: Sequence[Entry], limits: Limits | None = None) -> None:
         self._table = table = Table(entries)
         self._overview = overview_pictures(table)
+        self._contests = [(at, circuit_pictures(at)) for at in contests(entries)]
         self._sections = {entry.slug: model_pictures(entry) for entry in table.entries}
         registered = {entry.card.name: entry.card for entry in registry.installed().benchmarks}
         shown = {name: column.card for name, column in table.benchmarks.items() if column.card}
@@ -59,7 +62,8 @@ class Pages:
     def pictures(self) -> dict[str, Picture]:
         """Every figure, by its file."""
         of_models = (at for own in self._sections.values() for some in own.values() for at in some)
-        return {picture.file: picture for picture in (*self._overview, *of_models)}
+        of_circuits = (picture for _, own in self._contests for picture in own)
+        return {picture.file: picture for picture in (*self._overview, *of_models, *of_circuits)}
 
     def texts(self) -> dict[str, Callable[[], str]]:
         """What makes each file. The table comes last, so that its links never lead nowhere."""
@@ -73,6 +77,7 @@ class Pages:
         for page in ("benchmarks.html", "compare.html", "submit.html", "status.html"):
             texts[page] = partial(self._render, page)
         return texts | {
+            "circuits.html": partial(self._render, "circuits.html", contests=self._contests),
             "leaderboard.csv": lambda: export.as_csv(table, by),
             "leaderboard.json": lambda: json.dumps(export.records(table, by)),
             "index.html": partial(self._render, "index.html", pictures=self._overview),

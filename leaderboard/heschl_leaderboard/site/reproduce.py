@@ -6,7 +6,7 @@ from heschl_leaderboard.board.entries import Entry, by_default_metric
 
 
 def commands_for(entry: Entry) -> list[str]:
-    """One `heschl score` for each metric, seed and way of naming the model."""
+    """Any training; then one `heschl score` for each metric, seed and way of naming the model."""
     benchmarks: dict[tuple[str, ...], dict[str, None]] = {}
     for result in entry.results:
         asked = result.provenance
@@ -15,8 +15,10 @@ def commands_for(entry: Entry) -> list[str]:
             words += ["--arg", f"{name}={value}"]
         words += ["--seed", str(asked.seed)] * bool(asked.seed)
         words += ["--metric", result.metric] * (not by_default_metric(result))
-        benchmarks.setdefault(tuple(words), {})[result.benchmark] = None
-    return [
+        benchmarks.setdefault(tuple(words), {})[asked.benchmark_reference or result.benchmark] = (
+            None
+        )
+    return [entry.card.recipe] * bool(entry.card.recipe) + [
         " \\\n    ".join([shlex.join(words), *(shlex.join(["-b", name]) for name in names)])
         for words, names in benchmarks.items()
     ]

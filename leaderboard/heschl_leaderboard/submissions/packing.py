@@ -1,12 +1,12 @@
 """Packing a model's file or folder into a bundle, on the submitter's machine."""
 
-import os
 import shutil
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 
 from heschl.errors import HeschlError
+from heschl.files.paths import files_under
 from heschl_leaderboard.submissions.bundle import MODEL_FILE
 from heschl_leaderboard.submissions.limits import Limits, size_text
 
@@ -43,28 +43,17 @@ def pack(model: Path, bundle: Path, limits: Limits) -> list[str]:
 
 
 def _files_in(root: Path, limits: Limits) -> Iterator[Path]:
-    count = 0
-    for folder, subfolders, names in os.walk(root):
-        subfolders[:] = [name for name in subfolders if _is_wanted(Path(folder, name))]
-        for path in (Path(folder, name) for name in (*subfolders, *names)):
-            if not _is_wanted(path):
-                continue
-            if path.is_symlink() and not (
-                path.is_file() and path.resolve().is_relative_to(root.resolve())
-            ):
-                raise HeschlError(
-                    f"{path} is a link, and not to a file within {root}. "
-                    "If the model needs it, put a copy there."
-                )
-            if path.is_file():
-                count += 1
-                yield path
+    for count, path in enumerate(files_under(root), start=1):
+        if path.is_symlink() and not (
+            path.is_file() and path.resolve().is_relative_to(root.resolve())
+        ):
+            raise HeschlError(
+                f"{path} is a link, and not to a file within {root}. "
+                "If the model needs it, put a copy there."
+            )
         if count > limits.files:
             raise HeschlError(
                 f"{root} holds over {limits.files:,} files. Keep only what load() needs."
             )
-
-
-def _is_wanted(path: Path) -> bool:
-    is_environment = (path / "pyvenv.cfg").is_file() or (path / "conda-meta").is_dir()
-    return not (path.name.startswith(".") or path.name == "__pycache__" or is_environment)
+        if path.is_file():
+            yield path

@@ -1,4 +1,4 @@
-"""Registers the commands `plot` and `analyse`."""
+"""Registers the commands `plot`, `analyse`, `select` and `train`."""
 
 from heschl.plugins import CommandEntry, hookimpl
 
@@ -16,5 +16,15 @@ def heschl_commands() -> list[CommandEntry]:
             "analyse",
             "Look inside a model: its likeness to another, to brain regions, and what it holds.",
             "heschl_analyses.cli.analyse:analyse",
+        ),
+        CommandEntry(
+            "select",
+            "Choose between models from a table of log evidences, with a row for each subject.",
+            "heschl_analyses.cli.select:select",
+        ),
+        CommandEntry(
+            "train",
+            "Train the networks of a recipe, and draw what its paper draws.",
+            "heschl_analyses.cli.train:train",
         ),
     ]

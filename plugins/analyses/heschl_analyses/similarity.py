@@ -8,7 +8,8 @@ import pandas as pd
 import xarray as xr
 
 from heschl import registry
-from heschl.api import activations
+from heschl.api import activations, score
+from heschl.candidate import Candidate
 from heschl.contracts.metric import SimilarityMetric
 from heschl.errors import HeschlError
 from heschl.loading import (
@@ -20,6 +21,7 @@ from heschl.loading import (
     metric_for,
 )
 from heschl_analyses.controls import permuted_control
+from heschl_benchmarks.continuous.study import ContinuousStudy
 from heschl_benchmarks.response_benchmark import ResponseBenchmark
 from heschl_metrics.aligned import Aligned
 from heschl_metrics.arrays import standardised
@@ -58,35 +60,45 @@ class RegionSimilarity:
 def region_similarity(
     model: ModelLike, benchmark: BenchmarkLike, metric: str = "cka", *, device: str | None = None
 ) -> RegionSimilarity:
-    """Each layer against each region's z-scored targets, on all the sounds."""
+    """Each layer against each region's z-scored targets, on all the sounds or runs."""
     loaded, measure = load_benchmark(benchmark), _similarity_metric(metric, device)
-    if not isinstance(loaded, ResponseBenchmark):
+    if not isinstance(loaded, ResponseBenchmark | ContinuousStudy):
         raise HeschlError(
             f"{loaded.card.name} has no responses by region. Use a benchmark that predicts "
             "responses, such as nh2015-components."
         )
     metric_for(loaded.card, metric)
-    sounds, responses = loaded.stimuli(), loaded.responses()
+
+    def tables_of(candidate: Candidate) -> xr.DataArray:
+        if isinstance(loaded, ResponseBenchmark):
+            return _tables(activations(candidate, loaded.stimuli()), loaded.responses(), measure)
+        result = score(candidate, loaded, metric)
+        if result.score is None:
+            raise HeschlError(f"{result.benchmark} does not apply: {result.evaluation.reason}.")
+        by_subject = result.detail["forced"].groupby("run_subject").mean()
+        return by_subject.rename(run_subject="subject", area="region")
+
+    def averaged(tables: xr.DataArray) -> pd.DataFrame:
+        return (
+            tables.mean("subject")
+            .transpose("layer", "region")
+            .to_pandas()
+            .rename_axis(columns=None)
+        )
+
     with as_candidate(model, device=device) as candidate:
-        layers, control = activations(candidate, sounds), permuted_control(candidate)
-        control_layers = control and activations(control, sounds)
-
-    def averaged(tables: np.ndarray) -> pd.DataFrame:
-        regions = list(Grouping(responses).groups)
-        return pd.DataFrame(np.nanmean(tables, axis=0), pd.Index(layers, name="layer"), regions)
-
-    trained = _tables(layers, responses, measure)
-    if not control_layers:
-        return RegionSimilarity(averaged(trained))
-    permuted = _tables(control_layers, responses, measure)
-    spread = np.nanstd([trained, permuted], axis=(0, 2, 3))[:, None, None]
-    scores = (trained - permuted) / np.where(spread, spread, 1)
+        trained, control = tables_of(candidate), permuted_control(candidate)
+        if control is None:
+            return RegionSimilarity(averaged(trained))
+        permuted = tables_of(control)
+    spread = xr.concat([trained, permuted], "model").std(["model", "layer", "region"])
+    scores = (trained - permuted) / spread.where(spread > 0, 1)
     return RegionSimilarity(averaged(trained), averaged(permuted), averaged(scores))
 
 
 def _tables(
     layers: Mapping[str, xr.DataArray], responses: xr.DataArray, metric: SimilarityMetric
-) -> np.ndarray:
+) -> xr.DataArray:
     """`(subject, layer, region)`; NaN where a subject has no target in a region."""
     data, grouping = Aligned(layers, responses), Grouping(responses)
     y = standardised(data.responses(metric.device).mean(dim=0)).numpy(force=True)
@@ -97,7 +109,8 @@ def _tables(
             for region, members in enumerate(grouping.groups.values()):
                 if (targets := np.intersect1d(own, members)).size:
                     tables[subject, layer, region] = metric(x, y[:, targets])
-    return tables
+    coords = {"layer": list(layers), "region": list(grouping.groups)}
+    return xr.DataArray(tables, coords, ("subject", "layer", "region"))
 
 
 def _similarity_metric(name: str, device: str | None) -> SimilarityMetric:

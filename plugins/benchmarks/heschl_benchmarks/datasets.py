@@ -62,6 +62,21 @@ CARDS = {
             citation="Pichora-Fuller & Dupuis, the Toronto Emotional Speech Set.",
             licence="non-commercial use only",
         ),
+        DatasetCard(
+            name="dcm-attention",
+            description="One subject's fMRI in three visual regions, with SPM's fits.",
+            citation="The attention example of SPM.",
+        ),
+        DatasetCard(
+            name="dcm-language",
+            description="Twelve subjects' fMRI in four frontal regions.",
+            citation="Zeidman et al. (2019), NeuroImage.",
+        ),
+        DatasetCard(
+            name="dcm-faces",
+            description="Log evidences of 16 circuits in 19 subjects, with SPM's selection.",
+            citation="The Computational Psychiatry Course (2016).",
+        ),
     )
 }
 

@@ -14,7 +14,7 @@ from heschl.contracts.model import Model, relative_depths
 from heschl.errors import HeschlError, NotApplicableError
 from heschl.evaluation import Estimate, Evaluation
 from heschl.loading import load_benchmark
-from heschl.responses import average_repetitions, responses_to
+from heschl.responses import average_repetitions, design_of, responses_to
 from heschl.sampling import Half, draw_resamples, draw_splits
 from heschl_benchmarks.response_benchmark import ResponseBenchmark
 from heschl_metrics.grouping import Grouping
@@ -42,31 +42,45 @@ def target_depths(detail: xr.Dataset, depths: Mapping[str, float]) -> NDArray[np
 class Hierarchy(Benchmark):
     """Reads depths off the ridge fit of another benchmark, the `source`."""
 
-    def __init__(self, source: str, primary: Sequence[str], non_primary: Sequence[str]) -> None:
+    def __init__(
+        self, source: str, primary: Sequence[str], non_primary: Sequence[str] = ()
+    ) -> None:
         loaded = load_benchmark(source)
         if not isinstance(loaded, ResponseBenchmark):
             raise HeschlError(f"{source} has no brain responses, so it can show no hierarchy.")
-        self._source, self._primary, self._non_primary = loaded, primary, non_primary
+        self.source, self._sides = loaded, (list(primary), list(non_primary))
+
+    def sides(self) -> tuple[list[str], list[str]]:
+        """The primary regions, and those that they are set against."""
+        return self._sides
+
+    def regions(self) -> list[str]:
+        """All the source's regions."""
+        return list(Grouping(self.source.responses()).groups)
+
+    def audio_checksums(self) -> set[str]:
+        return self.source.audio_checksums()
 
     def stimuli(self) -> Sequence[Sound]:
-        return self._source.stimuli()
+        return self.source.stimuli()
 
     def fingerprint(self) -> str | None:
-        return self._source.fingerprint()
+        return self.source.fingerprint()
 
     def evaluate(self, model: Model, metric: Any, context: Context) -> Evaluation:
         depths = relative_depths(model.describe().layers)
         if depths is None:
             raise NotApplicableError("the model has one layer, or all its layers share one depth")
-        fit = context.result(self._source.card.name, metric.card.name)
+        fit = context.result(self.source.reference, metric.card.name)
         layers = context.activations(self.stimuli())
-        responses = average_repetitions(self._source.responses())
+        responses = average_repetitions(self.source.responses())
         whole = target_depths(fit.detail, depths)
         detail = fit.detail[["score"]].rename(score="r2").assign(depth=("target", whole))
         # Only the regions' targets need fitting again.
         in_regions = responses["region"].values != ""
         responses = responses.isel(neuroid=in_regions)
-        sides = _Sides(Grouping(responses), self._primary, self._non_primary)
+        primary, non_primary = self.sides()
+        sides = _Sides(Grouping(responses), primary, non_primary)
 
         def refit(halves: Sequence[Half], task: str) -> list[NDArray[np.float64]]:
             fits = (
@@ -75,19 +89,18 @@ class Hierarchy(Benchmark):
             )
             return [target_depths(each.detail, depths) for each in fits]
 
-        halves = draw_resamples(responses["stimulus_id"].values).halves
+        _, resamples = design_of(responses)
+        halves = resamples.halves if resamples else ()
         found = np.array([whole[in_regions], *refit(halves, "Refitting on halves")])
         beside = {"r2": {name: at and at.brief() for name, at in fit.evaluation.groups.items()}}
         extras = {}
-        if others := self._source.neither_speech_nor_music():
+        if others := self.source.neither_speech_nor_music():
             designs = [Half(tuple(others), draw_splits(others)), *draw_resamples(others).halves]
             control = np.array(refit(designs, f"Refitting {_CONTROL}"))
             beside[f"depth {_CONTROL}"] = sides.groups(control)
             extras[f"score {_CONTROL}"] = sides.contrast(control)
         score = sides.contrast(found)
-        note = _NOTE.format(
-            deep=" and ".join(self._non_primary), shallow=" and ".join(self._primary)
-        )
+        note = _NOTE.format(deep=" and ".join(non_primary), shallow=" and ".join(primary))
         return Evaluation(
             score=score,
             reason="" if score else "no layer predicts any target on one of the two sides",

@@ -2,8 +2,6 @@
 
 import csv
 from collections.abc import Iterable
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -39,13 +37,6 @@ def stimulus_id(name: str) -> str:
 def stimulus_ids(names: Iterable[str]) -> list[str]:
     """The same for several."""
     return [stimulus_id(name) for name in names]
-
-
-def read_mat(path: Path, *variables: str) -> dict[str, Any]:
-    """Some variables of a MATLAB file."""
-    from scipy.io import loadmat
-
-    return dict(loadmat(path, variable_names=variables, simplify_cells=True))
 
 
 class NaturalSoundBenchmark(ResponseBenchmark):

@@ -5,8 +5,9 @@ from typing import Any
 import xarray as xr
 
 from heschl.data.datasets import fetch
+from heschl.files.matlab import read_mat
 from heschl.responses import label_responses
-from heschl_benchmarks.natural_sounds import NaturalSoundBenchmark, categories, read_mat
+from heschl_benchmarks.natural_sounds import NaturalSoundBenchmark, categories
 
 
 class Components(NaturalSoundBenchmark):

@@ -1,4 +1,4 @@
-"""The intracranial recordings of Norman-Haignere et al. (2022), averaged over their 3 s."""
+"""The intracranial recordings of Norman-Haignere et al. (2022)."""
 
 from pathlib import PurePosixPath
 
@@ -6,32 +6,32 @@ import numpy as np
 import xarray as xr
 
 from heschl.data.datasets import fetch
+from heschl.files.matlab import read_mat
 from heschl.ordering import natural_order
 from heschl.responses import label_responses
-from heschl_benchmarks.natural_sounds import NaturalSoundBenchmark, read_mat, stimulus_ids
+from heschl_benchmarks.natural_sounds import NaturalSoundBenchmark, stimulus_ids
+from heschl_benchmarks.timecourses import binned
 
+_ELECTRODE_RATE = 100
 RELIABLE_COMPONENTS = (1, 2, 3, 4, 6, 7, 10, 11, 14, 15)
 """Counting from 1, as the paper does."""
 
 
 class Electrodes(NaturalSoundBenchmark):
-    """Electrodes, grouped by what they prefer."""
+    """Electrodes, grouped by what they prefer, and averaged over the 3 s."""
 
     def responses(self) -> xr.DataArray:
-        columns = {}
-        for preference in ("speech", "music", "song"):
-            files = fetch("nh2022", f"electrodes/{preference}-*")
-            for name in natural_order(files):
-                found = read_mat(files[name], "R", "stim_names")
-                means = zip(stimulus_ids(found["stim_names"]), found["R"].mean(axis=1), strict=True)
-                columns[PurePosixPath(name).stem.removesuffix("-response")] = dict(means)
-        sounds = natural_order(next(iter(columns.values())))
-        return label_responses(
-            [[column[sound] for column in columns.values()] for sound in sounds],
-            sounds,
-            targets=list(columns),
-            regions=[name.partition("-")[0] for name in columns],
-        )
+        return _electrodes().mean("time_bin", keep_attrs=True)
+
+
+class Timecourse(NaturalSoundBenchmark):
+    """The same electrodes, moment by moment while the sound plays."""
+
+    def responses(self) -> xr.DataArray:
+        return binned(_electrodes(), _ELECTRODE_RATE, 0, self.stimuli())
+
+    def controls(self) -> dict[str, xr.DataArray]:
+        return {}
 
 
 class Components(NaturalSoundBenchmark):
@@ -45,3 +45,19 @@ class Components(NaturalSoundBenchmark):
         return label_responses(
             means, stimulus_ids(found["stim_names"]), targets=names, regions=names
         )
+
+
+def _electrodes() -> xr.DataArray:
+    """`presentation` x `neuroid` x `time_bin`."""
+    columns = {}
+    for preference in ("speech", "music", "song"):
+        files = fetch("nh2022", f"electrodes/{preference}-*")
+        for name in natural_order(files):
+            found = read_mat(files[name], "R", "stim_names")
+            rows = zip(stimulus_ids(found["stim_names"]), found["R"], strict=True)
+            columns[PurePosixPath(name).stem.removesuffix("-response")] = dict(rows)
+    sounds = natural_order(next(iter(columns.values())))
+    values = np.array([[column[sound] for column in columns.values()] for sound in sounds])
+    regions = [name.partition("-")[0] for name in columns]
+    first = label_responses(values[..., 0], sounds, targets=list(columns), regions=regions)
+    return first.expand_dims({"time_bin": values.shape[2]}, axis=2).copy(data=values)

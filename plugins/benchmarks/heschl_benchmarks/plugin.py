@@ -1,10 +1,13 @@
 """Registers the built-in benchmarks and their data sets."""
 
+import re
 from typing import Any
 
 from heschl.cards import BenchmarkCard
 from heschl.plugins import BenchmarkEntry, DatasetEntry, hookimpl
 from heschl_benchmarks import datasets
+from heschl_benchmarks.circuits.entries import CIRCUIT_CARD, spm_entry
+from heschl_models.circuits.entries import KUMAR
 
 _FMRI = ("natsound165", "nh2015")
 _VOXELS = (*_FMRI, "nh2015-archive")
@@ -23,7 +26,17 @@ def heschl_datasets() -> list[DatasetEntry]:
 @hookimpl
 def heschl_benchmarks() -> list[BenchmarkEntry]:
     """See `Hooks`."""
-    return [*_predictions(), *_signatures(), *_behaviour()]
+    return [*_predictions(), *_signatures(), *_behaviour(), *_circuits()]
+
+
+@hookimpl(trylast=True)
+def heschl_resolve_benchmark(reference: str) -> BenchmarkEntry | None:
+    """See `Hooks`."""
+    if re.search(r"\.toml(#\w*)?$", reference, re.IGNORECASE):
+        from heschl_benchmarks.studies.entries import study_entry
+
+        return study_entry(reference)
+    return spm_entry(reference) if reference.lower().endswith(".mat") else None
 
 
 def _entry(
@@ -80,6 +93,14 @@ def _predictions() -> list[BenchmarkEntry]:
             description="The fMRI components less each category's mean: what a model adds to it.",
             datasets=_FMRI,
             metric_kinds=("encoding",),
+        ),
+        _entry(
+            "nh2022:Timecourse",
+            name="nh2022-timecourse",
+            description="The 33 electrodes over time, less the mean time course of all sounds.",
+            datasets=_ECOG,
+            default_metric="lagged-ridge",
+            compares="time courses",
         ),
         _entry(
             "simulated_voxels:SimulatedVoxels",
@@ -174,4 +195,42 @@ def _behaviour() -> list[BenchmarkEntry]:
             compares="patterns",
             limits="The sounds are stand-ins: the listeners heard other words and backgrounds.",
         ),
+    ]
+
+
+def _circuits() -> list[BenchmarkEntry]:
+    simulated = [
+        _entry(
+            "circuits.kumar:SimulatedKumar",
+            {"family": family},
+            name=f"kumar2007-simulated{suffix}",
+            description=f"Eight subjects' HG, PT and STS, simulated from a {family} circuit.",
+            citation=f"Design: {KUMAR}",
+            licence="MIT",
+            realism="simulated",
+            limits="These data are simulated, and the 16 circuits are a reconstruction. They test "
+            "the method, and say nothing about the brain.",
+            **CIRCUIT_CARD,
+        )
+        for family, suffix in (("serial", ""), ("parallel", "-parallel"))
+    ]
+    tight = "It has SPM's tight noise prior, which favours needless connections."
+    return [
+        _entry(
+            "circuits.published:Attention",
+            name="attention-fmri",
+            description="One subject's V1, V5 and SPC, while attending to motion or not.",
+            datasets=("dcm-attention",),
+            limits=tight,
+            **CIRCUIT_CARD,
+        ),
+        _entry(
+            "circuits.published:Language",
+            name="language-fmri",
+            description="Twelve subjects' four frontal regions, while judging words and pictures.",
+            datasets=("dcm-language",),
+            limits=tight,
+            **CIRCUIT_CARD,
+        ),
+        *simulated,
     ]

@@ -8,6 +8,7 @@ import xarray as xr
 from heschl.contracts.benchmark import Benchmark, Context
 from heschl.contracts.model import Model
 from heschl.evaluation import Evaluation
+from heschl_benchmarks.timecourses import series_of
 
 
 class ResponseBenchmark(Benchmark):
@@ -15,7 +16,7 @@ class ResponseBenchmark(Benchmark):
 
     @abstractmethod
     def responses(self) -> xr.DataArray:
-        """`presentation` x `neuroid`."""
+        """`presentation` x `neuroid` [x `time_bin`]."""
 
     def controls(self) -> dict[str, xr.DataArray]:
         """Features that owe nothing to the model, whose scores are shown beside its own."""
@@ -29,7 +30,9 @@ class ResponseBenchmark(Benchmark):
         from heschl_metrics.responses_score import score_responses
 
         responses = self.responses()
-        evaluation = score_responses(metric, context.activations(self.stimuli()), responses)
+        sounds, is_timed = self.stimuli(), "time_bin" in responses.dims
+        layers = series_of(context, sounds) if is_timed else context.activations(sounds)
+        evaluation = score_responses(metric, layers, responses)
         controls = {
             name: score_responses(metric, {name: features}, responses).score
             for name, features in self.controls().items()

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from heschl.audio.sounds import Sound
 from heschl.contracts.benchmark import ONLY_DATASETS, Benchmark, Context
 from heschl.data.datasets import fetch
-from heschl.evaluation import Z_95, Estimate, Evaluation
-from heschl.sampling import generator_for, measured_then_resampled
+from heschl.evaluation import Estimate, Evaluation
+from heschl.sampling import generator_for, measured_then_resampled, small_sample_stretch
 
 _RATINGS = "dissimilarity.txt"
 _DISTANCE_DECIMALS = 12  # below this, a distance is rounding error
@@ -88,7 +88,7 @@ def score_distances(
 
     def estimate(values: NDArray[np.float64]) -> Estimate:
         means = (counts * values).mean(axis=1)
-        return Estimate.of(means[0], means[1:], _small_sample_stretch(len(authors)))
+        return Estimate.of(means[0], means[1:], small_sample_stretch(len(authors)))
 
     names, pairs = list(layers), [len(tones.ratings) for tones in sets]
     at_chosen = [own[layer] for own, layer in zip(distances, chosen[0, author_of], strict=True)]
@@ -127,10 +127,3 @@ def cosine_distances(vectors: NDArray[np.floating]) -> NDArray[np.float64]:
     lengths = np.linalg.norm(rows, axis=1, keepdims=True)
     unit = rows / np.where(lengths, lengths, 1)
     return np.asarray((1 - unit @ unit.T)[np.triu_indices(len(rows), 1)].round(_DISTANCE_DECIMALS))
-
-
-def _small_sample_stretch(units: int) -> float:
-    """Makes 1.96 bootstrap standard errors as wide as Student's interval for so few units."""
-    from scipy.stats import t
-
-    return float(np.sqrt(units / (units - 1)) * t.ppf(0.975, units - 1) / Z_95)

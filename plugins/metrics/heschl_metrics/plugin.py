@@ -7,8 +7,15 @@ _KELL = "Kell, Yamins, Shook, Norman-Haignere & McDermott (2018), Neuron."
 _KORNBLITH = "Kornblith, Norouzi, Lee & Hinton (2019), ICML."
 
 
-def _entry(factory: str, **card: object) -> MetricEntry:
-    return MetricEntry(MetricCard.model_validate(card), f"heschl_metrics.{factory}")
+_CRITERIA = {
+    "free-energy": "A generative model's log evidence, by variational Laplace.",
+    "aic": "The same fit's accuracy, less the number of parameters.",
+    "bic": "The same fit's accuracy, less half that number times the log of the number of scans.",
+}
+
+
+def _entry(factory: str, options: dict[str, str] | None = None, **card: object) -> MetricEntry:
+    return MetricEntry(MetricCard.model_validate(card), f"heschl_metrics.{factory}", options or {})
 
 
 @hookimpl
@@ -28,6 +35,25 @@ def heschl_metrics() -> list[MetricEntry]:
             kind="encoding",
             description="Log evidence for a linear readout of the layers, against the mean alone.",
             log_evidence=True,
+        ),
+        _entry(
+            "lagged_ridge:LaggedRidge",
+            name="lagged-ridge",
+            kind="encoding",
+            compares="time courses",
+            description="Variance over time that ridge explains from lags of 0 to 400 ms.",
+        ),
+        *(
+            _entry(
+                "laplace:VariationalLaplace",
+                {"criterion": name},
+                name=name,
+                kind="evidence",
+                description=description,
+                citation="Friston et al. (2007), NeuroImage.",
+                log_evidence=True,
+            )
+            for name, description in _CRITERIA.items()
         ),
         _entry(
             "kernel_alignment:UnbiasedCka",

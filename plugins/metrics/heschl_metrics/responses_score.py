@@ -6,7 +6,7 @@ import xarray as xr
 
 from heschl.contracts.metric import EncodingMetric, SimilarityMetric
 from heschl.evaluation import Evaluation
-from heschl.sampling import draw_resamples, draw_splits
+from heschl.responses import design_of
 from heschl_metrics.layer_choice import AtBestLayer
 
 
@@ -16,6 +16,5 @@ def score_responses(
     responses: xr.DataArray,
 ) -> Evaluation:
     """Score layers by either kind of metric, on the stimulus set's own splits and resamples."""
-    stimulus_ids = responses["stimulus_id"].values
     encoding = AtBestLayer(metric) if isinstance(metric, SimilarityMetric) else metric
-    return encoding(layers, responses, draw_splits(stimulus_ids), draw_resamples(stimulus_ids))
+    return encoding(layers, responses, *design_of(responses))

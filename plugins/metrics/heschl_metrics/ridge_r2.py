@@ -43,11 +43,12 @@ class RidgeR2(EncodingMetric):
         with full_precision(self.device):
             fits = _Fits(data, splits, resamples, self.device)
             names = data.layer_names
-            forced = {
-                name: summarise(fits.add_layer(name)).brief()
-                for name in (progress.track(names, "Fitting layers") if resamples else names)
-            }
-            corrected, raw = fits.at_chosen_layers()
+            forced = {}
+            for name in progress.track(names, "Fitting layers") if resamples else names:
+                corrected = raw = fits.add_layer(name)
+                forced[name] = summarise(corrected).brief()
+            if len(names) > 1 or data.repetitions > 1:
+                corrected, raw = fits.at_chosen_layers()
         is_corrected = data.repetitions > 1
         return evaluation_of(
             summarise(corrected),

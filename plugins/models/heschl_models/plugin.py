@@ -2,16 +2,20 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from heschl.cards import ModelCard
 from heschl.errors import HeschlError
-from heschl.plugins import ModelEntry, hookimpl
+from heschl.files.paths import existing
+from heschl.plugins import DatasetEntry, ModelEntry, hookimpl
+from heschl_models.circuits import entries as circuits
 from heschl_models.controls import permuted_entry
+from heschl_models.networks import entries as networks
+from heschl_models.networks.entries import KELL
 
 _HUGGING_FACE = "heschl_models.hugging_face:load_encoder"
-_KELL = "Kell, Yamins, Shook, Norman-Haignere & McDermott (2018), Neuron."
-_CHI = f"Chi, Ru & Shamma (2005), Journal of the Acoustical Society of America; {_KELL}"
+_CHI = f"Chi, Ru & Shamma (2005), Journal of the Acoustical Society of America; {KELL}"
 _WHISPER_REVISIONS = {
     "tiny": "169d4a4341b33bc18d8881c4b69c2e104e1cc0af",
     "base": "e37978b90ca9030d5170a5c07aadb050351a65bb",
@@ -32,7 +36,7 @@ def heschl_models() -> list[ModelEntry]:
     return [
         _filter_bank("mel", "front_ends:Mel", "A log mel spectrogram with 64 bands."),
         _filter_bank(
-            "cochleagram", "front_ends:Cochleagram", "Compressed envelopes of 211 filters.", _KELL
+            "cochleagram", "front_ends:Cochleagram", "Compressed envelopes of 211 filters.", KELL
         ),
         _filter_bank(
             "spectemp", "spectemp:magnitudes", "Magnitudes of 29,736 modulation filters.", _CHI
@@ -42,7 +46,16 @@ def heschl_models() -> list[ModelEntry]:
             wav2vec2, "facebook/wav2vec2-base-960h", "22aad52d435eb6dbaf354bdad9b0da84ce7d6156"
         ),
         *(_whisper(size, revision) for size, revision in _WHISPER_REVISIONS.items()),
+        *(_unpadded(_whisper(size, revision)) for size, revision in _WHISPER_REVISIONS.items()),
+        *networks.built_in(),
+        *circuits.built_in(),
     ]
+
+
+@hookimpl
+def heschl_datasets() -> list[DatasetEntry]:
+    """See `Hooks`."""
+    return networks.datasets()
 
 
 @hookimpl(trylast=True)
@@ -51,12 +64,16 @@ def heschl_resolve_model(
 ) -> ModelEntry | None:
     """See `Hooks`."""
     form, colon, rest = reference.partition(":")
-    if colon and form in ("permuted", "hf", "hear") and not rest:
+    if colon and form in _EXAMPLES and not rest:
         raise HeschlError(f"Something must follow {reference}, as in {_EXAMPLES[form]}.")
     if colon and form == "permuted":
-        return permuted_entry(resolve(rest), seed)
+        if (trained := resolve(rest)).card.kind != "sound":
+            raise HeschlError(f"{rest} is a circuit, so it has no weights to shuffle.")
+        return permuted_entry(trained, seed)
     if colon and form == "hf":
         return _hugging_face(rest)
+    if colon and form == "features":
+        return _features(reference, existing(Path(rest).expanduser()))
     if colon and form == "hear":
         from heschl_models.hear import hear_factory
 
@@ -68,6 +85,7 @@ _EXAMPLES = {
     "permuted": "permuted:wav2vec2-base",
     "hf": "hf:facebook/hubert-base-ls960",
     "hear": "hear:my_module",
+    "features": "features:activations.npz",
 }
 
 
@@ -94,6 +112,15 @@ def _whisper(size: str, revision: str) -> ModelEntry:
     return _pretrained(card, f"openai/whisper-{size}", revision)
 
 
+def _unpadded(whisper: ModelEntry) -> ModelEntry:
+    update = {
+        "name": f"{whisper.name}-unpadded",
+        "description": f"The encoder of {whisper.name}, on a sound's own length, not 30 s.",
+    }
+    card = whisper.card.model_copy(update=update)
+    return replace(whisper, card=card, factory="heschl_models.unpadded:load_unpadded")
+
+
 def _pretrained(card: ModelCard, repository: str, revision: str | None) -> ModelEntry:
     """Only a commit's hash pins a model. A branch or tag can move, and a folder can change."""
     is_commit = re.fullmatch("[0-9a-f]{40}", revision or "") and not Path(repository).exists()
@@ -104,6 +131,11 @@ def _pretrained(card: ModelCard, repository: str, revision: str | None) -> Model
         revision=f"{repository}@{revision}" if is_commit else None,
         libraries=("transformers",),
     )
+
+
+def _features(name: str, path: Path) -> ModelEntry:
+    card = ModelCard(name=name, description="Activations computed elsewhere.", verified=False)
+    return ModelEntry(card, "heschl_models.features:Features", {"path": path.absolute()})
 
 
 def _hugging_face(name: str) -> ModelEntry:
@@ -125,6 +157,10 @@ def _local(reference: str) -> ModelEntry | None:
         file = file.resolve()
         name = file.parent.name if file.name == "model.py" else file.stem
         return ModelEntry(ModelCard(), FileFactory(file), fallback_name=name)
+    if path.suffix.lower() in (".toml", ".mat"):
+        return circuits.file_entry(existing(path))
+    if path.suffix == ".safetensors":
+        return networks.checkpoint_entry(existing(path))
     if (path / "config.json").is_file():
         raise HeschlError(f"{reference} is a Hugging Face folder. Call it hf:{reference}.")
     if path.is_dir() and reference:

@@ -1,1 +1,1 @@
-"""The commands `plot` and `analyse`."""
+"""The commands `plot`, `analyse`, `select` and `train`."""

@@ -1,18 +1,15 @@
 """`heschl analyse`."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from heschl.cli import options, terminal
-from heschl.cli.figures import number
 from heschl.cli.runs import chosen_models
 from heschl.errors import HeschlError
 from heschl.loading import load_benchmark
-from heschl_analyses.cli import output
+from heschl_analyses.cli import output, ripples, trained
 from heschl_analyses.plots import findings
-from heschl_analyses.plots.chart import Chart
 from heschl_analyses.probes import PROBES, probe_layers
 from heschl_analyses.similarity import layer_similarity, region_similarity
 
@@ -46,7 +43,7 @@ def similarity(
     first, second = candidates
     table = layer_similarity(first, second, loaded, metric, device=device)
     chart = findings.similarity_chart(table, first.name, second.name, loaded.card, metric)
-    _report(chart, folder, file_format, as_json)
+    output.report(chart, folder, file_format, as_json)
 
 
 @analyse.command()
@@ -71,7 +68,7 @@ def regions(
                 "trained weights to permute."
             )
         chart = findings.region_chart(found, candidate.name, loaded.card, metric)
-        _report(chart, folder, file_format, as_json)
+        output.report(chart, folder, file_format, as_json)
         candidate.unload()
 
 
@@ -96,19 +93,10 @@ def probe(
     """Measure what each layer holds: words, speakers, genres, emotions and acoustic features."""
     for candidate in chosen_models([model], arguments, seed, device):
         numbers = probe_layers(candidate, probes or PROBES)
-        _report(findings.probe_chart(numbers, candidate.name), folder, file_format, as_json)
+        output.report(findings.probe_chart(numbers, candidate.name), folder, file_format, as_json)
         candidate.unload()
 
 
-def _report(chart: Chart, folder: Path, file_format: str, as_json: bool) -> None:
-    if as_json:
-        for record in chart.numbers.to_dict("records"):
-            terminal.emit(record)
-    else:
-        terminal.say(f"\n{chart.title}", "bold")
-        for name, table in chart.tables.items():
-            terminal.say(f"\n{name}")
-            rows = [(layer, *map(number, row)) for layer, row in table.iterrows()]
-            terminal.show_table(["layer", *table.columns], rows)
-        terminal.say(f"\n{chart.caption}", "dim")
-    terminal.tell("Wrote {} and {}".format(*chart.save(folder, file_format)))
+analyse.command()(ripples.ripples)
+analyse.command()(trained.checkpoints)
+analyse.command()(trained.filters)

@@ -1,10 +1,18 @@
-"""Where figures go, and in what format."""
+"""Where an analysis's tables and figures go."""
+
+from __future__ import annotations
 
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+from heschl.cli import terminal
+from heschl.cli.figures import number
+
+if TYPE_CHECKING:
+    from heschl_analyses.plots.chart import Chart
 
 
 class FileFormat(StrEnum):
@@ -23,3 +31,20 @@ Folder = Annotated[
 Format = Annotated[
     FileFormat, typer.Option("--format", case_sensitive=False, help="The figures' format.")
 ]
+
+
+def report(chart: Chart, folder: Path, file_format: str, as_json: bool) -> None:
+    """Print an analysis, and write its figure and numbers."""
+    if as_json:
+        for record in (
+            chart.numbers.astype(object).where(chart.numbers.notna(), None).to_dict("records")
+        ):
+            terminal.emit(record)
+    else:
+        terminal.say(f"\n{chart.title}", "bold")
+        for name, table in chart.tables.items():
+            terminal.say(f"\n{name}")
+            rows = [(layer, *map(number, row)) for layer, row in table.iterrows()]
+            terminal.show_table([table.index.name or "layer", *table.columns], rows)
+        terminal.say(f"\n{chart.caption}", "dim")
+    terminal.tell(f"Wrote {', '.join(map(str, chart.save(folder, file_format)))}")

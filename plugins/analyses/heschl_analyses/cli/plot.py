@@ -5,14 +5,14 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from heschl.cli import options, terminal
-from heschl.cli.runs import Runs, chosen_benchmarks, chosen_models
+from heschl.cli.runs import Runs, chosen_benchmarks, chosen_models, with_companions
 from heschl.errors import HeschlError
 from heschl_analyses.cli import output
 
 if TYPE_CHECKING:
+    from heschl.contracts.benchmark import Benchmark
     from heschl.result import Result
 
-_WITH_CONTROL = ("roi-hierarchy", "roi-hierarchy-voxels", "stationarity")
 _ALSO_BY_DEFAULT = ("roi-hierarchy", "stationarity")
 
 
@@ -36,11 +36,11 @@ def plot(
 
     candidates, chosen = (
         chosen_models(models, arguments, seed, device),
-        chosen_benchmarks(benchmarks, metric),
+        with_companions(chosen_benchmarks(benchmarks, metric), metric),
     )
     if not benchmarks and not metric:
         chosen += chosen_benchmarks(_ALSO_BY_DEFAULT, None)
-    controlled = [benchmark for benchmark in chosen if benchmark.card.name in _WITH_CONTROL]
+    controlled = [benchmark for benchmark in chosen if _shows_a_control(benchmark)]
     runs = [Runs(candidates, chosen, metric)]
     results: list[Result] = []
     controls = {}
@@ -70,3 +70,9 @@ def plot(
         each.exit_if_any_failed()
     if not by_benchmark:
         raise HeschlError("No figure was drawn. Choose another benchmark, or a deeper model.")
+
+
+def _shows_a_control(benchmark: Benchmark) -> bool:
+    from heschl_benchmarks.hierarchy import Hierarchy
+
+    return isinstance(benchmark, Hierarchy) or benchmark.card.name == "stationarity"

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from heschl.atomic import write_atomically
 from heschl.cards import BenchmarkCard
-from heschl.tables.writing import csv_text
+from heschl.files.csv_writing import csv_text
 from heschl_analyses.plots.style import REFERENCE_COLOUR, styled
 
 _CAPTION_CHARACTERS_AN_INCH = 18
@@ -28,6 +28,8 @@ class Chart:
     caption: str
     tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
     """The same numbers by layer, for the terminal."""
+    attachments: Mapping[str, bytes] = field(default_factory=dict)
+    """More files, by the ends of their names."""
 
     @styled()
     def save(self, folder: Path, file_format: str) -> list[Path]:
@@ -43,6 +45,9 @@ class Chart:
         table = csv_text(self.numbers)
         for path, content in zip(paths, (image.getvalue(), table.encode()), strict=True):
             write_atomically(path, content)
+        for ending, content in self.attachments.items():
+            paths.append(folder / f"{self.stem}-{ending}")
+            write_atomically(paths[-1], content)
         return paths
 
 

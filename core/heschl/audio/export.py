@@ -1,0 +1,63 @@
+"""Writing sounds to a folder, sample for sample."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import soundfile
+
+from heschl.atomic import replacing, write_atomically
+from heschl.audio.sounds import Sound
+from heschl.errors import HeschlError, some_of
+from heschl.files.csv_writing import csv_text
+from heschl.store import file_stem
+
+INDEX = "stimuli.csv"
+
+
+def export_sounds(
+    sounds: Iterable[Sound],
+    folder: Path,
+    facts: Mapping[str, Mapping[str, Any]] | None = None,
+    tables: Mapping[str, str] | None = None,
+) -> int:
+    """Write 32-bit mono WAV files and their index, with any `facts` by id. Gives their number.
+
+    `tables` are more files, by name. Nothing that the folder holds is replaced by something else.
+    """
+    by_id: dict[str, Sound] = {}
+    for sound in sounds:
+        if by_id.setdefault(sound.id, sound).digest != sound.digest:
+            raise HeschlError(f"Different sounds have the id {sound.id}. Export them separately.")
+    files = {name: f"{name if _is_safe(name) else file_stem(name)}.wav" for name in by_id}
+    rows = [
+        {"stimulus_id": name, "file": files[name], "rate": sound.rate, "seconds": sound.seconds}
+        | dict((facts or {}).get(name, {}))
+        for name, sound in by_id.items()
+    ]
+    texts = {**(tables or {}), INDEX: csv_text(pd.DataFrame(rows))}
+    present = {name for name, file in files.items() if (folder / file).exists()}
+    other = [
+        files[at]
+        for at in present
+        if Sound.from_file(folder / files[at]).digest != by_id[at].digest
+    ]
+    other += [
+        at
+        for at in texts
+        if (folder / at).exists() and (folder / at).read_bytes() != texts[at].encode()
+    ]
+    if other:
+        raise HeschlError(f"{folder} already holds another {some_of(other)}. Choose a new folder.")
+    for name in by_id.keys() - present:
+        with replacing(folder / files[name]) as scratch:
+            sound = by_id[name]
+            soundfile.write(scratch, sound.wave(sound.rate), sound.rate, "FLOAT", format="WAV")
+    for name, text in texts.items():
+        write_atomically(folder / name, text.encode())
+    return len(by_id)
+
+
+def _is_safe(name: str) -> bool:
+    return name.isprintable() and not name.startswith(".") and set(name).isdisjoint('/\\:*?"<>|')

@@ -1,0 +1,111 @@
+"""The user's files that a job needs, to be laid out on a worker as they are here."""
+
+import ast
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from heschl.errors import HeschlError
+from heschl.files.names import SOUND_SUFFIXES
+from heschl.files.paths import file_and_part, files_under
+from heschl.files.settings import read_toml
+
+MOST_BYTES, MOST_FILES = 4 * 10**9, 100_000
+
+
+def path_in(reference: str) -> tuple[str, Path | None]:
+    """A MODEL's or BENCHMARK's prefixes, and the file or folder that follows them, if it is one."""
+    prefixes, rest = "", reference
+    while (found := _existing(rest)) is None and ":" in rest:
+        form, _, rest = rest.partition(":")
+        prefixes += f"{form}:"
+        if form == "hear":
+            return prefixes, next(filter(None, map(_existing, (f"{rest}.py", rest))), None)
+    return prefixes, found
+
+
+def parcel_of(places: Iterable[Path]) -> dict[str, bytes]:
+    """By absolute path. A folder goes whole; a Python or TOML file takes along what it names."""
+    files, size = dict[Path, None](), 0
+    waiting = [(place, place.parent) for place in map(_absolute, places)]
+    while waiting:
+        place, root = waiting.pop()
+        for path in files_under(place) if place.is_dir() else [place]:
+            if path.is_dir() and not place.resolve().is_relative_to(path.resolve()):
+                waiting.append((path, root))  # a link
+            if path in files or not path.is_file():
+                continue
+            files[path], size = None, size + path.stat().st_size
+            if size > MOST_BYTES or len(files) > MOST_FILES:
+                raise HeschlError(
+                    f"With {place}, a job would carry over 4 GB or {MOST_FILES:,} files. Keep only "
+                    "what is needed there, or score it without --scheduler."
+                )
+            if path == place or path.suffix == ".py":
+                waiting += [(_absolute(named), root) for named in _named_by(path, root)]
+    return {str(path): path.read_bytes() for path in files}
+
+
+def mirrored(path: str | Path, root: Path) -> Path:
+    """Where one of the client's absolute paths lies on a worker."""
+    return root.joinpath(*Path(path).parts[1:])
+
+
+def _absolute(path: Path) -> Path:
+    return Path(os.path.normpath(path.absolute()))
+
+
+def _existing(text: str) -> Path | None:
+    try:
+        return (
+            file_and_part(Path(text).expanduser())[0] if text.strip("./") or text == "." else None
+        )
+    except (HeschlError, OSError, ValueError, RuntimeError):
+        return None
+
+
+def _named_by(path: Path, root: Path) -> Iterator[Path]:
+    """Only relative names count: whatever an absolute one names must be on the workers."""
+    if path.suffix.lower() == ".toml":
+        names = [name.replace("\\", "/") for name in _texts(read_toml(path))]
+        named = [
+            found for name in names if _is_relative(name) and (found := _existing(str(root / name)))
+        ]
+        yield from named
+        yield from (
+            at for image in named if (at := _existing(str(image).partition(".nii")[0] + ".json"))
+        )
+        yield from (at for table in named for at in _sounds_listed(table))
+    elif path.suffix == ".py":
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            names = []
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                modules = [getattr(node, "module", None) or alias.name for alias in node.names]
+                names = [at.partition(".")[0] + ending for at in modules for ending in (".py", "")]
+            elif isinstance(node, ast.Constant) and isinstance(node.value, str):
+                names = [node.value]
+            yield from (root / at for at in names if _is_relative(at) and os.path.exists(root / at))  # noqa: PTH110
+
+
+def _sounds_listed(table: Path) -> list[Path]:
+    """If it is an index of sounds, as `heschl stimuli` writes one."""
+    from heschl.audio.folders import sound_files
+
+    try:
+        listed = sound_files(table).values() if table.suffix.lower() in (".csv", ".tsv") else ()
+    except HeschlError:
+        return []
+    return [path for path in listed if path.suffix.lower() in SOUND_SUFFIXES and path.exists()]
+
+
+def _is_relative(name: str) -> bool:
+    return bool(name.strip("./ ")) and name.isprintable() and not name.startswith(("/", "~"))
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for part in value.values() if isinstance(value, dict) else value:
+            yield from _texts(part)

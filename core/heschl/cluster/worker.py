@@ -1,0 +1,137 @@
+"""A job on a worker. It has a process of its own, so a model that crashes takes no worker down."""
+
+import os
+import pickle
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from itertools import cycle
+from pathlib import Path
+
+from heschl import home, store
+from heschl.arguments import TypedText
+from heschl.atomic import write_atomically
+from heschl.cluster.jobs import Answer, Job
+from heschl.cluster.parcels import mirrored
+from heschl.errors import HeschlError, blame
+from heschl.result import Result
+
+_LOG_TAIL = 2_000
+_GPU_WAIT_SECONDS = 0.5
+
+
+def perform(job: Job) -> list[Answer]:
+    """The task that Dask runs: an answer for each of the job's benchmarks."""
+    with tempfile.TemporaryDirectory(prefix="heschl-") as scratch:
+        answers, log = (Path(scratch, name).resolve() for name in ("answers", "log"))
+        command = [sys.executable, "-m", "heschl.cluster.worker", str(answers)]
+        with (
+            log.open("wb") as output,
+            subprocess.Popen(command, stdin=subprocess.PIPE, stdout=output, stderr=output) as child,
+        ):
+            assert child.stdin
+            with suppress(BrokenPipeError):
+                pickle.dump(job, child.stdin)
+                child.stdin.flush()
+            status = child.wait()
+        found: list[Answer] = pickle.loads(answers.read_bytes()) if answers.exists() else []
+        tail = log.read_text(errors="replace")[-_LOG_TAIL:]
+    failure = Answer((), 0, f"Its process on a worker ended with status {status}.\n{tail}".strip())
+    return found + [failure] * (len(job.benchmarks) - len(found))
+
+
+@contextmanager
+def claimed(device: str) -> Iterator[str]:
+    """The device to use. A GPU is held against all other jobs on this machine, of any worker."""
+    import torch
+    from filelock import FileLock, Timeout
+
+    from heschl.devices import choose_device
+
+    chosen = choose_device(device)
+    if chosen.type == "cpu":
+        yield "cpu"
+        return
+    gpus = {"mps": "mps"}
+    if chosen.type == "cuda":
+        numbers = range(torch.cuda.device_count()) if chosen.index is None else [chosen.index]
+        gpus = {f"cuda:{at}": str(torch.cuda.get_device_properties(at).uuid) for at in numbers}
+    for name, identity in cycle(gpus.items()):
+        lock = FileLock(Path(tempfile.gettempdir(), f"heschl-gpu-{identity}.lock"), mode=0o666)
+        try:
+            lock.acquire(timeout=_GPU_WAIT_SECONDS)
+        except Timeout:
+            continue
+        try:
+            yield name
+        finally:
+            lock.release()
+        return
+
+
+def _answers(job: Job, root: Path) -> Iterator[Answer]:
+    from heschl.candidate import Candidate
+    from heschl.loading import load_benchmark
+    from heschl.registry import installed
+    from heschl.scorer import Run
+
+    def here(reference: str) -> str:
+        """With any absolute path in it moved to where that file was laid out."""
+        prefixes, colon, rest = reference.rpartition(":")
+        rest = job.user_folder + rest[1:] if rest.startswith("~/") else rest
+        is_sent = rest.startswith("/") and mirrored(rest.partition("#")[0], root).exists()
+        return f"{prefixes}{colon}{mirrored(rest, root)}" if is_sent else reference
+
+    def packed(result: Result) -> tuple[str, bytes]:
+        detail = store.path_of(result, home.results_folder()).with_suffix(".nc").read_bytes()
+        return result.model_dump_json().replace(str(root), ""), detail
+
+    arguments = {name: TypedText(here(value)) for name, value in job.arguments.items()}
+    with claimed(job.device) as device:
+        entry = installed().resolve_model(here(job.model), job.seed)
+        candidate = Candidate(entry, here(job.model), arguments, seed=job.seed, device=device)
+        for reference in job.benchmarks:
+            started = time.perf_counter()
+            try:
+                with blame(f"Scoring {reference} failed"):
+                    result = Run(candidate, load_benchmark(here(reference)), job.metric).score()
+                    used = [
+                        Run(candidate, load_benchmark(at.benchmark), at.metric).score()
+                        for at in result.provenance.dependencies
+                    ]
+                yield Answer(tuple(map(packed, (*used, result))), time.perf_counter() - started)
+            except HeschlError as error:
+                traceback.print_exception(error)
+                yield Answer((), 0, str(error).replace(str(root), ""))
+
+
+def _main(answers: Path) -> None:
+    job: Job = pickle.load(sys.stdin.buffer)
+    # The pipe closes if the worker dies, and then nobody waits for this job.
+    threading.Thread(target=lambda: (os.read(0, 1), os._exit(1)), daemon=True).start()
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
+    for name in {"HESCHL_HOME", "HESCHL_MIRROR"} & os.environ.keys():
+        os.environ[name] = os.environ[name] and str(Path(os.environ[name]).expanduser().absolute())
+    root, found = answers.with_name("files"), []
+    while job.files:
+        path, content = job.files.popitem()
+        write_atomically(mirrored(path, root), content)
+    for name, content in job.probes.items():
+        write_atomically(home.probes_folder() / name, content)
+    mirrored(job.folder, root).mkdir(parents=True, exist_ok=True)
+    os.chdir(mirrored(job.folder, root))
+    try:
+        for answer in _answers(job, root):
+            found.append(answer)
+            write_atomically(answers, pickle.dumps(found))
+    except HeschlError as error:
+        sys.exit(str(error).replace(str(root), ""))
+
+
+if __name__ == "__main__":
+    _main(Path(sys.argv[1]))

@@ -1,0 +1,1 @@
+"""Users' files, as people and programs really save them: tables, settings and arrays."""

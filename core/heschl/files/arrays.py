@@ -1,0 +1,133 @@
+"""Named arrays from NumPy, MATLAB and netCDF files, and what their axes are."""
+
+import zipfile
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from heschl.errors import HeschlError
+from heschl.files.matlab import read_mat
+from heschl.files.names import key_of
+from heschl.files.paths import reading
+from heschl.files.pickles import read_npy
+from heschl.files.sheets import cell_text
+
+NETCDF_SUFFIXES = (".nc", ".nc4", ".netcdf", ".cdf")
+ARRAY_SUFFIXES = (".npy", ".npz", ".mat", *NETCDF_SUFFIXES)
+STIMULUS_VARIABLE = (
+    "stimulus_id", "stimulus_ids", "stimuli", "stimulus", "stim_names", "image_id", "ids",
+)  # fmt: skip
+
+_AXES = {
+    "presentation": ("stimulus", "stimuli", "stimulus_id", "presentation", "sound", "trial"),
+    "neuroid": ("target", "unit", "neuroid", "voxel", "electrode", "channel", "feature"),
+    "repetition": ("repetition", "repeat", "rep"),
+    "time_bin": ("time", "time_bin", "frame", "sample"),
+}
+
+
+class Arrays:
+    """A file's variables in their order, and its dimensions' names if it is netCDF."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.dims: dict[str, tuple[str, ...]] = {}
+        self.coordinates: set[str] = set()
+        self.variables: dict[str, np.ndarray] = {}
+        suffix = path.suffix.lower()
+        if suffix not in ARRAY_SUFFIXES:
+            raise HeschlError(f"{path} must be an .npz, .npy, .mat or .nc file.")
+        with reading(path, f"a {suffix} file"):
+            if suffix in NETCDF_SUFFIXES:
+                self._read_netcdf()
+            else:
+                self.variables = dict(_flattened(_read_plain(path, suffix)))
+
+    def name_of(self, *names: str) -> str | None:
+        """The first of these variables that it has, in any case, in a struct or not."""
+        own = {key_of(name.rpartition(".")[2]): name for name in self.variables}
+        return next((own[key_of(name)] for name in names if key_of(name) in own), None)
+
+    def texts(self, name: str) -> list[str]:
+        """A variable as labels."""
+        values = self.variables[name].ravel().tolist()
+        return [cell_text(at.decode() if isinstance(at, bytes) else at) for at in values]
+
+    def numeric(self) -> list[str]:
+        """The variables that hold numbers, and are not netCDF's coordinates."""
+        kinds = {name: array.dtype.kind for name, array in self.variables.items()}
+        return [at for at, kind in kinds.items() if kind in "biuf" and at not in self.coordinates]
+
+    def axes_of(
+        self, name: str, ids: str | None, stimuli: int, stated: Sequence[str] = ()
+    ) -> list[str]:
+        """Each axis's Brain-Score name. Only a matrix's are taken from its shape."""
+        shape, dims = self.variables[name].shape, self.dims.get(name)
+        if dims is not None and len(stated) != len(shape):
+            along = self.dims.get(ids or "", ())
+            axes = ["presentation" if dim in along else _axis(dim) or "neuroid" for dim in dims]
+        elif len(shape) > 2 or len(stated) == len(shape):
+            axes = [_axis(word) for word in stated]
+            if len(axes) != len(shape) or not all(axes):
+                raise HeschlError(
+                    f"{name} in {self.path} has the shape {shape}. Say what each axis is, as in "
+                    'axes = ["stimulus", "unit", "time"]; a study\'s may also be "target" and '
+                    '"repetition".'
+                )
+        else:
+            axes = ["presentation", "neuroid"][: len(shape)]
+            axes = axes if shape[:1] == (stimuli,) else axes[::-1]
+        if axes.count("presentation") != 1 or shape[axes.index("presentation")] != stimuli:
+            raise HeschlError(
+                f"{name} in {self.path} has the shape {shape}, which doesn't give one row to each "
+                f"of the {stimuli} stimulus ids."
+            )
+        return axes
+
+    def arranged(self, name: str, axes: Sequence[str]) -> xr.DataArray:
+        """`presentation` x `neuroid`, then any other axes. Several axes of units become one."""
+        others = [at for at in ("repetition", "time_bin") if at in axes]
+        order = ["presentation", "neuroid", *others]
+        values = self.variables[name].transpose(np.argsort([*map(order.index, axes)], stable=True))
+        last = values.shape[values.ndim - len(others) :]
+        return xr.DataArray(values.reshape(len(values), -1, *last), dims=order)
+
+    def _read_netcdf(self) -> None:
+        with xr.open_dataset(self.path, decode_times=False, decode_timedelta=False) as dataset:
+            for name, variable in dataset.variables.items():
+                self.variables[str(name)] = variable.values
+                self.dims[str(name)] = tuple(map(str, variable.dims))
+            self.coordinates = set(map(str, dataset.coords))
+            for name in {"frame_rate", "layers"} & dataset.attrs.keys():
+                self.variables[name] = np.asarray(dataset.attrs[name])
+
+
+def _axis(word: str) -> str:
+    singular = (key_of(word), key_of(word).removesuffix("s"))
+    return next((axis for axis, words in _AXES.items() if set(singular) & set(words)), "")
+
+
+def _read_plain(path: Path, suffix: str) -> dict[str, Any]:
+    if suffix == ".mat":
+        return read_mat(path)
+    if suffix == ".npy":
+        with path.open("rb") as file:
+            return {"responses": read_npy(file)}
+    with zipfile.ZipFile(path) as archive:
+        return {at.removesuffix(".npy"): read_npy(archive.open(at)) for at in archive.namelist()}
+
+
+def _flattened(fields: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, np.ndarray]]:
+    """A struct's fields are named `struct.field`. What is no array of numbers or text is left."""
+    for name, value in fields.items():
+        if isinstance(value, np.ndarray) and value.dtype == object:
+            value = value.tolist()
+        if isinstance(value, Mapping):
+            yield from _flattened(value, f"{prefix}{name}.")
+        elif not isinstance(value, list) or all(map(np.isscalar, value)):
+            array = np.asarray(value.toarray() if hasattr(value, "toarray") else value)
+            if array.dtype.kind in "biufSU":
+                yield f"{prefix}{name}", array

@@ -1,0 +1,59 @@
+"""Matching names as people type them."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Iterable
+from pathlib import PureWindowsPath
+
+SOUND_SUFFIXES = (
+    ".aac", ".aif", ".aifc", ".aiff", ".au", ".caf", ".flac", ".m4a", ".mp3", ".nist", ".oga",
+    ".ogg", ".opus", ".sph", ".w64", ".wav",
+)  # fmt: skip
+
+
+def key_of(name: str) -> str:
+    """`Stimulus ID` and `stimulus-id` are both `stimulus_id`."""
+    return re.sub(r"[\s_-]+", "_", _folded(name))
+
+
+def repeated(names: Iterable[str]) -> list[str]:
+    """Those that come more than once."""
+    return [name for name, times in Counter(names).items() if times > 1]
+
+
+class Names:
+    """Finds a name as it is, or else loosely, where that can mean only one."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        listed = list(names)
+        self._indices: list[tuple[Callable[[str], str], dict[str, list[str]]]] = []
+        for form in (str, _without_file_parts, _loosely, _without_zeros):
+            index: dict[str, list[str]] = {}
+            for name in listed:
+                index.setdefault(form(name), []).append(name)
+            self._indices.append((form, index))
+
+    def find(self, typed: str) -> str | None:
+        """The one name that this can be."""
+        found = (index.get(form(typed), []) for form, index in self._indices)
+        return next((names[0] for names in found if len(names) == 1), None)
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).casefold().strip()
+
+
+def _without_file_parts(name: str) -> str:
+    path = PureWindowsPath(name.strip())
+    return path.stem if path.suffix.lower() in SOUND_SUFFIXES else path.name
+
+
+def _loosely(name: str) -> str:
+    return _folded(_without_file_parts(name))
+
+
+def _without_zeros(name: str) -> str:
+    """A spreadsheet makes 7 of 007, and a data frame may make 7.0 of it."""
+    number = re.fullmatch(r"0*(\d+)(\.0+)?", _loosely(name))
+    return number[1] if number else _loosely(name)

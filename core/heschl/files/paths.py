@@ -1,0 +1,72 @@
+"""Opening a file that a user names."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TextIO
+
+from heschl.errors import HeschlError, did_you_mean
+
+MOST_TEXT_BYTES = 2 * 10**9
+
+
+def file_and_part(reference: Path) -> tuple[Path, str]:
+    """`data.xlsx#Sheet2` is a sheet of a file, and `data.mat#R` a variable. The file must exist."""
+    name, mark, part = reference.name.rpartition("#")
+    if not mark or reference.exists():
+        return existing(reference), ""
+    return existing(reference.with_name(name)), part
+
+
+def existing(path: Path) -> Path:
+    """The path, if there is anything there."""
+    if path.exists():
+        return path
+    siblings = [other.name for other in path.parent.glob("*")]
+    raise HeschlError(f"There is no file or folder at {path}.{did_you_mean(path.name, siblings)}")
+
+
+def files_under(root: Path) -> Iterator[Path]:
+    """All that a folder holds but hidden files, where secrets live, caches and environments.
+
+    A link to a folder is not followed, and is given as it is.
+    """
+    for folder, subfolders, names in os.walk(root):
+        subfolders[:] = [name for name in subfolders if _is_wanted(Path(folder, name))]
+        links = (name for name in subfolders if Path(folder, name).is_symlink())
+        yield from filter(_is_wanted, (Path(folder, name) for name in (*links, *names)))
+
+
+def _is_wanted(path: Path) -> bool:
+    is_environment = (path / "pyvenv.cfg").is_file() or (path / "conda-meta").is_dir()
+    return not (path.name.startswith(".") or path.name == "__pycache__" or is_environment)
+
+
+def text_encoding(path: Path) -> str:
+    """Which of the encodings that editors and spreadsheets write a file is in."""
+    from charset_normalizer import from_path
+
+    if path.stat().st_size > MOST_TEXT_BYTES:
+        raise HeschlError(f"{path} is over 2 GB of text. Save it as NumPy or netCDF arrays.")
+    found = from_path(path, threshold=1, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    if found is None:
+        raise HeschlError(f"{path} is not text. Save it as UTF-8.")
+    return "utf-8-sig" if found.encoding == "utf_8" else found.encoding
+
+
+def open_text(path: Path, encoding: str) -> TextIO:
+    """With its line ends as they are."""
+    return path.open(encoding=encoding, newline="")
+
+
+@contextmanager
+def reading(path: Path, form: str) -> Iterator[None]:
+    """Libraries meet a damaged file with errors of every kind. This names the file."""
+    try:
+        yield
+    except (HeschlError, MemoryError):
+        raise
+    except Exception as error:
+        cause = str(error).partition("\n")[0] or type(error).__name__
+        raise HeschlError(f"Could not read {path} as {form}: {cause}.") from error

@@ -1,0 +1,1 @@
+"""Choosing between models by their log evidence, in one subject or many."""

@@ -1,0 +1,85 @@
+"""`heschl analyse ripples`."""
+
+from typing import Annotated
+
+import typer
+
+from heschl import registry
+from heschl.cli import options
+from heschl.cli.runs import chosen_models
+from heschl.files.csv_writing import csv_text
+from heschl.store import file_stem
+from heschl_analyses.cli import output
+from heschl_analyses.plots import volumes
+from heschl_analyses.plots.chart import Chart, caption_for
+from heschl_analyses.plots.ripples import ripple_figure
+from heschl_analyses.ripples.analysis import (
+    PERMUTATIONS,
+    RippleFindings,
+    ripples_in_model,
+    ripples_in_study,
+)
+from heschl_analyses.ripples.statistics import ALPHA
+
+_CAPTION = (
+    "Decoding and identification train on simple ripples. No p is corrected, but for clusters."
+)
+_OF_A_MODEL = "With eight training sounds, a decoding p can't fall much below 1/70."
+
+
+def ripples(
+    source: Annotated[str, typer.Argument(metavar="MODEL|STUDY")],
+    permutations: Annotated[int, typer.Option(min=19, max=10_000)] = PERMUTATIONS,
+    folder: output.Folder = output.DEFAULT_FOLDER,
+    file_format: output.Format = output.FileFormat.png,
+    arguments: options.Arguments = None,
+    device: options.Device = "auto",
+    seed: options.Seed = 0,
+    as_json: options.Json = False,
+) -> None:
+    """Train on simple ripples and test on mixtures: decoding, identification and encoding."""
+    if study := ":" not in source and registry.installed().claim_benchmark(source):
+        found = ripples_in_study(source, permutations=permutations, seed=seed, device=device)
+        chart = _chart(
+            found, study.card.title, "subject", caption_for(study.card), study.card.realism
+        )
+        output.report(chart, folder, file_format, as_json)
+        return
+    for candidate in chosen_models([source], arguments, seed, device):
+        found = ripples_in_model(candidate, permutations=permutations, seed=seed, device=device)
+        output.report(
+            _chart(found, candidate.name, "layer", _OF_A_MODEL), folder, file_format, as_json
+        )
+        candidate.unload()
+
+
+def _chart(
+    found: RippleFindings, name: str, noun: str, caption: str, data: str | None = None
+) -> Chart:
+    tables = {
+        f"{analysis}{title}": own.pivot_table(column, "part", "what", sort=False).rename_axis(noun)
+        for analysis, own in found.summary.groupby("analysis", sort=False)
+        for column, title in (("value", ""), ("p", ": p"), ("significant", ": share significant"))
+        if own[column].notna().any()
+    }
+    files = {"targets.csv": csv_text(found.targets).encode()}
+    for partition, own in found.targets.groupby("partition") if found.grid else ():
+        own = own.assign(corrected=own["r"].where(own["cluster_p"] <= ALPHA))
+        maps = {
+            f"{partition.replace(' ', '-')}-{at}": volumes.as_image(own, at, found.grid)
+            for at in ("r", "corrected")
+        }
+        files |= volumes.image_files(maps)
+    numbers = found.summary.rename(columns={"part": noun}).assign(
+        **{"data": data} if data else {"model": name}
+    )
+    figure = ripple_figure(found.summary)
+    return Chart(
+        f"ripples-{file_stem(name)}",
+        f"Ripples in {name}",
+        figure,
+        numbers,
+        f"{_CAPTION} {caption}",
+        tables,
+        files,
+    )

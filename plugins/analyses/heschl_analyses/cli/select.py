@@ -1,0 +1,55 @@
+"""`heschl select`."""
+
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from heschl.cli import options, terminal
+from heschl.cli.standings import show_standings
+from heschl.errors import HeschlError, some_of
+from heschl.selection import effects
+from heschl_analyses.evidence_table import read_evidence
+
+
+def select(
+    path: Annotated[Path, typer.Argument(metavar="EVIDENCE.csv", help="A column a model.")],
+    families: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--family", metavar="NAME=A,B", help="Also compare families; may be repeated."
+        ),
+    ] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Choose between models from a table of log evidences, with a row for each subject."""
+    table, models = read_evidence(path)
+    found = {"model": effects.select(table, models)}
+    if families:
+        found["family"] = effects.select_families(table, models, _family_of(models, families))
+    for noun, standings in found.items():
+        if as_json:
+            for standing in standings:
+                terminal.emit({noun: standing.model, **standing.model_dump(exclude={"model"})})
+        else:
+            show_standings(noun, standings, len(table))
+
+
+def _family_of(models: Sequence[str], stated: Sequence[str]) -> dict[str, str]:
+    found: dict[str, list[str]] = {model: [] for model in models}
+    for family, _, members in (text.partition("=") for text in stated):
+        for pattern in map(str.strip, members.split(",")):
+            matches = (
+                [pattern] if pattern in found else [at for at in models if fnmatchcase(at, pattern)]
+            )
+            if not matches:
+                raise HeschlError(
+                    f"--family takes NAME=A,B, and {pattern!r} is none of {some_of(models, 20)}."
+                )
+            for model in matches:
+                found[model].append(family.strip())
+    if astray := [model for model, own in found.items() if len(set(own)) != 1]:
+        raise HeschlError(f"Each model needs exactly one family, and {some_of(astray)} has not.")
+    return {model: own[0] for model, own in found.items()}

@@ -1,0 +1,141 @@
+"""Circuits: the evidence for each, one's fitted strengths, and its signal beside the measured."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import Circle, FancyArrowPatch
+
+from heschl.errors import HeschlError
+from heschl.result import Result
+from heschl_analyses.plots import style
+
+_NODE_RADIUS = 0.2
+_BOW = 0.16
+_LABEL = {"ha": "center", "va": "center", "size": 8}
+
+
+def evidence_numbers(results: Sequence[Result]) -> pd.DataFrame:
+    """Each circuit's log evidence, and its log Bayes factor against the best."""
+    from heschl.comparison import require_comparable
+
+    require_comparable(results)
+    numbers = pd.DataFrame(
+        {"model": at.model, "family": at.model_card.family, "log_evidence": at.score}
+        for at in results
+        if at.score is not None
+    )
+    return numbers.assign(log_bayes_factor=numbers["log_evidence"] - numbers["log_evidence"].max())
+
+
+@style.styled()
+def plot_evidence(results: Result | Sequence[Result], *, ax: Axes | None = None) -> Axes:
+    """How far each circuit falls short of the best, by family. Past the line, that is strong."""
+    ax, results = style.axes_or_current(ax), style.listed(results)
+    numbers = evidence_numbers(results)
+    looks = style.series_styles(list(numbers["family"].unique()))
+    for family, own in numbers.groupby("family", sort=False):
+        looks[family]["linestyle"] = ""
+        ax.hlines(own.index, own["log_bayes_factor"], 0, color=looks[family]["color"], lw=1)
+        ax.plot(own["log_bayes_factor"], own.index, **looks[family])
+    ax.axvline(-np.log(20), color=style.REFERENCE_COLOUR, ls=":", label="a factor of 20")
+    ax.set_yticks(numbers.index, numbers["model"])
+    ax.set(
+        xlabel=f"log Bayes factor to the best, by {results[0].metric}",
+        ylim=(len(numbers) - 0.5, -0.5),
+    )
+    ax.legend()
+    return ax
+
+
+@style.styled()
+def evidence_figure(results: Sequence[Result]) -> tuple[Figure, pd.DataFrame]:
+    """All the circuits."""
+    figure, (ax,) = style.panels(1)
+    figure.set_figheight(2.2 + 0.18 * len(results))
+    style.share_legend(figure, plot_evidence(results, ax=ax))
+    return figure, evidence_numbers(results)
+
+
+def strength_numbers(result: Result) -> pd.DataFrame:
+    """Each parameter's role, and its mean over the subjects."""
+    return result.detail["mean"].mean("subject").to_dataframe().reset_index()
+
+
+@style.styled()
+def plot_circuit(result: Result, *, ax: Axes | None = None) -> Axes:
+    """The regions and connections with their mean strengths. Inputs' effects are in colour."""
+    ax, numbers = style.axes_or_current(ax), strength_numbers(result)
+    if "kind" not in numbers:
+        raise HeschlError(f"{result.model} is not a circuit, so it has no regions to draw.")
+    regions = list(numbers.loc[numbers["kind"] == "transit", "target"])
+    angles = np.pi / 2 + np.pi * (1 - 2 * np.arange(len(regions))) / len(regions)
+    places = dict(zip(regions, np.column_stack([np.cos(angles), np.sin(angles)]), strict=True))
+    for region, place in places.items():
+        ax.add_patch(Circle(place, _NODE_RADIUS, fill=False, lw=1.2))
+        ax.text(place[0], place[1], region, ha="center", va="center")
+        own = numbers[(numbers["target"] == region) & numbers["source"].isin([region, ""])]
+        _write(own[own["kind"] != "transit"], place * (1.75, 1.45), ax)
+    links = numbers[(numbers["source"] != "") & (numbers["source"] != numbers["target"])]
+    for (source, target), own in links.groupby(["source", "target"], sort=False):
+        start, end = places[source], places[target]
+        along = (end - start) / np.linalg.norm(end - start)
+        side = np.array([along[1], -along[0]])
+        ends = (
+            at + 0.07 * side + sign * _NODE_RADIUS * along for at, sign in ((start, 1), (end, -1))
+        )
+        ax.add_patch(
+            FancyArrowPatch(*ends, arrowstyle="-|>", mutation_scale=12, color="black", lw=1)
+        )
+        _write(own, (start + end) / 2 + side * (2 * _BOW, _BOW) + 0.07 * side, ax)
+    ax.set(xlim=(-2.2, 2.2), ylim=(-1.75, 1.6), aspect="equal")
+    ax.set_axis_off()
+    return ax
+
+
+def _write(parameters: pd.DataFrame, place: np.ndarray, ax: Axes) -> None:
+    for line, (_, at) in enumerate(parameters.iterrows()):
+        text, colour = {
+            "modulation": (f"{at['input']} {at['mean']:+.2f}", style.COLOURS[1]),
+            "drive": (f"{at['input']} drives {at['mean']:.2f}", style.COLOURS[0]),
+        }.get(at["kind"], (f"{'self ' * (at['source'] == at['target'])}{at['mean']:z.2f}", "black"))
+        offset = (0, 10 * ((len(parameters) - 1) / 2 - line))
+        ax.annotate(text, tuple(place), offset, textcoords="offset points", color=colour, **_LABEL)  # type: ignore[arg-type]
+
+
+@style.styled()
+def circuit_figure(result: Result) -> tuple[Figure, pd.DataFrame]:
+    """One circuit. Beside it go each subject's values."""
+    figure, (ax,) = style.panels(1)
+    figure.set_figheight(5.2)
+    plot_circuit(result, ax=ax)
+    return figure, result.detail[["mean", "deviation"]].to_dataframe().reset_index()
+
+
+@style.styled()
+def plot_signal(
+    result: Result, region: str, subject: str | None = None, *, ax: Axes | None = None
+) -> Axes:
+    """Predicted over measured, less the confounds. By default, for the first subject."""
+    ax, detail = style.axes_or_current(ax), result.detail
+    own = detail.sel(region=region, subject=subject or detail["subject"].values[0])
+    seconds = own["scan"] * own["scan_seconds"]
+    ax.plot(seconds, own["measured"], color="#999999", lw=0.8, label="measured")
+    ax.plot(seconds, own["predicted"], color=style.COLOURS[1], lw=1.2, label="predicted")
+    ax.set(title=f"{region}, {own['subject'].item()}", xlabel="seconds", ylabel="scaled BOLD")
+    ax.legend()
+    return ax
+
+
+@style.styled()
+def signal_figure(result: Result) -> tuple[Figure, pd.DataFrame]:
+    """A panel for each region of the first subject. Beside it go every subject's signals."""
+    signals = result.detail[["measured", "predicted"]]
+    figure, axes = style.panels(signals.sizes["region"], most_columns=1, sharex=True)
+    figure.set_size_inches(9, 1.7 * len(axes) + 1)
+    for region, ax in zip(signals["region"].values, axes, strict=True):
+        plot_signal(result, region, ax=ax).label_outer()
+    style.share_legend(figure, axes[0])
+    return figure, signals.to_dataframe().dropna().reset_index()

@@ -1,0 +1,71 @@
+"""Predictions over time, and the lags that they rest on."""
+
+import pandas as pd
+import xarray as xr
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from heschl.responses import REGION_SEPARATOR
+from heschl.result import Result
+from heschl_analyses.plots import style
+
+_MOST_GROUPS = 6
+
+
+def _by_group(result: Result, variables: list[str]) -> xr.Dataset:
+    """Means over each group's targets."""
+    detail, means = result.detail, {}
+    stated = detail["region"].values if "region" in detail.coords else [""] * detail.sizes["target"]
+    for group in list(result.groups)[:_MOST_GROUPS]:
+        members = [
+            at for at, own in enumerate(stated) if group in (own or "all").split(REGION_SEPARATOR)
+        ]
+        means[group] = detail[variables].isel(target=members).mean("target")
+    return xr.concat(means.values(), "group").assign_coords(group=list(means))
+
+
+@style.styled()
+def plot_timecourse(
+    result: Result, group: str, example: int = -1, *, ax: Axes | None = None
+) -> Axes:
+    """A group's predicted response over its measured one, for one of four held-out sounds."""
+    ax = style.axes_or_current(ax)
+    own = _by_group(result, ["measured", "predicted"]).sel(group=group).isel(example=example)
+    ax.plot(own["time"], own["measured"], color="black", lw=1, label="measured")
+    ax.plot(own["time"], own["predicted"], color=style.COLOURS[1], label="predicted")
+    ax.set(title=own["example"].item(), xlabel="seconds", ylabel=f"{group}, less the mean")
+    ax.legend()
+    return ax
+
+
+@style.styled()
+def response_figure(result: Result) -> tuple[Figure, pd.DataFrame]:
+    """A row for each group. The sounds run from the least response to the most."""
+    means = _by_group(result, ["measured", "predicted"])
+    groups, examples = means["group"].values, means.sizes["example"]
+    figure, axes = style.panels(len(groups) * examples, examples, sharex=True, sharey="row")
+    figure.set_size_inches(11, 2 * len(groups) + 1.2)
+    for place, ax in enumerate(axes):
+        plot_timecourse(result, groups[place // examples], place % examples, ax=ax).label_outer()
+        ax.set_title(ax.get_title() * (place < examples), size=8)
+    style.share_legend(figure, axes[0])
+    return figure, means.to_dataframe().reset_index()
+
+
+@style.styled()
+def plot_lags(result: Result, *, ax: Axes | None = None) -> Axes:
+    """For each group, the deviation of what each lag adds to the prediction."""
+    ax, weights = style.axes_or_current(ax), _by_group(result, ["lag_weight"])["lag_weight"]
+    for group, look in style.series_styles(weights["group"].values.tolist()).items():
+        ax.plot(1000 * weights["lag"], weights.sel(group=group), **look)
+    ax.set(xlabel="lag (ms)", ylabel="weight, in the responses' units", ylim=(0, None))
+    ax.legend()
+    return ax
+
+
+@style.styled()
+def lag_figure(result: Result) -> tuple[Figure, pd.DataFrame]:
+    """All the groups."""
+    figure, (ax,) = style.panels(1)
+    plot_lags(result, ax=ax)
+    return figure, _by_group(result, ["lag_weight"]).to_dataframe().reset_index()

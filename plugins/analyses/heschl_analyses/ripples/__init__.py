@@ -1,0 +1,1 @@
+"""Thompson's analyses of responses to dynamic ripples."""

@@ -1,0 +1,140 @@
+"""The ripple analyses, on a model's layers or on a lab's voxels."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from heschl import progress
+from heschl.api import activations
+from heschl.audio.ripples import FEATURES, ripples
+from heschl.errors import HeschlError, some_of
+from heschl.loading import ModelLike
+from heschl.sampling import generator_for
+from heschl_analyses.ripples import statistics
+from heschl_analyses.ripples.trials import TRAIN_SIMPLE, Trials
+from heschl_benchmarks.studies.assembly import assemble
+from heschl_metrics.grouping import Grouping
+
+PERMUTATIONS = 1_000
+GROUP = "group"
+
+
+@dataclass(frozen=True)
+class RippleFindings:
+    """A part is a layer, or a subject."""
+
+    summary: pd.DataFrame
+    """`part`, `analysis`, `what`, `value`, `p`, and the share of `significant` targets."""
+    targets: pd.DataFrame
+    """For each target and partition: `r`, `p`, and for a volume `cluster_p`."""
+    grid: Mapping[str, Any]
+    """What a volume needs to be written back as an image."""
+
+
+def ripples_in_model(
+    model: ModelLike, *, permutations: int = PERMUTATIONS, seed: int = 0, device: str | None = None
+) -> RippleFindings:
+    """Each layer's time averages stand for voxels."""
+    layers = activations(model, [ripple.sound for ripple in ripples()], device=device)
+    return _analysed(layers, permutations, seed, device or "auto", with_group=False)
+
+
+def ripples_in_study(
+    path: str | os.PathLike[str],
+    *,
+    permutations: int = PERMUTATIONS,
+    seed: int = 0,
+    device: str = "auto",
+) -> RippleFindings:
+    """For a study whose sounds have the ids that `heschl stimuli make ripples` gives."""
+    responses = assemble(Path(path), is_scored=False).responses
+    if "time_bin" in responses.dims:
+        responses = responses.mean("time_bin", keep_attrs=True)
+    subjects = Grouping(responses).subjects or {"all": np.arange(responses.sizes["neuroid"])}
+    parts = {name: responses.isel(neuroid=own) for name, own in subjects.items()}
+    return _analysed(parts, permutations, seed, device, with_group=len(parts) > 1)
+
+
+def _analysed(
+    parts: Mapping[str, xr.DataArray],
+    permutations: int,
+    seed: int,
+    device: str,
+    *,
+    with_group: bool,
+) -> RippleFindings:
+    first = next(iter(parts.values()))
+    labels, rows, tables, nulls = _labels(first), [], [], dict[tuple[str, str], list[np.ndarray]]()
+    for part in progress.track(list(parts), "Permuting labels"):
+        trials, rng = Trials(*labels, parts[part].values), generator_for("ripples", seed, part)
+        for partition, (train_rows, test_rows) in trials.partitions().items():
+            train, test = trials.training(train_rows), trials.test(test_rows)
+            data = train, statistics.labellings(train, permutations, rng), test
+            if partition == TRAIN_SIMPLE:
+                found = dict(
+                    zip(
+                        (("decoding", at) for at in FEATURES),
+                        statistics.decoding(*data, device).T,
+                        strict=True,
+                    )
+                )
+                found["identification", "mixtures"] = statistics.identification(*data)
+                for test_name, values in found.items():
+                    nulls.setdefault(test_name, []).append(values)
+                    rows.append(_row(part, *test_name, values))
+            table = _encoded(parts[part], *statistics.encoding(*data)).assign(
+                part=part, partition=partition
+            )
+            passes = table["cluster_p" if "cluster_p" in table else "p"] <= statistics.ALPHA
+            rows.append(
+                {
+                    "part": part,
+                    "analysis": "encoding",
+                    "what": partition,
+                    "value": table["r"].median(),
+                    "significant": passes.mean(),
+                }
+            )
+            tables.append(table)
+    rows += [_row(GROUP, *name, np.mean(own, axis=0)) for name, own in nulls.items() if with_group]
+    grid = {name: at for name, at in first.attrs.items() if name.startswith("volume_")}
+    return RippleFindings(pd.DataFrame(rows), pd.concat(tables, ignore_index=True), grid)
+
+
+def _labels(responses: xr.DataArray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    known, ids = {at.sound.id: at for at in ripples()}, responses["stimulus_id"].values.astype(str)
+    if others := sorted(set(ids.tolist()) - known.keys()):
+        raise HeschlError(
+            f"{some_of(others)} is no ripple. Name them as `heschl stimuli make ripples` does."
+        )
+    runs = responses["run"].values if "run" in responses.coords else np.zeros(len(ids), int)
+    own = [known[name] for name in ids]
+    return (
+        ids,
+        np.array([at.features for at in own]),
+        np.array([at.is_simple for at in own]),
+        runs.astype(str),
+    )
+
+
+def _row(part: str, analysis: str, what: str, values: np.ndarray) -> dict[str, Any]:
+    p = statistics.p_values(values)[0]
+    return {"part": part, "analysis": analysis, "what": what, "value": values[0], "p": p}
+
+
+def _encoded(
+    responses: xr.DataArray, r: np.ndarray, p: np.ndarray, passed: np.ndarray
+) -> pd.DataFrame:
+    labels = {name: at.values for name, at in responses.coords.items() if at.dims == ("neuroid",)}
+    table = pd.DataFrame(
+        {"target": labels.pop("neuroid_id", range(len(r))), **labels, "r": r, "p": p}
+    )
+    if "i" in table:
+        table["cluster_p"] = statistics.cluster_p_values(passed, table[["i", "j", "k"]].to_numpy())
+    return table

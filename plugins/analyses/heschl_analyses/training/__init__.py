@@ -1,0 +1,1 @@
+"""One small trainer, and the experiments of three papers on how training shapes a network."""

@@ -1,0 +1,144 @@
+"""A recipe's folder of checkpoints: training what it lacks, and resuming what was interrupted."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from heschl.cards import ModelCard
+from heschl.devices import choose_device
+from heschl.errors import HeschlError
+from heschl.fingerprints.digests import digest
+from heschl.store import file_stem
+from heschl_analyses.training import loop
+from heschl_analyses.training.corpus import Corpus
+from heschl_analyses.training.jobs import Job, planned_jobs
+from heschl_analyses.training.recipe import Request
+from heschl_models.networks import checkpoints
+from heschl_models.networks.building import build
+from heschl_models.networks.checkpoints import Header
+from heschl_models.networks.entries import CITATIONS
+from heschl_models.networks.network import Network
+
+_SHARED_SETTINGS = {"network", "tasks", "batch", "optimiser", "learning_rate", "momentum"}
+
+
+class Trainer:
+    """A checkpoint that other settings or sounds made is never replaced, nor taken up."""
+
+    def __init__(self, request: Request, folder: Path, device: str = "auto") -> None:
+        self.request, self.recipe, self.folder = request, request.recipe, folder
+        self.device = choose_device(device)
+        self.corpus = Corpus(self.recipe, request.data)
+        self._sounds = self.corpus.digest()
+        first = dict.fromkeys(list(self.recipe.tasks)[:1], 2)
+        with torch.device("meta"):
+            example = build(self.recipe.network, {**self.recipe.options, "classes": first}, 0)
+        seconds = example.input_seconds
+        if seconds and any(task.seconds != seconds for task in self.recipe.tasks.values()):
+            raise HeschlError(
+                f"{self.recipe.network} takes clips of {seconds:g} s. Mend `seconds`."
+            )
+        self.jobs = planned_jobs(self.recipe, len(example.stages()))
+
+    def path_of(self, job: Job) -> Path:
+        """Its finished checkpoint."""
+        return self.folder / f"{file_stem(job.name)}.safetensors"
+
+    def options_of(self, job: Job) -> dict[str, Any]:
+        """Its network's."""
+        classes = {task: len(self.corpus.classes[task]) for task in job.tasks}
+        return {**self.recipe.options, **job.options, "classes": classes}
+
+    def network_of(self, job: Job) -> Network:
+        """Trained, and on the device."""
+        self.run(job)
+        return checkpoints.read(self.path_of(job)).network.to(self.device)
+
+    def run(self, job: Job) -> Header:
+        """Train it, and first its source, unless that is done."""
+        path, origin = self.path_of(job), self._origin(job)
+        unfinished = self.folder / "unfinished" / path.name
+        for found in filter(Path.exists, (path, unfinished)):
+            if checkpoints.read_header(found).origin != origin:
+                raise HeschlError(
+                    f"{found} was trained with other settings or sounds. Choose another --out."
+                )
+        if not path.exists():
+            self._train(job, origin, unfinished)
+        unfinished.unlink(missing_ok=True)
+        return checkpoints.read_header(path)
+
+    def _origin(self, job: Job) -> str:
+        return digest(
+            self.recipe.model_dump(mode="json", include=_SHARED_SETTINGS),
+            self.options_of(job),
+            [self._sounds, self.request.seed, job.name, job.fold, [*map(asdict, job.epochs)]],
+            job.source and (self._origin(job.source), job.copied),
+        )
+
+    def _train(self, job: Job, origin: str, unfinished: Path) -> None:
+        if unfinished.exists():
+            found = checkpoints.read(unfinished)
+            network, heard = found.network, set(found.training_audio)
+            state = loop.State(found.header.step, found.header.history, found.more)
+        else:
+            network, heard = self._beginning(job)
+            state = loop.State(0, [], {})
+        options = network.shape.model_dump(mode="json")
+        classes = {task: self.corpus.classes[task] for task in job.tasks}
+
+        def write(path: Path, label: str, more: dict[str, torch.Tensor] | None = None) -> None:
+            header = Header(
+                card=self._card(job, label, len(state.history)),
+                network=self.recipe.network,
+                options=options,
+                classes=classes,
+                origin=origin,
+                step=state.step,
+                history=state.history,
+            )
+            checkpoints.save(path, header, network, heard, more)
+
+        def save(state: loop.State, epoch_ended: bool) -> None:
+            epoch, every = len(state.history), self.recipe.keep_every
+            if epoch_ended and every and epoch % every == 0:
+                name = f"epoch{epoch:0{len(str(len(job.epochs)))}}"
+                write(self.path_of(job).with_suffix("") / f"{name}.safetensors", f"@{name}")
+            write(unfinished, "@unfinished", state.more)
+
+        loop.train(
+            network.to(self.device), job, self.recipe, self.corpus, self.request.seed, state, save
+        )
+        write(self.path_of(job), "")
+
+    def _beginning(self, job: Job) -> tuple[Network, set[str]]:
+        """Runs that are compared start alike; but no layer starts as its source's once did."""
+        seed = int(digest(self.request.seed, job.fold, job.tasks, bool(job.source))[:8], 16)
+        network = build(self.recipe.network, self.options_of(job), seed)
+        heard = self.corpus.training_audio(job.tasks, job.fold)
+        if job.source:
+            self.run(job.source)
+            source = checkpoints.read(self.path_of(job.source))
+            heard |= set(source.training_audio)
+            for ours, theirs in zip(
+                network.stages()[: job.copied], source.network.stages(), strict=False
+            ):
+                ours.load_state_dict(theirs.state_dict())
+        return network, heard
+
+    def _card(self, job: Job, label: str, epochs: int) -> ModelCard:
+        recipe, tasks = self.recipe, [*job.tasks, *(job.source.tasks if job.source else ())]
+        own = [recipe.tasks[task] for task in tasks]
+        used = [*(task.sounds for task in own), *(at.sounds for task in own for at in task.noise)]
+        sources = dict.fromkeys(Path(at.removeprefix("data:")).name for at in used)
+        width = recipe.options.get("width", 1)
+        return ModelCard(
+            name=f"{recipe.name}/{job.name}{label}",
+            description=f"{recipe.network} at {width:g} times its width, trained for {epochs} "
+            f"epochs on: {', '.join(job.tasks)}.",
+            citation=CITATIONS[recipe.network],
+            training_data=", ".join(sources),
+            recipe=f"{self.request.command} --only {job.name}",
+        )

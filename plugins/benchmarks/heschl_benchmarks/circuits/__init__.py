@@ -1,0 +1,1 @@
+"""Benchmarks for circuits: the time series of regions, and the inputs that caused them."""

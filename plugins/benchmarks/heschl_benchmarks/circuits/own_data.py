@@ -1,0 +1,108 @@
+"""A user's own time series: one DCM.mat, or a study file with a table for each subject."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from pydantic import Field, PositiveFloat
+
+from heschl.contracts.generative import NoisePrior, Recording
+from heschl.errors import HeschlError
+from heschl.files.settings import OneOrMore, Place, Section, validated
+from heschl.problems import Problems
+from heschl_benchmarks.circuits.preparation import prepared
+from heschl_benchmarks.circuits.protocol import CircuitBenchmark
+from heschl_benchmarks.circuits.spm_files import dcm_run, voi_runs
+from heschl_benchmarks.circuits.tables import table_run
+from heschl_benchmarks.confounds import read_confounds
+from heschl_benchmarks.studies.study_file import CardKeys, study_keys
+
+
+class _Subject(Section):
+    name: str | None = None
+    dcm: Place | None = None
+    spm: Place | None = None
+    vois: OneOrMore[Place] = ()
+    series: OneOrMore[Place] = ()
+    events: OneOrMore[Place] = ()
+    confounds: OneOrMore[Place] = ()
+
+
+class _Noise(Section):
+    mean: float
+    variance: PositiveFloat
+
+
+class _StudyFile(CardKeys):
+    subjects: OneOrMore[_Subject] = Field(min_length=1)
+    tr: PositiveFloat | None = None
+    delays: OneOrMore[float] = ()
+    centre: bool | None = None
+    noise: _Noise | None = None
+    inputs: dict[str, OneOrMore[str]] = Field(default_factory=dict)
+    confound_columns: OneOrMore[str] = ()
+
+
+class DcmData(CircuitBenchmark):
+    """The data in one DCM.mat."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+
+    def read(self) -> dict[str, Recording]:
+        run, centre = dcm_run(self._path)
+        return {"subject 1": prepared([run], centre=centre, where=self._path)}
+
+
+class OwnData(CircuitBenchmark):
+    """What the study file states overrides what SPM's files do."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+
+    def read(self) -> dict[str, Recording]:
+        problems, recordings = Problems(), {}
+        study = validated(_StudyFile, study_keys(self._path), self._path, problems)
+        for number, subject in enumerate(study.subjects, start=1):
+            name = subject.name or f"subject {number}"
+            with problems.gathering():
+                if name in recordings:
+                    raise HeschlError(f"{self._path} has several subjects called {name}.")
+                recordings[name] = _recording(study, subject, f"In {self._path}, {name}")
+        problems.raise_any()
+        return recordings
+
+
+def _recording(study: _StudyFile, subject: _Subject, where: str) -> Recording:
+    forms, centre = subject.model_fields_set - {"name"}, False
+    if subject.dcm and forms == {"dcm"}:
+        run, centre = dcm_run(subject.dcm)
+        runs = [run]
+    elif subject.spm and subject.vois and forms == {"spm", "vois"}:
+        runs = voi_runs(subject.spm, subject.vois)
+    elif subject.series and forms - {"confounds"} == {"series", "events"}:
+        runs = _table_runs(study, subject, where)
+    else:
+        raise HeschlError(f"{where} needs `dcm`; or `spm` and `vois`; or `series` and `events`.")
+    if study.delays:
+        each = study.delays * (len(runs[0].channels) if len(study.delays) == 1 else 1)
+        runs = [replace(run, delays=np.array(each)) for run in runs]
+    if study.noise:
+        runs = [replace(run, noise_prior=NoisePrior(**study.noise.model_dump())) for run in runs]
+    return prepared(runs, centre=centre if study.centre is None else study.centre, where=where)
+
+
+def _table_runs(study: _StudyFile, subject: _Subject, where: str) -> list[Recording]:
+    if study.tr is None:
+        raise HeschlError(f"{where} has tables, so the study needs `tr`, in seconds.")
+    if {len(subject.events), len(subject.confounds or subject.events)} != {len(subject.series)}:
+        raise HeschlError(f"{where} needs one table of events, and of any confounds, for each run.")
+    pairs = zip(subject.series, subject.events, strict=True)
+    runs = [table_run(series, events, study.tr, study.inputs) for series, events in pairs]
+    for at, path in enumerate(subject.confounds):
+        own = read_confounds(path, study.confound_columns, len(runs[at].signal))
+        spread = own.std(axis=0)
+        # At one scale, so that no column's units meet the limits of the confounds' prior.
+        scaled = (own - own.mean(axis=0))[:, spread > 0] / spread[spread > 0]
+        runs[at] = replace(runs[at], confounds=np.hstack([runs[at].confounds, scaled]))
+    return runs

@@ -1,0 +1,68 @@
+"""From runs as they were measured to the one recording that is fitted."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from scipy.linalg import block_diag
+
+from heschl.contracts.generative import NoisePrior, Recording
+from heschl.errors import HeschlError, some_of
+from heschl.files.names import key_of, repeated
+
+SPM_NOISE = NoisePrior(mean=6, variance=1 / 128)
+"""So tight that it favours needless connections. It serves only to give SPM's own numbers."""
+
+_MOST_RANGE = 4
+_FEWEST_SCANS, _MOST_SCANS = 16, 20_000
+
+
+def prepared(runs: Sequence[Recording], *, centre: bool, where: object) -> Recording:
+    """The runs end to end, each with its own confounds, and centred and scaled as SPM does."""
+    for run in runs:
+        _require_sense(run, where)
+    if len({(run.channels, run.sample_seconds, run.step_seconds) for run in runs}) > 1:
+        raise HeschlError(f"The runs of {where} differ in their regions or their timing.")
+    names = tuple(dict.fromkeys(name for run in runs for name in run.input_names))
+    inputs = np.vstack([_inputs_named(run, names) for run in runs])
+    signal = np.vstack([run.signal - run.signal.mean(axis=0) for run in runs])
+    return replace(
+        runs[0],
+        signal=signal * _MOST_RANGE / max(_MOST_RANGE, np.ptp(signal)),
+        inputs=inputs - centre * inputs.mean(axis=0),
+        input_names=names,
+        confounds=block_diag(*(run.confounds for run in runs)),
+    )
+
+
+def _inputs_named(run: Recording, names: Sequence[str]) -> np.ndarray:
+    inputs = np.zeros((len(run.inputs), len(names)))
+    inputs[:, [names.index(name) for name in run.input_names]] = run.inputs
+    return inputs
+
+
+def _require_sense(run: Recording, where: object) -> None:
+    scans, seconds = len(run.signal), len(run.signal) * run.sample_seconds
+    faults = {
+        f"has {scans:,} scans, and needs {_FEWEST_SCANS} to {_MOST_SCANS:,}": not (
+            _FEWEST_SCANS <= scans <= _MOST_SCANS
+        ),
+        f"has {len(run.confounds)} rows of confounds for {scans} scans": len(run.confounds)
+        != scans,
+        "has values that are missing or infinite": not all(
+            np.isfinite(part).all() for part in (run.signal, run.inputs, run.confounds)
+        ),
+        "has a region whose signal never varies": not np.ptp(run.signal, axis=0).all(),
+        f"has {seconds:g} s of scans, and {len(run.inputs) * run.step_seconds:g} s of inputs": (
+            abs(len(run.inputs) * run.step_seconds - seconds) > run.sample_seconds
+        ),
+        "needs one delay for each region, from 0 to the repetition time": (
+            len(run.delays) != len(run.channels)
+            or not ((run.delays >= 0) & (run.delays <= run.sample_seconds * 1.001)).all()
+        ),
+    }
+    for names in (run.channels, run.input_names):
+        twice = repeated(map(key_of, names))
+        faults[f"has several regions or inputs called {some_of(twice)}"] = bool(twice)
+    if found := [fault for fault, is_so in faults.items() if is_so]:
+        raise HeschlError(f"{where} {', and '.join(found)}.")

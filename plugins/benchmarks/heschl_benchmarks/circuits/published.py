@@ -1,0 +1,42 @@
+"""The public data for circuits."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from heschl.contracts.benchmark import ONLY_DATASETS
+from heschl.contracts.generative import Recording
+from heschl.data.datasets import fetch
+from heschl_benchmarks.circuits.preparation import prepared
+from heschl_benchmarks.circuits.protocol import CircuitBenchmark
+from heschl_benchmarks.circuits.spm_files import dcm_run, voi_runs
+
+_LANGUAGE_REGIONS = ("lvF", "ldF", "rvF", "rdF")
+
+
+class Attention(CircuitBenchmark):
+    """One subject, who watched moving dots with and without attending to them."""
+
+    def fingerprint(self) -> str:
+        return ONLY_DATASETS
+
+    def read(self) -> dict[str, Recording]:
+        (path,) = fetch("dcm-attention", "DCM_mod_fwd.mat").values()
+        run, centre = dcm_run(path)
+        return {"subject 1": prepared([run], centre=centre, where=path)}
+
+
+class Language(CircuitBenchmark):
+    """Twelve subjects, who judged the meanings of words and pictures."""
+
+    def fingerprint(self) -> str:
+        return ONLY_DATASETS
+
+    def read(self) -> dict[str, Recording]:
+        files, recordings = fetch("dcm-language"), {}
+        for subject in sorted({name.partition("/")[0] for name in files}):
+            vois = [files[f"{subject}/VOI_{region}_1.mat"] for region in _LANGUAGE_REGIONS]
+            (run,) = voi_runs(files[f"{subject}/SPM.mat"], vois)
+            run = replace(run, delays=np.full(len(vois), run.sample_seconds))
+            recordings[subject] = prepared([run], centre=True, where=subject)
+        return recordings

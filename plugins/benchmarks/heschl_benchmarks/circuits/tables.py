@@ -1,0 +1,65 @@
+"""A run from a table of regions' time series, and a table of events."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from heschl.contracts.generative import Recording
+from heschl.errors import HeschlError, some_of
+from heschl.files.names import key_of
+from heschl.files.table import Table
+
+_STEPS_A_SCAN = 16
+_NOT_REGIONS = ("time", "time_s", "scan", "volume", "frame", "index", "tr", "t")
+
+
+def table_run(
+    series: Path, events: Path, scan_seconds: float, unions: Mapping[str, Sequence[str]]
+) -> Recording:
+    """Each type of trial is an input, and so is each of the named `unions` of them."""
+    table = Table(series)
+    columns = table.numeric_columns([table.column(name) for name in _NOT_REGIONS])
+    if not columns:
+        raise HeschlError(f"{series} has no column of numbers. Give each region one.")
+    signal, step = table.complete_numbers(columns), scan_seconds / _STEPS_A_SCAN
+    inputs = _inputs(events, len(signal) * _STEPS_A_SCAN, step)
+    by_key = {key_of(name): values for name, values in inputs.items()}
+    for name, members in unions.items():
+        if absent := [member for member in members if key_of(member) not in by_key]:
+            raise HeschlError(f"The input {name} needs {some_of(absent)}, which {events} lacks.")
+        inputs[name] = np.max([by_key[key_of(member)] for member in members], axis=0)
+    return Recording(
+        signal=signal,
+        channels=tuple(table.header[column] for column in columns),
+        sample_seconds=scan_seconds,
+        delays=np.full(len(columns), scan_seconds / 2),
+        inputs=np.column_stack(list(inputs.values())),
+        input_names=tuple(inputs),
+        step_seconds=step,
+        confounds=np.ones((len(signal), 1)),
+    )
+
+
+def _inputs(events: Path, steps: int, step: float) -> dict[str, NDArray[np.float64]]:
+    """As SPM builds them: an event lasts one step more than its duration, or is an impulse."""
+    table = Table(events, ("onset",))
+    kinds = table.labels(table.required("trial_type", "condition", "input"))
+    onsets, durations = table.complete_numbers([*map(table.required, ("onset", "duration"))]).T
+    starts, lengths = (np.floor(at / step + 0.5).astype(int) for at in (onsets, durations))
+    if (wrong := (starts >= steps) | (durations < 0)).any():
+        raise HeschlError(
+            f"In {events}, the event on line {some_of(np.compress(wrong, table.lines))} lies "
+            f"outside the run's {steps * step:g} s. Give onsets and durations in seconds."
+        )
+    spelling: dict[str, str] = {}
+    names = np.array([spelling.setdefault(key_of(kind), kind) for kind in kinds])
+    inputs = {}
+    for name in sorted(spelling.values(), key=key_of):
+        inputs[name], own = np.zeros(steps), names == name
+        for start, length in zip(starts[own], lengths[own], strict=True):
+            inputs[name][max(0, start) : max(0, start + length + 1)] += (
+                1 if durations[own].any() else 1 / step
+            )
+    return inputs

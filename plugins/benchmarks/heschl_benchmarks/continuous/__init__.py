@@ -1,0 +1,1 @@
+"""fMRI that was recorded while long sounds played, after Thompson's thesis."""

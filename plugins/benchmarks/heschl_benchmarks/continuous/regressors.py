@@ -1,0 +1,98 @@
+"""From long sounds to the BOLD signal that each unit's activity would cause."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from itertools import groupby
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from heschl import progress
+from heschl.audio.sounds import Sound
+from heschl.contracts.benchmark import Context
+from heschl_benchmarks.continuous.runs import Run
+from heschl_benchmarks.timecourses import series_of
+
+WINDOW_SECONDS, MARGIN_SECONDS = 16, 2
+RATE = 5
+"""Of the activations. The haemodynamic response passes nothing near it."""
+_HRF_SECONDS, _HRF_RATE = 32, 50
+_WINDOWS_AT_ONCE = 8
+
+
+@dataclass(frozen=True)
+class Window:
+    """Part of a sound. Its margins give the model context, and other windows cover them."""
+
+    source: str
+    sound: Sound
+    start: float
+    seconds: float
+    used: tuple[float, float]
+    """From when until when, in the whole sound."""
+
+
+def windows_of(name: str, path: Path, seconds: float) -> Iterator[Window]:
+    """A sound of up to 16 s is one window, with its own id."""
+    if seconds <= WINDOW_SECONDS:
+        yield Window(name, Sound.from_file(path, name), 0, seconds, (0, seconds))
+        return
+    hop = WINDOW_SECONDS - 2 * MARGIN_SECONDS
+    for start in range(0, int(np.ceil(seconds)) - 2 * MARGIN_SECONDS, hop):
+        is_last = start + WINDOW_SECONDS >= seconds
+        length = None if is_last else WINDOW_SECONDS
+        sound = Sound.from_file(path, f"{name}@{start}s", start=start, seconds=length)
+        used = (
+            start and start + MARGIN_SECONDS,
+            seconds if is_last else start + hop + MARGIN_SECONDS,
+        )
+        yield Window(name, sound, start, length or seconds - start, used)
+
+
+def regressors(
+    context: Context, windows: Mapping[str, Sequence[Window]], run: Run
+) -> dict[str, NDArray[np.float32]]:
+    """By layer, `(scan, unit)`. Silence is no activity. Few windows are held at once."""
+    played = [
+        at for name in dict.fromkeys(event.sound for event in run.events) for at in windows[name]
+    ]
+    played.sort(key=lambda window: window.seconds)
+    groups = [list(own) for _, own in groupby(played, lambda window: window.seconds)]
+    chunks = [
+        own[at : at + _WINDOWS_AT_ONCE]
+        for own in groups
+        for at in range(0, len(own), _WINDOWS_AT_ONCE)
+    ]
+    found: dict[str, NDArray[np.float32]] = {}
+    for chunk in progress.track(chunks, f"Playing {run.keys.bold.name}"):
+        layers = series_of(context, [window.sound for window in chunk], RATE)
+        for name, series in layers.items():
+            total = found.setdefault(name, np.zeros((len(run.times), series.shape[1]), np.float32))
+            for window, values in zip(chunk, series.values, strict=True):
+                weights = _weights(window, values.shape[1], run)
+                reached = weights.any(axis=1)
+                total[reached] += weights[reached].astype(np.float32) @ values.T
+    return found
+
+
+def _weights(window: Window, bins: int, run: Run) -> NDArray[np.float64]:
+    """`(scan, bin)`: the response at each scan to each bin of the window, whenever that played."""
+    edges = np.r_[window.start + np.arange(bins) / RATE, window.start + window.seconds]
+    weights = np.zeros((len(run.times), bins))
+    for event in (event for event in run.events if event.sound == window.source):
+        heard = event.onset + edges.clip(
+            window.used[0], max(window.used[0], min(window.used[1], event.seconds))
+        )
+        weights -= np.diff(np.interp(run.times[:, None] - heard, *_step_response()), axis=1)
+    return weights
+
+
+@cache
+def _step_response() -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Times, and the running sum of Glover's (1999) response."""
+    from nilearn.glm.first_level import glover_hrf
+
+    kernel = glover_hrf(1, _HRF_RATE, _HRF_SECONDS)
+    return np.arange(len(kernel)) / _HRF_RATE, np.cumsum(kernel)

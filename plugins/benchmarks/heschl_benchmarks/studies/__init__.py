@@ -1,0 +1,1 @@
+"""A lab's own sounds and recordings, from a study file."""

@@ -1,0 +1,87 @@
+"""A study as a benchmark."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import xarray as xr
+
+from heschl.audio.sounds import Sound
+from heschl.contracts.benchmark import Context
+from heschl.contracts.model import Model
+from heschl.evaluation import Estimate, Evaluation
+from heschl.fingerprints.digests import digest, digest_array, file_sha256
+from heschl.responses import design_of
+from heschl_benchmarks.hierarchy import Hierarchy
+from heschl_benchmarks.response_benchmark import ResponseBenchmark
+from heschl_benchmarks.studies.assembly import Assembly, assemble
+
+_NO_INTERVAL = "There are too few groups of stimuli to resample, so the score has no interval."
+_MAPS = "`heschl plot` writes the voxels' scores as NIfTI maps, and draws them."
+
+
+class Study(ResponseBenchmark):
+    """Its files are read when it is first used, and once."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+
+    @cached_property
+    def assembly(self) -> Assembly:
+        """Its data."""
+        return assemble(self._path)
+
+    def stimuli(self) -> list[Sound]:
+        return self.assembly.sounds
+
+    def responses(self) -> xr.DataArray:
+        return self.assembly.responses
+
+    def fingerprint(self) -> str:
+        return self._fingerprint
+
+    def audio_checksums(self) -> set[str]:
+        return set(map(file_sha256, self.assembly.files.values()))
+
+    def inventory(self) -> dict[str, Any]:
+        responses, sounds = self.responses(), len(self.stimuli())
+        labels = (at for at in ("region", "subject") if at in responses.coords)
+        return {
+            "sounds": sounds,
+            "repetitions": responses.sizes["presentation"] // sounds,
+            "targets": responses.sizes["neuroid"],
+            **{f"{at}s": len(set(filter(None, responses[at].values))) for at in labels},
+            "notes": responses.attrs["notes"],
+        }
+
+    def evaluate(self, model: Model, metric: Any, context: Context) -> Evaluation:
+        evaluation, responses = super().evaluate(model, metric, context), self.responses()
+        notes = [*responses.attrs["notes"], *[_NO_INTERVAL] * (design_of(responses)[1] is None)]
+        grid = {name: at for name, at in responses.attrs.items() if name.startswith("volume_")}
+        if grid and "i" in getattr(evaluation.detail, "coords", ()):
+            evaluation.detail.attrs.update(grid)
+            notes.append(_MAPS)
+        counts = {"targets": responses.sizes["neuroid"], "targets left out": responses.left_out}
+        return evaluation.adding(*notes, extras={at: Estimate.of(n) for at, n in counts.items()})
+
+    @cached_property
+    def _fingerprint(self) -> str:
+        responses = self.responses()
+        return digest(
+            [(sound.id, sound.digest) for sound in self.stimuli()],
+            [digest_array(row) for row in responses.values],
+            {str(name): coord.values.tolist() for name, coord in responses.coords.items()},
+            {name: str(value) for name, value in responses.attrs.items()},
+        )
+
+
+class StudyHierarchy(Hierarchy):
+    """The study's primary regions against all its others."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(str(path), ())
+
+    def sides(self) -> tuple[list[str], list[str]]:
+        assert isinstance(self.source, Study)
+        primary = list(self.source.assembly.study.primary)
+        return primary, [name for name in self.regions() if name not in primary]

@@ -1,0 +1,68 @@
+"""What a study file may say."""
+
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import PositiveFloat, PositiveInt
+
+from heschl import registry
+from heschl.cards import NOT_STATED, BenchmarkCard, Title
+from heschl.files.settings import OneOrMore, Place, Section, read_toml
+
+
+class CardKeys(Section):
+    """The card, which every kind of study file has."""
+
+    name: Title | None = None
+    description: str = "A lab's own recordings."
+    citation: str = ""
+    licence: str = NOT_STATED
+    limits: str = ""
+    version: PositiveInt = 1
+    ceiling: float | None = None
+    realism: Literal["measured", "stand-in", "simulated"] = "measured"
+
+    def card(self, path: Path, **more: Any) -> BenchmarkCard:
+        """A study never takes the name of an installed benchmark, nor its place in a summary."""
+        name = self.name or path.stem
+        if name in registry.installed().benchmarks:
+            name = f"{name} (study)"
+        own = self.model_dump(include=set(CardKeys.model_fields))
+        is_ranked = self.realism == "measured"
+        return BenchmarkCard.model_validate({**own, "name": name, "ranked": is_ranked, **more})
+
+
+class VolumeKeys(Section):
+    """Which voxels of NIfTI images to take, and what their regions are called."""
+
+    mask: Place | None = None
+    atlas: Place | None = None
+    regions: dict[int, str] | Place | None = None
+
+
+class Timecourse(Section):
+    """When the samples of time-resolved responses were taken."""
+
+    rate: PositiveFloat
+    start: float = 0
+    """The time of the first sample, in seconds from the sound's onset."""
+
+
+class StudyFile(CardKeys, VolumeKeys):
+    """A response to each sound."""
+
+    stimuli: Place
+    responses: Place
+    presentations: Place | None = None
+    axes: tuple[str, ...] = ()
+    targets: Place | None = None
+    primary: OneOrMore[str] = ()
+    groups: dict[str, OneOrMore[str]] | tuple[tuple[str, ...], ...] | Place | None = None
+    timecourse: Timecourse | None = None
+
+
+def study_keys(path: Path) -> dict[str, Any]:
+    """A file's keys. The card's may stand at the top, or under `[card]`."""
+    fields = read_toml(path)
+    card = fields.pop("card") if isinstance(fields.get("card"), dict) else {}
+    return {**card, **fields}

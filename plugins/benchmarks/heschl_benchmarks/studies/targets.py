@@ -1,0 +1,96 @@
+"""A study's targets: their names, subjects and regions, and those that can't be scored."""
+
+from pathlib import Path
+
+import numpy as np
+import xarray as xr
+
+from heschl.errors import HeschlError, some_of
+from heschl.files.names import Names, key_of, repeated
+from heschl.files.table import Table
+from heschl.responses import REGION_SEPARATOR
+
+_NAME_COLUMN = (
+    "target", "target_id", "neuroid_id", "name", "electrode", "voxel", "channel", "column", "id",
+)  # fmt: skip
+_LABEL_COLUMNS = {
+    "region": ("region", "roi", "area"),
+    "subject": ("subject", "subject_id", "participant", "participant_id"),
+}
+_NO_REGION = ("na", "n/a", "nan", "none")
+
+
+def with_names(responses: xr.DataArray, table_path: Path | None) -> xr.DataArray:
+    """Label the targets from a table: by name, or in order if the responses name none."""
+    count, is_named = responses.sizes["neuroid"], "neuroid_id" in responses.coords
+    names = responses["neuroid_id"].values if is_named else np.arange(count).astype(str)
+    labels = {"neuroid_id": list(names)}
+    if table_path is not None:
+        keys = [*_NAME_COLUMN, *(name for own in _LABEL_COLUMNS.values() for name in own)]
+        table = Table(table_path, keys)
+        rows = _rows_by_name(table, list(names)) if is_named else range(len(table.lines))
+        if len(rows) != count:
+            raise HeschlError(f"{table_path} has {len(rows)} rows, for {count} targets.")
+        columns = {label: table.column(*own) for label, own in _LABEL_COLUMNS.items()}
+        if set(columns.values()) == {None}:
+            table.required("region")
+        columns["neuroid_id"] = None if is_named else table.column(*_NAME_COLUMN)
+        for label, column in columns.items():
+            if column is not None:
+                texts = table.texts(column) if label == "region" else table.labels(column)
+                labels[label] = [texts[row] for row in rows]
+    return responses.assign_coords({label: ("neuroid", at) for label, at in labels.items()})
+
+
+def with_one_spelling(responses: xr.DataArray, primary: tuple[str, ...]) -> xr.DataArray:
+    """`A1` and `a1` are one region, and so for subjects. Primary regions must exist."""
+    regions: set[str] = set()
+    for label in {"region", "subject"} & set(responses.coords):
+        spellings = {key_of(name): name for name in primary if label == "region"}
+        spellings |= dict.fromkeys(_NO_REGION, "") if label == "region" else {}
+        typed = responses[label].values.tolist()
+        plain = {
+            name: [
+                spellings.setdefault(key_of(at), at.strip()) for at in name.split(REGION_SEPARATOR)
+            ]
+            for name in dict.fromkeys(typed)
+        }
+        joined = [REGION_SEPARATOR.join(plain[name]) for name in typed]
+        responses = responses.assign_coords({label: ("neuroid", joined)})
+        regions |= {at for own in plain.values() for at in own if at and label == "region"}
+    if primary and not set(primary) < regions:
+        raise HeschlError(
+            f"`primary` is {', '.join(primary)}, and must name some of the regions but not all. "
+            f"The regions are: {some_of(sorted(regions), 20) or 'none; give a table of `targets`'}."
+        )
+    return responses
+
+
+def scorable(responses: xr.DataArray) -> xr.DataArray:
+    """Leave out the targets with a missing value, and those that never vary. Both are counted."""
+    others = tuple(at for at in range(responses.ndim) if at != 1)
+    low, high = responses.values.min(axis=others), responses.values.max(axis=others)
+    complete = np.isfinite(low) & np.isfinite(high)
+    reasons = {"with missing values": ~complete, "that never vary": complete & (low == high)}
+    names, kept = responses["neuroid_id"].values, complete & (low != high)
+    notes = [
+        f"Targets {reason} are left out ({own.sum():,} of {len(own):,}): {some_of(names[own])}."
+        for reason, own in reasons.items()
+        if own.any()
+    ]
+    if not kept.any():
+        raise HeschlError(f"No target can be scored. {' '.join(notes)} Look for an empty row.")
+    return (responses if kept.all() else responses.isel(neuroid=kept)).assign_attrs(
+        notes=[*responses.attrs.get("notes", ()), *notes], left_out=int((~kept).sum())
+    )
+
+
+def _rows_by_name(table: Table, names: list[str]) -> list[int]:
+    listed = table.labels(table.required(*_NAME_COLUMN))
+    if twice := repeated(listed):
+        raise HeschlError(f"{table.path} lists {some_of(twice)} more than once. Keep one row each.")
+    row_of, known = {name: row for row, name in enumerate(listed)}, Names(listed)
+    found = [known.find(name) for name in names]
+    if absent := [name for name, match in zip(names, found, strict=True) if match is None]:
+        raise HeschlError(f"{table.path} has no row for the targets {some_of(absent, 20)}.")
+    return [row_of[name] for name in found if name]

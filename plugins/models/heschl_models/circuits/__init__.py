@@ -1,0 +1,1 @@
+"""Circuits: dynamic causal models of fMRI, as generative models."""

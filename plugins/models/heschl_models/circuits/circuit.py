@@ -1,0 +1,135 @@
+"""A circuit: which regions connect, which inputs drive them, and which change a connection."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import astuple, dataclass
+from typing import Literal
+
+import numpy as np
+
+from heschl.contracts.generative import GenerativeModel, Priors, Recording
+from heschl.errors import HeschlError, NotApplicableError, some_of
+from heschl.files.names import key_of, repeated
+from heschl.fingerprints.digests import digest
+from heschl.fingerprints.source import digest_source
+from heschl_models.circuits.dynamics import Array, Strengths, bold, growth_rate
+
+MOST_REGIONS = 16
+Link = tuple[str, str]
+"""From a region, to a region."""
+
+_PRIORS = {"connection": (1 / 128, 1 / 64), "modulation": (0, 1), "drive": (0, 1)}
+_BLOOD_PRIOR = (0, 1 / 256)
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """One free number."""
+
+    kind: Literal["connection", "modulation", "drive", "transit", "decay", "epsilon"]
+    target: str = ""
+    source: str = ""
+    input: str = ""
+
+    @property
+    def name(self) -> str:
+        """As tables show it."""
+        return {
+            "connection": f"{self.source} -> {self.target}",
+            "modulation": f"{self.input} on {self.source} -> {self.target}",
+            "drive": f"{self.input} drives {self.target}",
+            "transit": f"transit in {self.target}",
+        }.get(self.kind, self.kind)
+
+
+class Circuit(GenerativeModel):
+    """Regions and inputs meet a recording's by name. Every region has its self-connection."""
+
+    def __init__(
+        self,
+        regions: Sequence[str],
+        connections: Iterable[Link],
+        drives: Mapping[str, Iterable[str]],
+        modulates: Mapping[str, Iterable[Link]] | None = None,
+    ) -> None:
+        self.regions = tuple(regions)
+        links = [*((region, region) for region in regions), *connections]
+        listed = [
+            *(Parameter("connection", target, source) for source, target in links),
+            *(
+                Parameter("modulation", target, source, name)
+                for name, own in (modulates or {}).items()
+                for source, target in own
+            ),
+            *(Parameter("drive", at, input=name) for name, own in drives.items() for at in own),
+            *(Parameter("transit", region) for region in regions),
+            Parameter("decay"),
+            Parameter("epsilon"),
+        ]
+        self.parameters = tuple(dict.fromkeys(listed))
+        self._require_sense()
+
+    def priors(self) -> Priors:
+        mean, variance = np.array([_PRIORS.get(at.kind, _BLOOD_PRIOR) for at in self.parameters]).T
+        return Priors(tuple(parameter.name for parameter in self.parameters), mean, variance)
+
+    def predict(self, parameters: Array, recording: Recording) -> Array:
+        return bold(self._strengths(parameters, recording), recording)
+
+    def instability(self, parameters: Array, recording: Recording) -> str | None:
+        growth = growth_rate(self._strengths(parameters[None], recording), recording)
+        return None if growth < 0 else f"its activity grows without bound, at {growth:.2g} Hz"
+
+    def identity(self) -> dict[str, str]:
+        return {"circuit": digest([astuple(at) for at in self.parameters], digest_source(__name__))}
+
+    def _require_sense(self) -> None:
+        if not 0 < len(self.regions) <= MOST_REGIONS:
+            raise HeschlError(
+                f"A circuit has 1 to {MOST_REGIONS} regions, not {len(self.regions)}."
+            )
+        if twice := repeated(map(key_of, self.regions)):
+            raise HeschlError(f"The circuit has several regions called {some_of(twice)}.")
+        named = {name for at in self.parameters for name in (at.source, at.target) if name}
+        if unknown := sorted(named - set(self.regions)):
+            raise HeschlError(
+                f"{some_of(unknown)} is not one of the regions {some_of(self.regions, 16)}."
+            )
+
+    def _strengths(self, parameters: Array, recording: Recording) -> Strengths:
+        region, given = self._places(recording)
+        batch, n, m = len(parameters), len(region), len(recording.input_names)
+        shapes = [(n, n), (m, n, n), (n, m), (n,), (), ()]
+        found = Strengths(*(np.zeros((batch, *shape)) for shape in shapes))
+        for at, values in zip(self.parameters, parameters.T, strict=True):
+            if at.kind == "connection":
+                found.a[:, region[at.target], region[at.source]] = values
+            elif at.kind == "modulation":
+                found.b[:, given[at.input], region[at.target], region[at.source]] = values
+            elif at.kind == "drive":
+                found.c[:, region[at.target], given[at.input]] = values
+            elif at.kind == "transit":
+                found.transit[:, region[at.target]] = values
+            else:
+                getattr(found, at.kind)[:] = values
+        return found
+
+    def _places(self, recording: Recording) -> tuple[dict[str, int], dict[str, int]]:
+        """Where the recording keeps each of the circuit's regions, and each of its inputs."""
+        channels, inputs = (
+            [*map(key_of, at)] for at in (recording.channels, recording.input_names)
+        )
+        if sorted(channels) != sorted(map(key_of, self.regions)):
+            raise NotApplicableError(
+                f"mismatched regions: the circuit has {', '.join(self.regions)}, and the data "
+                f"have {', '.join(recording.channels)}"
+            )
+        used = dict.fromkeys(at.input for at in self.parameters if at.input)
+        if absent := [name for name in used if key_of(name) not in inputs]:
+            raise NotApplicableError(
+                f"mismatched inputs: the circuit has {', '.join(absent)}, and the data have "
+                f"only {', '.join(recording.input_names)}"
+            )
+        return (
+            {name: channels.index(key_of(name)) for name in self.regions},
+            {name: inputs.index(key_of(name)) for name in used},
+        )

@@ -1,0 +1,88 @@
+"""A circuit that a user writes in TOML."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from heschl.cards import NOT_STATED, ModelCard
+from heschl.errors import HeschlError, did_you_mean
+from heschl.files.names import key_of
+from heschl.files.settings import OneOrMore, Section, read_toml, validated
+
+if TYPE_CHECKING:
+    from heschl_models.circuits.circuit import Circuit, Link
+
+_ARROW = re.compile(r"\s*(<-+>|-+>|<-+|[→←↔])\s*")
+
+
+class CircuitFile(Section):
+    """What a circuit's file may say."""
+
+    name: str = ""
+    description: str = "A circuit."
+    citation: str = ""
+    licence: str = NOT_STATED
+    family: str = ""
+    regions: OneOrMore[str]
+    connections: OneOrMore[str] = ()
+    drives: dict[str, OneOrMore[str]]
+    modulates: dict[str, OneOrMore[str]] = {}  # noqa: RUF012
+
+    def card(self) -> ModelCard:
+        """Its card, less the name."""
+        own = self.model_dump(include={"description", "citation", "licence", "family"})
+        return ModelCard(kind="generative", **own)
+
+    def circuit(self) -> Circuit:
+        """The model itself."""
+        from heschl_models.circuits.circuit import Circuit
+
+        if not any(self.drives.values()):
+            raise HeschlError(
+                'No input drives the circuit. Under [drives], write input = "region".'
+            )
+        return Circuit(
+            self.regions,
+            self._links(self.connections),
+            {name: [*map(self._region, own)] for name, own in self.drives.items()},
+            {name: [*self._links(own)] for name, own in self.modulates.items()},
+        )
+
+    def _links(self, texts: Iterable[str]) -> Iterator[Link]:
+        """`A -> B -> C` is a chain, and a region alone stands for its self-connection."""
+        for text in texts:
+            parts = _ARROW.split(text)
+            regions = [self._region(name) for name in parts[::2]]
+            if len(regions) == 1:
+                yield regions[0], regions[0]
+            for arrow, (left, right) in zip(parts[1::2], pairwise(regions), strict=True):
+                if arrow[-1] in ">→↔":
+                    yield left, right
+                if arrow[0] in "<←↔":
+                    yield right, left
+
+    def _region(self, typed: str) -> str:
+        for name in self.regions:
+            if key_of(name) == key_of(typed):
+                return name
+        raise HeschlError(
+            f"{typed!r} is not one of the circuit's regions, {', '.join(self.regions)}."
+            f'{did_you_mean(typed, self.regions)} Write a connection as "A -> B" or "A <-> B".'
+        )
+
+
+def read_circuit_file(path: Path) -> CircuitFile:
+    """Its keys, checked."""
+    fields = read_toml(path)
+    if fields.keys() & {"responses", "runs", "subjects"}:
+        raise HeschlError(f"{path} is a study, and not a circuit. Give it after -b.")
+    return validated(CircuitFile, fields, path)
+
+
+def from_fields(fields: dict[str, Any]) -> Circuit:
+    """The factory of every circuit that is written down, the built-in ones too."""
+    return CircuitFile.model_validate(fields).circuit()

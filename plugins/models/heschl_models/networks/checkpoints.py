@@ -1,0 +1,110 @@
+"""A trained network as one safetensors file, which says how to make it and what it has heard."""
+
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+import torch
+from pydantic import BaseModel
+from safetensors import safe_open
+from safetensors.torch import save_file
+
+from heschl.atomic import replacing
+from heschl.cards import ModelCard
+from heschl.errors import HeschlError
+from heschl.files.paths import existing, reading
+from heschl.wrapping.torch_model import TorchModel
+from heschl_models.networks.building import build
+from heschl_models.networks.network import Network
+
+FORMAT_VERSION = 1
+_HEADER, _AUDIO, _WEIGHTS, _MORE = "heschl", "training_audio", "network.", "more."
+
+
+class Header(BaseModel):
+    """What a checkpoint says of itself."""
+
+    format_version: Literal[1] = 1
+    card: ModelCard
+    network: str
+    options: dict[str, Any]
+    classes: dict[str, list[str]]
+    """By task, the label of each output."""
+    origin: str
+    """A digest of the settings, seed and sounds of its training."""
+    step: int
+    history: list[dict[str, float]]
+    """For each finished epoch: the mean `loss`, and each task's held-out accuracy."""
+
+    @property
+    def accuracy(self) -> dict[str, float]:
+        """By task, on the held-out sounds."""
+        return {task: self.history[-1][task] for task in self.classes if self.history}
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """A checkpoint's content."""
+
+    header: Header
+    network: Network
+    training_audio: tuple[str, ...]
+    more: dict[str, torch.Tensor]
+    """The optimiser's state, while training is unfinished."""
+
+
+def save(
+    path: Path,
+    header: Header,
+    network: Network,
+    training_audio: Iterable[str],
+    more: Mapping[str, torch.Tensor] | None = None,
+) -> None:
+    """The hashes are a tensor, since a large corpus's would not fit in the file's header."""
+    hashes = bytearray.fromhex("".join(sorted(training_audio)))
+    tensors = {
+        _AUDIO: torch.frombuffer(hashes, dtype=torch.uint8).view(-1, 32),
+        **{_WEIGHTS + name: values for name, values in network.state_dict().items()},
+        **{_MORE + name: values for name, values in (more or {}).items()},
+    }
+    with replacing(path) as scratch:
+        on_cpu = {name: values.cpu().contiguous() for name, values in tensors.items()}
+        save_file(on_cpu, scratch, {_HEADER: header.model_dump_json()})
+
+
+def read_header(path: Path) -> Header:
+    """Without reading the weights."""
+    with reading(existing(path), "a checkpoint"), safe_open(path, "pt") as file:
+        text = (file.metadata() or {}).get(_HEADER)
+        if text is None:
+            raise HeschlError(
+                f"{path} did not come from `heschl train`. Write a file whose load() reads it "
+                f"(`heschl new model NAME` starts one), and pass --arg checkpoint={path}."
+            )
+        if (version := json.loads(text)["format_version"]) > FORMAT_VERSION:
+            raise HeschlError(f"{path} has checkpoint format {version}. Upgrade Heschl to read it.")
+        return Header.model_validate_json(text)
+
+
+def read(path: Path) -> Checkpoint:
+    """The network is on the CPU, in eval mode."""
+    header = read_header(path)
+    with reading(path, "a checkpoint"), safe_open(path, "pt") as file:
+
+        def starting(prefix: str) -> dict[str, torch.Tensor]:
+            names = (name for name in list(file.keys()) if name.startswith(prefix))
+            return {name.removeprefix(prefix): file.get_tensor(name).clone() for name in names}
+
+        network = build(header.network, header.options, seed=0)
+        network.load_state_dict(starting(_WEIGHTS))
+        hashes = tuple(row.tobytes().hex() for row in file.get_tensor(_AUDIO).numpy())
+        return Checkpoint(header, network.eval(), hashes, starting(_MORE))
+
+
+def load(path: Path) -> TorchModel:
+    """The factory for a checkpoint that is named as a MODEL."""
+    found = read(path)
+    card = found.header.card.model_copy(update={"training_audio": found.training_audio})
+    return found.network.as_model(card)

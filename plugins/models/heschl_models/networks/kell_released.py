@@ -1,0 +1,80 @@
+"""The network that Kell et al. released, which differs from the one in their paper."""
+
+import hashlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from heschl.data.datasets import fetch
+from heschl.errors import HeschlError
+from heschl.files.paths import existing, reading
+from heschl.files.pickles import read_npy, unpickle_arrays
+from heschl.wrapping.torch_model import TorchModel
+from heschl_models.networks.kell import PAPER, Kell, KellShape
+
+DATASET = "kell2018-weights"
+GIT_BLOBS = {
+    "early_layers": "2f9ba30c5fcbb816624d22bc6e04fa813dc8ead3",
+    "word_branch": "7c7459ade16ed321c3c8af689db5be0d0fefb238",
+    "genre_branch": "a4d81db2fc25bc5977cf80d0223a064745efac56",
+}
+_SAME = {"padding": None}
+RELEASED = KellShape(
+    classes={"word": 589, "genre": 43},
+    convs=tuple(
+        conv.model_copy(update={**_SAME, "pool": conv.pool and conv.pool.model_copy(update=_SAME)})
+        for conv in PAPER
+    ),
+    hidden=(1024,),
+    full_scale=255,
+)
+
+
+def released(weights: Path | None = None) -> TorchModel:
+    """With the published files, or with a folder of `weights` in their layout."""
+    with torch.device("meta"):
+        network = Kell(RELEASED)
+    tensors = {}
+    for part in GIT_BLOBS:
+        name, task = f"network_weights_{part}.npy", part.removesuffix("_branch")
+        path = _published(name, GIT_BLOBS[part]) if weights is None else existing(weights / name)
+        by_shape = _layers_by_shape(path)
+        for key, wanted in network.named_parameters():
+            owner, _, role = key.rpartition(".")
+            if role == "weight" and (owner.rpartition(".")[0] or "early_layers") == task:
+                if wanted.shape not in by_shape:
+                    raise HeschlError(f"{path} has no weights of the shape that {owner} needs.")
+                tensors[key], tensors[f"{owner}.bias"] = by_shape[wanted.shape]
+    network.load_state_dict(tensors, assign=True)
+    return network.as_model()
+
+
+def git_blob_id(path: Path) -> str:
+    """The name that git gives a file's content."""
+    content = path.read_bytes()
+    return hashlib.sha1(b"blob %d\0" % len(content) + content).hexdigest()
+
+
+def _published(name: str, blob: str) -> Path:
+    path = fetch(DATASET, name)[name]
+    if git_blob_id(path) != blob:
+        raise HeschlError(
+            f"{path} is not the published file. Delete it to download it again; or, for weights "
+            "of your own in that layout, pass --arg weights=FOLDER."
+        )
+    return path
+
+
+def _layers_by_shape(path: Path) -> dict[torch.Size, tuple[torch.Tensor, torch.Tensor]]:
+    """No two layers of a file share a shape, so their names need not be known."""
+    with reading(path, "Kell's weights"), path.open("rb") as file:
+        is_npy = file.peek().startswith(np.lib.format.MAGIC_PREFIX)
+        layers: Any = read_npy(file).item() if is_npy else unpickle_arrays(file)
+        found = {}
+        for layer in layers.values():
+            kernel, bias = (torch.tensor(layer[key], dtype=torch.float32) for key in ("W", "b"))
+            weight = kernel.permute(3, 2, 0, 1) if kernel.ndim == 4 else kernel.T
+            found[weight.shape] = weight.contiguous(), bias.reshape(len(weight))
+    return found
