@@ -8,7 +8,7 @@ demo: $(READY)
 	$(BIN)/python examples/demo.py
 
 test: $(READY)
-	$(BIN)/pytest -m "not verify"
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist worksteal -m "not verify"
 
 verify: $(READY)
 	$(BIN)/pytest
@@ -20,8 +20,7 @@ lint: $(READY)
 	$(BIN)/lint-imports
 
 perf: $(READY)
-	@status=0; for script in ridge cochleagram full_size commands leaderboard; do \
-		$(BIN)/python -m perf.$$script || status=1; done; exit $$status
+	$(BIN)/python -m perf
 
 baselines: $(READY)
 	$(BIN)/python -m heschl_leaderboard.baselines $(MODELS)

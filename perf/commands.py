@@ -1,68 +1,135 @@
 """Whole commands from an empty cache, each beside its peer: the model's bare forward passes."""
 
-import os
 import sys
-import tempfile
 import time
 
 import numpy as np
+import torch
 
 import heschl
-from perf.measuring import Report, run_python
+from heschl.cache import cache_use
+from perf.measuring import Report, best_times, empty_home, run_python
 
-_SAMPLE_STEP = 12  # the forward passes are timed on every twelfth batch
+MODEL = "wav2vec2-base"
 _BATCH = 8
 
-# Model, benchmark, and the limits in seconds and gigabytes.
-CASES = {
-    "spectemp": ("spectemp", "nh2015-components", 180, None),
-    "components": ("wav2vec2-base", "nh2015-components", 600, 2),
-    "genre": ("wav2vec2-base", "genre-confusion", 600, None),
-    "timbre": ("wav2vec2-base", "timbre", 600, None),
-    "words": ("wav2vec2-base", "words-in-noise", 600, None),
-}
+
+def score(*arguments: str) -> list[str]:
+    return ["-m", "heschl", "score", *arguments, "--device", "cpu"]
 
 
-def forward_seconds(model: str, benchmark: str) -> float:
-    """How long the model alone takes on the benchmark's sounds, estimated from a sample."""
-    loaded = heschl.load_model(model, device="cpu")
-    rate, sounds = loaded.describe().sample_rate, heschl.load_benchmark(benchmark).stimuli()
-    starts = range(0, len(sounds), _BATCH * _SAMPLE_STEP)
-    batches = [np.stack([sounds[start].wave(rate)] * _BATCH) for start in starts]
-    loaded.extract(batches[0])
-    started = time.perf_counter()
-    for batch in batches:
-        loaded.extract(batch)
-    sampled = sum(batch.size for batch in batches) / rate
-    return (time.perf_counter() - started) * sum(sound.seconds for sound in sounds) / sampled
+def forward_passes(sounds: list[heschl.Sound]) -> tuple[float, np.ndarray]:
+    """The seconds that the network alone takes on ready inputs, and its last layer's means."""
+    encoder, by_length = heschl.load_model(MODEL, device="cpu").loaded, {}
+    for sound in {sound.digest: sound for sound in sounds}.values():
+        wave = sound.wave(encoder.sample_rate)
+        by_length.setdefault(len(wave), []).append(wave)
+    batches = [
+        encoder.inputs(batch)
+        for waves in by_length.values()
+        for batch in torch.from_numpy(np.stack(waves)).split(_BATCH)
+    ]
+    with torch.inference_mode():
+        encoder.network(batches[0])
+        started = time.perf_counter()
+        means = [encoder.network(batch).last_hidden_state.mean(dim=1) for batch in batches]
+    return time.perf_counter() - started, torch.cat(means).numpy()
 
 
-def main(names: list[str]) -> None:
-    report = Report()
-    listing, bare = (
-        min(run_python(*command).seconds for _ in range(3))
-        for command in (["-m", "heschl", "list"], ["-c", "import torch"])
+def extraction(report: Report) -> None:
+    sounds, model = (
+        heschl.load_benchmark("nh2015-components").stimuli()[:64],
+        heschl.load_model(MODEL, device="cpu"),
     )
-    report.under("heschl list, s", listing, 1, f"{listing / bare:.2f} x importing torch")
-    for name in names or CASES:
-        model, benchmark, seconds, gigabytes = CASES[name]
-        command = ["-m", "heschl", "score", model, "-b", benchmark, "--device", "cpu"]
-        used = run_python(*command)
-        ratio = used.seconds / float(run_python("-m", "perf.commands", "--forward", name).output)
-        report.under(
-            f"{model} on {benchmark}, s", used.seconds, seconds, f"{ratio:.2f} x its forward passes"
+    _ = model.loaded
+    bare, expected = forward_passes(sounds)
+    (own,) = best_times(lambda: heschl.activations(model, sounds), rounds=1)
+    report.require_agreement(
+        "the bare network", heschl.activations(model, sounds)["layer12"].values, expected, 0.999999
+    )
+    report.under(
+        "Extraction from files into the cache: times the bare forward passes", own / bare, 1.15
+    )
+    waves = np.stack([sound.wave(16_000) for sound in sounds[:8]])
+    padded, unpadded = (
+        heschl.load_model(f"whisper-tiny{at}", device="cpu") for at in ("", "-unpadded")
+    )
+    slow, fast = best_times(lambda: padded.extract(waves), lambda: unpadded.extract(waves))
+    report.at_least(
+        "`whisper-tiny-unpadded` on 2 s: times as fast as `whisper-tiny`", slow / fast, 10
+    )
+
+
+def ranked(report: Report) -> None:
+    cards = (entry.card for entry in heschl.registry.installed().benchmarks)
+    sounds = [
+        at for card in cards if card.ranked for at in heschl.load_benchmark(card.name).stimuli()
+    ]
+    cold, (bare, _) = run_python(*score(MODEL)), forward_passes(sounds)
+    context = f"{cold.seconds:.0f} s, in {cold.gigabytes:.1f} GB"
+    report.under(
+        f"`{MODEL}` on all ranked benchmarks, cold: times the bare forward passes",
+        cold.seconds / bare,
+        1.15,
+        context,
+    )
+    files, second = cache_use().files, run_python(*score(MODEL, "-b", "nh2015-within-category"))
+    report.under(
+        "A second benchmark on the same sounds: sounds extracted",
+        cache_use().files - files,
+        1,
+        f"{second.seconds:.1f} s",
+    )
+    again, listing, torch_alone = (
+        min(run_python(*command).seconds for _ in range(3))
+        for command in (score(MODEL), ["-m", "heschl", "list"], ["-c", "import torch"])
+    )
+    report.under(
+        "The cold command repeated, s", again, 3, f"{again / torch_alone:.1f} times importing torch"
+    )
+    report.under(
+        "`heschl list`, s", listing, 1, f"{listing / torch_alone:.1f} times importing torch"
+    )
+
+
+def timecourse(report: Report) -> None:
+    used = run_python(*score(MODEL, "-b", "nh2022-timecourse"))
+    bare = 5 * forward_passes(heschl.load_benchmark("nh2022-timecourse").stimuli()[::5])[0]
+    report.under(
+        f"`{MODEL}` on `nh2022-timecourse`, cold, s",
+        used.seconds,
+        600,
+        f"{used.seconds / bare:.1f} times its forward passes",
+    )
+    report.under("The same, GB", used.gigabytes, 4)
+
+
+def slowest(report: Report) -> None:
+    for model, benchmark, most in (
+        ("spectemp", "nh2015-components", 180),
+        (MODEL, "words-in-noise", 600),
+    ):
+        used, sounds = (
+            run_python(*score(model, "-b", benchmark)),
+            heschl.load_benchmark(benchmark).stimuli(),
         )
-        if gigabytes:
-            report.under(f"{model} on {benchmark}, GB", used.gigabytes, gigabytes)
-        print(used.output, file=sys.stderr)
-    report.finish()
+        loaded, waves = (
+            heschl.load_model(model, device="cpu"),
+            np.stack([at.wave(16_000) for at in sounds[:16]]),
+        )
+        (sample,) = best_times(lambda: loaded.extract(waves), rounds=2)  # noqa: B023
+        ratio = used.seconds / sample * len(waves) / len(sounds)
+        report.under(
+            f"`{model}` on `{benchmark}`, cold, s",
+            used.seconds,
+            most,
+            f"{ratio:.1f} times its forward passes",
+        )
 
 
 if __name__ == "__main__":
-    if sys.argv[1:2] == ["--forward"]:
-        print(forward_seconds(*CASES[sys.argv[2]][:2]))
-    else:
-        with tempfile.TemporaryDirectory() as scratch:
-            os.environ.setdefault("HESCHL_MIRROR", str(heschl.home.data_folder()))
-            os.environ["HESCHL_HOME"] = scratch
-            main(sys.argv[1:])
+    with Report() as report:
+        for case in (extraction, ranked, timecourse, slowest):
+            if case.__name__ in (sys.argv[1:] or [case.__name__]):
+                with empty_home():
+                    case(report)

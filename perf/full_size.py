@@ -65,25 +65,27 @@ def cka() -> None:
     print(ours, sample * ROWS / len(a))
 
 
-def main(names: list[str]) -> None:
-    report = Report()
+def measure(report: Report, names: list[str]) -> None:
     if "kell" in names:
         used = run_python("-m", "perf.full_size", "--only", "kell")
         ours, gigabytes, theirs = map(float, used.output.split())
         report.under(
-            "Kell's analysis, s", ours, 60, f"{theirs / ours:.0f} x as fast as scikit-learn's fits"
+            "Kell's analysis: 17 layers, 7,694 voxels, 3 scans, s",
+            ours,
+            60,
+            f"{theirs / ours:.0f} times as fast as scikit-learn's fits",
         )
-        report.under("Kell's analysis, GB", gigabytes, 2)
+        report.under("The same, GB", gigabytes, 2)
     if "cka" in names:
         used = run_python("-m", "perf.full_size", "--only", "cka")
         ours, theirs = map(float, used.output.split())
-        context = f"{ours:.0f} s, {ours / theirs:.2f} x its matrix products"
+        context = f"{ours:.0f} s, {ours / theirs:.2f} times its matrix products"
         report.under("CKA of 515,940 rows, GB", used.gigabytes, 2, context)
-    report.finish()
 
 
 if __name__ == "__main__":
     if sys.argv[1:2] == ["--only"]:
         {"kell": kell, "cka": cka}[sys.argv[2]]()
     else:
-        main(sys.argv[1:] or ["kell", "cka"])
+        with Report() as report:
+            measure(report, sys.argv[1:] or ["kell", "cka"])

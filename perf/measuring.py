@@ -1,15 +1,27 @@
 """Timing and weighing, and reporting each figure against its target."""
 
 import os
-import platform
 import resource
 import subprocess
 import sys
+import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
+from unittest import mock
 
-import torch
+import numpy as np
+
+from heschl import home
+
+# A child's peak starts at its parent's size, so a small process stands between them.
+_WEIGH = """
+import resource, subprocess, sys
+subprocess.run([sys.executable, *sys.argv[1:]], check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 @dataclass(frozen=True)
@@ -35,41 +47,66 @@ def best_times(*calls: Callable[[], object], rounds: int = 3) -> list[float]:
 def run_python(*arguments: str) -> Usage:
     """Run a fresh interpreter, and give its time and its peak resident memory."""
     started = time.perf_counter()
-    with subprocess.Popen([sys.executable, *arguments], stdout=subprocess.PIPE, text=True) as child:
-        output = child.stdout.read() if child.stdout else ""
-        _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        sys.exit(f"python {' '.join(arguments)} failed")
-    return Usage(time.perf_counter() - started, peak_gigabytes(usage), output)
+    done = subprocess.run(
+        [sys.executable, "-c", _WEIGH, *arguments], capture_output=True, text=True
+    )
+    if done.returncode:
+        sys.exit(f"python {' '.join(arguments)} failed:\n{done.stderr}")
+    output, _, peak = done.stdout.rstrip().rpartition("\n")
+    return Usage(time.perf_counter() - started, peak_gigabytes(int(peak)), output)
 
 
-def peak_gigabytes(usage: resource.struct_rusage | None = None) -> float:
+def peak_gigabytes(maxrss: int | None = None) -> float:
     """The peak resident memory of a finished process, or of this one so far."""
-    usage = usage or resource.getrusage(resource.RUSAGE_SELF)
-    return usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
+    maxrss = maxrss or resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
+
+
+@contextmanager
+def empty_home() -> Iterator[Path]:
+    """With nothing cached or stored. The data come from the usual home, or the mirror."""
+    mirror = os.environ.get("HESCHL_MIRROR") or str(home.data_folder())
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        mock.patch.dict(os.environ, HESCHL_HOME=scratch, HESCHL_MIRROR=mirror),
+    ):
+        yield Path(scratch)
 
 
 class Report:
-    """Prints figures as they come. The script's exit status says whether all met their targets."""
+    """Prints a row of the table for each figure. A missed target shows in the exit status."""
 
-    def __init__(self) -> None:
+    def __enter__(self) -> "Report":
         self._missed = False
-        print(f"{platform.machine()}, {os.cpu_count()} cores, torch {torch.__version__}")
+        return self
+
+    def __exit__(self, error: object, *_: object) -> None:
+        if error is None:
+            sys.exit(self._missed)
+
+    def require(self, peer: str, agrees: bool) -> None:
+        """Nothing is timed unless the outputs agree."""
+        if not agrees:
+            sys.exit(f"Heschl does not agree with {peer}.")
+
+    def require_agreement(
+        self, peer: str, ours: np.ndarray, theirs: np.ndarray, least: float
+    ) -> None:
+        """The same, for arrays that must correlate."""
+        self.require(peer, np.corrcoef(ours.ravel(), theirs.ravel())[0, 1] >= least)
 
     def at_least(self, what: str, value: float, target: float, context: str = "") -> None:
         """Record a figure that should be high."""
-        self._line(what, value, f"at least {target:g}", value >= target, context)
+        self._row(what, value, f"at least {target:,g}", value >= target, context)
 
     def under(self, what: str, value: float, target: float, context: str = "") -> None:
         """Record a figure that should be low."""
-        self._line(what, value, f"under {target:g}", value < target, context)
+        self._row(what, value, f"under {target:,g}", value < target, context)
 
-    def finish(self) -> None:
-        """Exit."""
-        sys.exit(self._missed)
-
-    def _line(self, what: str, value: float, target: str, met: bool, context: str) -> None:
+    def _row(self, what: str, value: float, target: str, met: bool, context: str) -> None:
         self._missed |= not met
+        shown = f"{float(f'{value:.3g}'):,g}"
         print(
-            f"{'met   ' if met else 'MISSED'} {what}: {value:.3g} ({target}) {context}", flush=True
+            f"| {what} | {shown} | {target}{'' if met else ': **missed**'} | {context} |",
+            flush=True,
         )

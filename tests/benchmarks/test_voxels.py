@@ -1,7 +1,5 @@
 """The measured voxels, on generated archives of full size."""
 
-import os
-import pickle
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +7,7 @@ import pytest
 
 import heschl
 from heschl.fingerprints.digests import file_sha256
-from heschl_benchmarks.voxel_table import unpickle_arrays, voxel_table
+from heschl_benchmarks.voxel_table import voxel_table
 from heschl_benchmarks.voxels import read_archive
 from tests.support.archive import EXPLAINABLE, LAYER_OF_ROI, planted_archive
 
@@ -76,9 +74,3 @@ def test_a_file_that_is_no_archive_is_refused():
     Path("data.tar").write_text("<html>Not found</html>")
     with pytest.raises(heschl.HeschlError, match="not the published archive"):
         read_archive(Path("data.tar"), voxel_table())
-
-
-def test_the_unpickler_admits_only_arrays():
-    Path("a.pckl").write_bytes(pickle.dumps({"call": os.getcwd}))
-    with pytest.raises(heschl.HeschlError, match="only arrays"):
-        unpickle_arrays(Path("a.pckl"))

@@ -94,7 +94,7 @@ def test_with_categories_the_error_is_that_of_really_leaving_each_sound_out(feat
     cpu, rows = torch.device("cpu"), np.arange(19)
     solver = ridge.Ridge(Features(x, cpu, categories).spectrum(rows, rows), cpu)
     targets = torch.tensor(y, dtype=torch.float32)
-    found = solver.choose(solver.baseline.removed(targets, targets)[0])
+    found = solver.fit(solver.baseline.removed(targets, targets)[0])
     np.testing.assert_allclose(found.error, np.min(errors, axis=0), rtol=1e-3)
 
 

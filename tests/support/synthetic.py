@@ -3,6 +3,7 @@
 import zlib
 
 import numpy as np
+import xarray as xr
 
 import heschl
 from heschl.audio.sounds import Sound
@@ -18,6 +19,14 @@ def ids(count):
 
 def labelled(values, **labels):
     return heschl.label_responses(values, ids(len(values)), **labels)
+
+
+def timed(values):
+    coords = {
+        "stimulus_id": ("presentation", ids(len(values))),
+        "time_bin_start": ("time_bin", np.arange(values.shape[2]) / 25),
+    }
+    return xr.DataArray(values, coords, ("presentation", "neuroid", "time_bin"))
 
 
 def layers_of(*arrays):

@@ -82,7 +82,9 @@ class ClusterRuns(Runs):
         from distributed import as_completed
 
         while finished := [at for at in self._sent if at.done()] or (
-            [next(as_completed(list(self._sent)))] if len(self._sent) > leave else []
+            [next(as_completed(list(self._sent), loop=self._client.loop))]
+            if len(self._sent) > leave
+            else []
         ):
             for future in finished:
                 sent = self._sent.pop(future)

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 import torch
 
 from heschl_metrics.arrays import standardised
+from heschl_metrics.products import product
 
 LEAST_RELIABILITY = 0.128
 """Kell's floor: the correlation of 165 values that is just significant."""
@@ -21,10 +22,10 @@ def weighted_r2(
     Each row of `weights`, `(weighting, sound)`, sums to 1. A constant column gives 0.
     """
     p, y = standardised(predicted.clone()), standardised(measured.clone())
-    mean_p, mean_y = weights @ p, weights @ y
-    covariance = (weights @ (p * y)).addcmul_(mean_p, mean_y, value=-1)
-    variance_p = (weights @ (p * p)).addcmul_(mean_p, mean_p, value=-1)
-    variance_y = (weights @ (y * y)).addcmul_(mean_y, mean_y, value=-1)
+    mean_p, mean_y = product(weights, p), product(weights, y)
+    covariance = product(weights, p * y).addcmul_(mean_p, mean_y, value=-1)
+    variance_p = product(weights, p * p).addcmul_(mean_p, mean_p, value=-1)
+    variance_y = product(weights, y * y).addcmul_(mean_y, mean_y, value=-1)
     variances = variance_p.clamp_min_(_NO_VARIANCE).mul_(variance_y.clamp_min_(_NO_VARIANCE))
     return covariance.clamp_min_(0).square_().div_(variances).clamp_max_(1)
 

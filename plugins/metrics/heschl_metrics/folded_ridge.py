@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from heschl.devices import float64_device
 from heschl_metrics.baseline import convert
+from heschl_metrics.products import product
 from heschl_metrics.spectrum import PENALTIES
 
 _TARGETS_A_CHUNK = 256
@@ -36,20 +37,22 @@ def fit_by_folds(x: torch.Tensor, y: torch.Tensor, folds: NDArray[np.intp]) -> F
         torch.as_tensor(np.flatnonzero(folds == at), device=x.device) for at in np.unique(folds)
     ]
     parts = [(x[own], y[own]) for own in rows]
-    grams, crosses = (
-        [(a.T @ own[at]).to(wide).double() for own in parts for a in own[:1]] for at in (0, 1)
-    )
+    grams = [product(own_x.T, own_x).to(wide).double() for own_x, _ in parts]
+    crosses = [product(own_x.T, own_y).to(wide).double() for own_x, own_y in parts]
     gram, cross = torch.stack(grams).sum(dim=0), torch.stack(crosses).sum(dim=0)
     penalties = gram.new_tensor(PENALTIES) * (float(gram.trace()) / (len(x) - 1) or 1)
     errors = y.new_zeros(len(PENALTIES), y.shape[1])
     for (left_x, left_y), own_gram, own_cross in zip(parts, grams, crosses, strict=True):
         values, vectors = torch.linalg.eigh(gram - own_gram)
         inverse = convert(1 / (values.clamp_min(0)[:, None] + penalties), x)
-        along, rotated = convert(vectors.T @ (cross - own_cross), x), left_x @ convert(vectors, x)
+        along, rotated = (
+            convert(vectors.T @ (cross - own_cross), x),
+            product(left_x, convert(vectors, x)),
+        )
         for start in range(0, y.shape[1], _TARGETS_A_CHUNK):
             chunk = slice(start, start + _TARGETS_A_CHUNK)
             weights = inverse[:, :, None] * along[:, None, chunk]
-            predicted = (rotated @ weights.flatten(1)).unflatten(1, weights.shape[1:])
+            predicted = product(rotated, weights.flatten(1)).unflatten(1, weights.shape[1:])
             errors[:, chunk] += predicted.sub_(left_y[:, None, chunk]).square_().sum(dim=0)
     least, best = errors.min(dim=0)
     values, vectors = torch.linalg.eigh(gram)
@@ -68,7 +71,7 @@ def principal_axes(x: torch.Tensor, most: int) -> torch.Tensor:
     size = (len(x), min(most + _SPARE_DIRECTIONS, *x.shape))
     scores = torch.randn(size, generator=torch.Generator().manual_seed(0)).to(x.device)
     for _ in range(1 + _POWER_STEPS):
-        axes = torch.linalg.qr((scores.T @ x).T.to(float64_device(x.device))).Q.to(x.device)
-        scores = x @ axes
+        axes = torch.linalg.qr(product(scores.T, x).T.to(float64_device(x.device))).Q.to(x.device)
+        scores = product(x, axes)
     rotation = torch.linalg.eigh((scores.T @ scores).to(float64_device(x.device)).double())[1]
     return torch.as_tensor(axes @ convert(rotation[:, -most:], x))

@@ -9,6 +9,8 @@ With X X' = U diag(l) U', a centred target y, z = U'y and a penalty a:
 The last term of the residual is the part of y that the features don't span.
 """
 
+import warnings
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,13 +22,16 @@ from heschl.devices import choose_device, full_precision
 from heschl.errors import HeschlError
 from heschl_metrics.arrays import as_matrix, require_finite, require_same_rows
 from heschl_metrics.baseline import convert
+from heschl_metrics.products import product
 from heschl_metrics.spectrum import PENALTIES, Features, Spectrum
 
 _BLOCK_ELEMENTS = {"cpu": 2**19, "cuda": 2**27, "mps": 2**23}  # on a CPU, about its cache
 _FEWEST_TARGETS_A_BLOCK = 256
 _OPERATOR_ELEMENTS = 2**22
 _TARGETS_A_RANK_FOR_QR = 50  # with fewer, factoring costs more than it saves
-_CHUNK_ELEMENTS = 2**20
+_NARROWEST_BAND = 48
+_CHUNK_ELEMENTS = {"cpu": 2**19, "cuda": 2**26, "mps": 2**22}
+_MOST_DECADES = 10
 
 
 @dataclass(frozen=True)
@@ -37,6 +42,31 @@ class Choice:
     """An index into `PENALTIES`."""
     error: torch.Tensor
     """The mean squared leave-one-out error at that penalty."""
+    predicted: torch.Tensor
+    """`(test, target)`, without the baseline."""
+
+
+@dataclass(frozen=True)
+class _Operator:
+    """For some penalties: from z, and the part of y that it leaves, to leave-one-out errors."""
+
+    bands: list[torch.Tensor]
+    """Each is `(penalty, row, column)`, and acts on as many of z's last columns."""
+    weights: torch.Tensor
+
+    def errors(self, z: torch.Tensor, outside: torch.Tensor | None) -> torch.Tensor:
+        """`(target, penalty)`: mean squares. One product serves all the penalties."""
+        errors = z.new_zeros(len(z), len(self.weights))
+        for band in self.bands:
+            stacked, own = band.flatten(0, 1), z[:, z.shape[1] - band.shape[2] :].contiguous()
+            size = max(_FEWEST_TARGETS_A_BLOCK, _BLOCK_ELEMENTS[z.device.type] // len(stacked))
+            for targets in (slice(start, start + size) for start in range(0, len(z), size)):
+                residuals = product(own[targets], stacked.T).unflatten(1, band.shape[:2])
+                if outside is not None:
+                    residuals.addcmul_(outside[targets, None, :], self.weights)
+                norms = torch.linalg.vector_norm(residuals, dim=2)
+                errors[targets].addcmul_(norms, norms)
+        return errors
 
 
 class Ridge:
@@ -62,54 +92,39 @@ class Ridge:
         self._shrinkage = convert(penalties * inverse, like)
         self._weights = convert(weights, like)
 
-    def choose(self, y: torch.Tensor) -> Choice:
-        """Find each target's penalty."""
-        z = y.T @ self._basis
+    def fit(self, y: torch.Tensor, operators: Iterable[_Operator] | None = None) -> Choice:
+        """Find each target's penalty, and predict with it."""
+        z = product(y.T, self._basis)
         outside = None if self._is_complete else torch.addmm(y.T, z, self._basis.T, alpha=-1)
-        step = max(1, _OPERATOR_ELEMENTS // max(1, self._basis.numel()))
-        blocks = [slice(at, at + step) for at in range(0, len(PENALTIES), step)]
-        errors = torch.cat([self._errors(z, outside, block) for block in blocks], dim=1)
-        least, penalty = errors.min(dim=1)
-        return Choice(penalty, least)
+        errors = [operator.errors(z, outside) for operator in operators or self.operators(len(z))]
+        least, penalty = torch.cat(errors, dim=1).min(dim=1)
+        return Choice(penalty, least, self._predicted(z, penalty))
 
     def predict(self, y: torch.Tensor, penalty: torch.Tensor) -> torch.Tensor:
-        """`(test, target)`: the predictions, without the baseline."""
-        return self._readout @ (y.T @ self._basis).mul_(self._inverse.index_select(0, penalty)).T
+        """`(test, target)`: the predictions at given penalties, without the baseline."""
+        return self._predicted(product(y.T, self._basis), penalty)
 
-    def _errors(self, z: torch.Tensor, outside: torch.Tensor | None, block: slice) -> torch.Tensor:
-        """`(target, penalty)`: mean squared errors."""
-        weights, rank = self._weights[block], z.shape[1]
-        operator = weights[:, :, None] * self._basis * self._shrinkage[block, None, :]
-        if outside is not None or not z.is_cpu or len(z) < _TARGETS_A_RANK_FOR_QR * rank:
-            return _squared_norms(operator, z, outside, weights)
-        # A triangular factor gives the same norms, and a quarter of it need not be multiplied.
-        upper, half = torch.linalg.qr(operator, mode="r").R, rank // 2
-        top = _squared_norms(upper[:, :half], z)
-        return top.add_(_squared_norms(upper[:, half:, half:], z[:, half:]))
+    def operators(self, targets: int) -> Iterator[_Operator]:
+        """What gives the errors of so many targets, for a few penalties at a time."""
+        rank = self._basis.shape[1]
+        step = max(1, _OPERATOR_ELEMENTS // max(1, self._basis.numel()))
+        for start in range(0, len(PENALTIES), step):
+            weights, shrinkage = (
+                at[start : start + step] for at in (self._weights, self._shrinkage)
+            )
+            whole = weights[:, :, None] * self._basis * shrinkage[:, None, :]
+            if not (
+                self._is_complete and whole.is_cpu and targets >= _TARGETS_A_RANK_FOR_QR * rank > 0
+            ):
+                yield _Operator([whole], weights)
+                continue
+            # A triangular factor gives the same norms, and its zeros need not be multiplied.
+            upper, band = torch.linalg.qr(whole, mode="r").R, max(_NARROWEST_BAND, -(-rank // 4))
+            bands = [upper[:, at : at + band, at:].contiguous() for at in range(0, rank, band)]
+            yield _Operator(bands, weights)
 
-
-def _squared_norms(
-    operator: torch.Tensor,
-    z: torch.Tensor,
-    outside: torch.Tensor | None = None,
-    weights: torch.Tensor | None = None,
-) -> torch.Tensor:
-    """`(target, penalty)`: |operator z + weights outside|^2. One product serves all penalties."""
-    penalties, rows, _ = operator.shape
-    stacked = operator.flatten(0, 1).T
-    size = max(_FEWEST_TARGETS_A_BLOCK, _BLOCK_ELEMENTS[z.device.type] // max(1, penalties * rows))
-    norms, scratch = (
-        z.new_empty(len(z), penalties),
-        z.new_empty(min(size, len(z)), penalties * rows),
-    )
-    for start in range(0, len(z), size):
-        targets = slice(start, start + size)
-        count = len(norms[targets])
-        products = torch.mm(z[targets], stacked, out=scratch[:count]).view(count, penalties, rows)
-        if outside is not None and weights is not None:
-            products.addcmul_(outside[targets, None, :], weights)
-        torch.linalg.vector_norm(products, dim=2, out=norms[targets])
-    return norms.square_()
+    def _predicted(self, z: torch.Tensor, penalty: torch.Tensor) -> torch.Tensor:
+        return product(self._readout, self._inverse.index_select(0, penalty).mul_(z).T)
 
 
 def ridge_predict(
@@ -124,26 +139,41 @@ def ridge_predict(
     chosen = choose_device(device)
     features = Features(np.concatenate([x, x_new]), chosen, trainable=len(x))
     rows = np.arange(len(x) + len(x_new))
-    predictions = torch.empty(len(x_new), y.shape[1], dtype=torch.float64)
-    size = max(_FEWEST_TARGETS_A_BLOCK, _CHUNK_ELEMENTS // len(x))
+    predictions = np.empty((len(x_new), y.shape[1]))
+    size = max(_FEWEST_TARGETS_A_BLOCK, _CHUNK_ELEMENTS[chosen.type] // len(x))
     with full_precision(chosen):
         ridge = Ridge(features.spectrum(rows[: len(x)], rows[len(x) :]), chosen)
+        is_small = len(PENALTIES) * len(x) ** 2 <= _OPERATOR_ELEMENTS
+        operators = list(ridge.operators(y.shape[1])) if is_small else None
         for start in range(0, y.shape[1], size):
             scaled, mean, scale = _in_float32(y[:, start : start + size])
-            scaled = scaled.to(chosen)
-            predicted = ridge.predict(scaled, ridge.choose(scaled).penalty)
-            predictions[:, start : start + size].copy_(predicted).mul_(scale).add_(mean)
-    return predictions.numpy()[:, 0] if np.ndim(y_train) == 1 else predictions.numpy()
+            predicted = ridge.fit(scaled.to(chosen), operators).predicted
+            own = torch.from_numpy(predictions)[:, start : start + size].copy_(predicted)
+            (own if scale is None else own.mul_(scale)).add_(mean)
+    return predictions[:, 0] if np.ndim(y_train) == 1 else predictions
 
 
-def _in_float32(y: NDArray[Any]) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
-    """Targets less their mean and over their scale, which are removed in the precision given."""
-    values = torch.from_numpy(np.array(y, np.promote_types(y.dtype, np.float32), order="C"))
-    origin = values[0].clone()
-    mean = values.sub_(origin).mean(dim=0)
-    scale = values.sub_(mean).amax(dim=0).maximum(-values.amin(dim=0))
-    scale[scale == 0] = 1
-    return values.div_(scale).float(), origin.double() + mean, scale.double()
+def _in_float32(y: NDArray[Any]) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor | None]:
+    """Centred targets, their means, and their scales if float32 could not square them as they are.
+
+    Offsets and scales are removed in the precision given.
+    """
+    with warnings.catch_warnings(action="ignore"):  # of a read-only array, which is only read
+        given = torch.from_numpy(
+            y if y.dtype in (np.float32, np.float64) and min(y.strides) > 0 else y.astype(float)
+        )
+    changes, scale = given - given[0], None
+    values = changes.float()
+    if not _is_moderate(values):
+        require_finite(y, "y_train")
+        scale = changes.abs().amax(dim=0).double()
+        values = (changes / scale.masked_fill_(scale == 0, 1)).float()
+    mean = values.mean(dim=0)
+    return values.sub_(mean), given[0].double() + (mean if scale is None else mean * scale), scale
+
+
+def _is_moderate(values: torch.Tensor) -> bool:
+    return bool((values.abs().amax(dim=0).log10_().abs_() < _MOST_DECADES).all())
 
 
 def _checked(x_train: ArrayLike, y_train: ArrayLike, x_test: ArrayLike) -> list[NDArray[Any]]:
@@ -152,6 +182,6 @@ def _checked(x_train: ArrayLike, y_train: ArrayLike, x_test: ArrayLike) -> list[
     require_same_rows(x, y, fewest=3)
     if x.shape[1] != x_new.shape[1]:
         raise HeschlError(f"x_train has {x.shape[1]} features, but x_test has {x_new.shape[1]}.")
-    for name, array in zip(named, arrays, strict=True):
-        require_finite(array, name)
+    require_finite(x, "x_train")
+    require_finite(x_new, "x_test")
     return arrays

@@ -133,10 +133,8 @@ class _Fits:
         train, test = self._centred(ridge, split, responses)
         fits, width = len(train), train.shape[2]
         side_by_side = train.transpose(0, 1).flatten(1)
-        choice = ridge.choose(side_by_side)
-        predicted = (
-            ridge.predict(side_by_side, choice.penalty).view(-1, fits, width).transpose(0, 1)
-        )
+        choice = ridge.fit(side_by_side)
+        predicted = choice.predicted.view(-1, fits, width).transpose(0, 1)
         variance = train[0].square().mean(dim=0)
         self._penalty[at] = choice.penalty[:width]
         self._error[at] = torch.where(variance > 0, choice.error[:width] / variance, 1)

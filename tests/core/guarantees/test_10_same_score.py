@@ -92,5 +92,5 @@ def test_cpu_and_gpu_agree(device):
 @pytest.mark.verify
 def test_the_check_of_devices_runs_with_the_cpu_on_both_sides():
     rows = list(compare_devices("cpu"))
-    assert {row.metric for row in rows} >= {"ridge-r2", "bayes-factor", "cka", "rsa"}
+    assert {row.metric for row in rows} >= set(heschl.registry.installed().metrics.names())
     assert max(row.difference for row in rows) <= TOLERANCE

@@ -16,7 +16,7 @@ def study_entry(reference: str) -> BenchmarkEntry | None:
     """For `study.toml`, or `study.toml#hierarchy`. A circuit's own file is not one."""
     path, part = file_and_part(Path(reference).expanduser())
     fields = study_keys(path)
-    if "drives" in fields:
+    if fields.keys() & {"connections", "drives", "modulates"}:
         return None
     keys, options = validated(CardKeys, fields, path, Problems()), {"path": path.absolute()}
     if "subjects" in fields:

@@ -9,9 +9,9 @@ from typing import Any, Literal
 import torch
 from pydantic import BaseModel
 from safetensors import safe_open
-from safetensors.torch import save_file
+from safetensors.torch import save as as_bytes
 
-from heschl.atomic import replacing
+from heschl.atomic import write_atomically
 from heschl.cards import ModelCard
 from heschl.errors import HeschlError
 from heschl.files.paths import existing, reading
@@ -69,9 +69,8 @@ def save(
         **{_WEIGHTS + name: values for name, values in network.state_dict().items()},
         **{_MORE + name: values for name, values in (more or {}).items()},
     }
-    with replacing(path) as scratch:
-        on_cpu = {name: values.cpu().contiguous() for name, values in tensors.items()}
-        save_file(on_cpu, scratch, {_HEADER: header.model_dump_json()})
+    on_cpu = {name: values.cpu().contiguous() for name, values in tensors.items()}
+    write_atomically(path, as_bytes(on_cpu, {_HEADER: header.model_dump_json()}))
 
 
 def read_header(path: Path) -> Header:

@@ -1,0 +1,22 @@
+"""Runs every script, each in a process of its own, and prints the manual's table."""
+
+import os
+import platform
+import subprocess
+import sys
+from importlib import metadata
+
+SCRIPTS = (
+    "ridge",
+    "rsa",
+    "cochleagram",
+    "commands",
+    "full_size",
+    "scaling",
+    "circuits",
+    "leaderboard",
+)
+
+print(f"{platform.machine()}, {os.cpu_count()} cores, torch {metadata.version('torch')}\n")
+print("| What | Measured | Target | Beside it |\n|---|---|---|---|", flush=True)
+sys.exit(max(subprocess.call([sys.executable, "-m", f"perf.{name}"]) for name in SCRIPTS))

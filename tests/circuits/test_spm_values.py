@@ -1,0 +1,124 @@
+"""SPM's own results."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.io import loadmat, savemat
+
+import heschl
+
+pytestmark = pytest.mark.data("dcm-attention", "dcm-faces", "dcm-language")
+
+ATTENTION = {
+    "fwd": ((-2900.2669, 210.3186, 177.2867), "V1 -> V5", (-0.7125, 0.8400, 0.1456, 0.9203)),
+    "bwd": ((-2901.5117, 209.3843, 176.3525), "SPC -> V5", (-0.7382, 0.8822, 0.3514, 0.9044)),
+}
+LANGUAGE = [
+    (-5155.72, 17.3), (-4438.31, 23.5), (-3688.53, 26.0), (-4910.72, 18.1), (-4870.96, 11.8),
+    (-4373.44, 14.8), (-4730.02, 17.3), (-5153.38, 38.6), (-4809.93, 9.1), (-3927.41, 11.8),
+    (-4375.38, 72.1), (-4886.56, 2.9),
+]  # fmt: skip
+
+
+def dcm_file(name="fwd"):
+    return heschl.data.fetch("dcm-attention")[f"DCM_mod_{name}.mat"]
+
+
+def dcm_fields(name="fwd"):
+    return loadmat(dcm_file(name), simplify_cells=True)["DCM"]
+
+
+@pytest.mark.parametrize("name", ATTENTION)
+def test_attention(cli, name):
+    criteria, attended, strengths = ATTENTION[name]
+    path, result = dcm_file(name), heschl.score(f"attention-{name}", "attention-fmri")
+    for metric, expected in zip(("free-energy", "aic", "bic"), criteria, strict=True):
+        (record,) = cli("score", path, "-b", path, "--metric", metric, "--json").records
+        assert record["score"] == pytest.approx(expected, abs=0.05)
+        assert result.detail[metric].item() == pytest.approx(expected, abs=0.05)
+    names = ["V1 -> V5", "Motion on V1 -> V5", f"Attention on {attended}", "Photic drives V1"]
+    assert [result.extras[at] for at in names] == pytest.approx(strengths, abs=0.005)
+    np.testing.assert_allclose(result.detail["predicted"][0], dcm_fields(name)["y"], atol=0.002)
+
+
+@pytest.mark.parametrize("name", ATTENTION)
+def test_the_prediction_at_spms_own_parameters(name):
+    fields, circuit = dcm_fields(name), heschl.load_model(dcm_file(name)).loaded
+    (recording,) = heschl.load_benchmark(dcm_file(name)).recordings.values()
+    fitted = {
+        key: at.toarray() if hasattr(at, "toarray") else at for key, at in fields["Ep"].items()
+    }
+    region, given = recording.channels.index, recording.input_names.index
+    value = {
+        "connection": lambda at: fitted["A"][region(at.target), region(at.source)],
+        "modulation": lambda at: fitted["B"][region(at.target), region(at.source), given(at.input)],
+        "drive": lambda at: fitted["C"][region(at.target), given(at.input)],
+        "transit": lambda at: np.ravel(fitted["transit"])[region(at.target)],
+    }
+    values = [
+        value.get(at.kind, lambda at: np.ravel(fitted[at.kind])[0])(at) for at in circuit.parameters
+    ]
+    np.testing.assert_allclose(
+        circuit.predict(np.array([values]), recording)[0], fields["y"], atol=0.002
+    )
+
+
+def test_language():
+    result = heschl.score("language-full", "language-fmri")
+    assert result.detail.sizes["parameter"] == 30
+    for number, (free_energy, explained) in enumerate(LANGUAGE):
+        own, is_second = result.detail.isel(subject=number), number == 1
+        assert own["free-energy"] == pytest.approx(free_energy, abs=1 if is_second else 0.1)
+        assert 100 * own["explained"] == pytest.approx(explained, abs=0.5 if is_second else 0.2)
+    assert result.score == pytest.approx(result.detail["free-energy"].sum())
+
+
+def test_a_study_of_voi_files():
+    folder = heschl.data.fetch("dcm-language")["sub-01/SPM.mat"].parent
+    vois = [str(path) for path in sorted(folder.glob("VOI*"))]
+    with open("study.toml", "w") as file:  # noqa: PTH123
+        file.write(
+            f"centre = true\ndelays = 3.6\n[[subjects]]\nspm = '{folder}/SPM.mat'\nvois = {vois}"
+        )
+    assert heschl.score("language-full", "study.toml").score == pytest.approx(-5155.72, abs=0.1)
+
+
+def test_faces(cli):
+    table = loadmat(heschl.data.fetch("dcm-faces")["LogEvidenceMatrix.mat"])["F"]
+    frame = pd.DataFrame(table, pd.RangeIndex(1, 20, name="subject"), range(1, 17))
+    frame.to_csv("evidence.csv")
+    found = {at["model"]: at for at in cli("select", "evidence.csv", "--json").records}
+    assert max(found, key=lambda name: found[name]["posterior"]) == "11"
+    assert found["11"]["log_evidence"] - found["10"]["log_evidence"] == pytest.approx(
+        10.3408, abs=1e-3
+    )
+    figures = [
+        found["10"][at] for at in ("alpha", "exceedance", "protected_exceedance", "omnibus_risk")
+    ]
+    assert figures == pytest.approx([7.065, 0.6028, 0.5740, 0.05336], abs=1e-3)
+    assert figures[1:] == pytest.approx([0.5695, 0.5415, 0.0553], abs=0.05)  # SPM's sampler
+
+
+@pytest.mark.parametrize(
+    ("change", "variant"),
+    [
+        ({"options": {"two_state": 1}}, "two-state"),
+        ({"options": {"stochastic": 1}}, "stochastic"),
+        ({"options": {"induced": 1}}, "spectral"),
+        ({"d": np.ones((3, 3, 3))}, "nonlinear"),
+    ],
+)
+def test_other_variants_are_refused_by_name(cli, change, variant):
+    fields = dcm_fields()
+    savemat("DCM.mat", {"DCM": {**{at: fields[at] for at in "abcUY"}, **change}})
+    assert variant in cli("score", "DCM.mat", "-b", "attention-fmri", status=1).err
+    assert variant in cli("score", "attention-fwd", "-b", "DCM.mat", status=1).err
+
+
+def test_evidence_from_different_data_is_never_compared():
+    fields, results = {at: dcm_fields()[at] for at in "abcUY"}, []
+    for scale in (1, 0.5):
+        savemat("DCM.mat", {"DCM": {**fields, "Y": {**fields["Y"], "y": scale * fields["Y"]["y"]}}})
+        results.append(heschl.score("DCM.mat", "DCM.mat"))
+    with pytest.raises(heschl.HeschlError, match="different data"):
+        heschl.select_results(results)

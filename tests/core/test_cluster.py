@@ -1,0 +1,173 @@
+"""A real scheduler and worker processes on loopback. Workers have their own homes and folders."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import numpy as np
+import psutil
+import pytest
+import torch
+
+import heschl
+from heschl.cluster import worker
+from heschl.cluster.jobs import sharing_sounds
+from heschl.cluster.parcels import parcel_of
+from tests.support import model_files
+from tests.support.server import HESCHL, wait_for
+from tests.support.studies import loudness_table, toml
+
+MODEL = """
+import os, time
+from pathlib import Path
+from sizes import UNITS
+
+def load(checkpoint: str):
+    gain = np.load(checkpoint) * np.load("beside.npy")
+
+    def features(waves):
+        if waves.shape[1] == 1600:  # a study's sound, and no probe
+            log = Path(os.environ["TEST_LOG"])
+            (log / f"{os.getppid()}-{os.getpid()}-{gain[0]:g}").touch()
+            while (log / f"hold-{gain[0]:g}").exists():
+                time.sleep(0.05)
+            if gain[0] == 9:
+                os.abort()
+        return np.abs(waves[:, :UNITS]) * gain[0] + waves.std(axis=1, keepdims=True)
+
+    return heschl.FunctionModel(features, 16_000)
+"""
+
+
+@pytest.fixture
+def cluster(tmp_path_factory):
+    folder, started = tmp_path_factory.mktemp("cluster"), []
+    file = folder / "scheduler.json"
+
+    def start(*arguments, name):
+        (folder / name).mkdir()
+        environment = {**os.environ, "HESCHL_HOME": str(folder / name), "TEST_LOG": str(folder)}
+        command = [
+            sys.executable,
+            "-m",
+            "dask",
+            *arguments,
+            "--host",
+            "127.0.0.1",
+            "--no-dashboard",
+            "--dashboard-address",
+            "127.0.0.1:0",
+        ]
+        started.append(subprocess.Popen(command, cwd=folder / name, env=environment))
+
+    start("scheduler", "--port", "0", "--scheduler-file", file, name="scheduler")
+    address = json.loads(wait_for(lambda: file.exists() and file.read_text()))["address"]
+    for name in ("one", "two"):
+        start("worker", address, "--nthreads", "1", "--no-nanny", name=name)
+    yield address, folder
+    for process in started:
+        process.kill()
+        process.wait()
+
+
+@pytest.fixture
+def command(monkeypatch, tmp_path_factory):
+    monkeypatch.setenv("TEST_LOG", str(tmp_path_factory.mktemp("serial")))
+    loudness_table().to_csv("responses.csv", index=False)
+    model_files.write("code/net.py", MODEL)
+    Path("code/sizes.py").write_text("UNITS = 4")
+    np.save("code/beside.npy", [1.0])
+    for gain in (1, 2):
+        np.save(f"gain{gain}.npy", [float(gain)])
+    return [
+        "score",
+        Path("code/net.py").absolute(),
+        "--arg",
+        "checkpoint=gain*.npy",
+        "-b",
+        toml(),
+        "--json",
+    ]
+
+
+def heard(folder, gain):
+    return list(folder.glob(f"*-*-{gain}"))
+
+
+def test_a_cluster_gives_the_serial_scores_and_a_crash_fails_alone(cli, cluster, command, home):
+    command.insert(1, "mel")
+    serial = {at["model"]: at for at in cli(*command).records}
+    shutil.rmtree(home)
+    np.save("gain9.npy", [9.0])
+    done = cli(*command, "--scheduler", cluster[0], status=1)
+    assert {at["model"]: at["score"] for at in done.records} == pytest.approx(
+        {name: at["score"] for name, at in serial.items()}, abs=1e-6
+    )
+    assert "gain9.npy] on my study: Its process on a worker ended" in done.err
+    assert "differ" not in done.err
+    assert not list(home.glob("cache/*/*/mean"))
+    Path("gain9.npy").unlink()
+    assert [at["cached"] for at in cli(*command).records] == [True] * 3
+    assert heschl.score("mel", "study.toml").detail.sizes["target"] == 3
+
+
+def test_killing_a_worker_and_then_the_client_loses_nothing(cli, cluster, command):
+    address, folder = cluster
+    (folder / "hold-2").touch()
+    with subprocess.Popen(
+        [*HESCHL, *command, "--scheduler", address], stdout=subprocess.PIPE
+    ) as client:
+        first = json.loads(client.stdout.readline())
+        owner, job, _ = map(int, wait_for(lambda: heard(folder, 2))[0].name.split("-"))
+        psutil.Process(owner).kill()
+        wait_for(lambda: len(heard(folder, 2)) == 2)
+        assert not psutil.pid_exists(job) or psutil.Process(job).status() == "zombie"
+        client.kill()
+    (folder / "hold-2").unlink()
+    again, second = cli(*command, "--scheduler", address).records
+    assert (again["key"], again["cached"], second["cached"]) == (first["key"], True, False)
+    assert len(heard(folder, 1)) == 1
+
+
+def test_a_file_takes_along_only_what_it_names(command):
+    Path("code/diary.txt").write_text("private")
+    Path("code/other.py").write_text("")
+    assert {Path(at).name for at in parcel_of([Path("code/net.py")])} == {
+        "net.py",
+        "sizes.py",
+        "beside.npy",
+    }
+    assert len(parcel_of([Path("study.toml")])) == 2 + len(list(Path("sounds").iterdir()))
+
+
+def test_benchmarks_that_share_sounds_stay_together():
+    names = ["nh2015-components", "timbre", "nh2022-electrodes", "roi-hierarchy", "genre-confusion"]
+    groups = sharing_sounds([heschl.load_benchmark(name) for name in names])
+    assert [len(group) for group in groups] == [3, 1, 1]
+
+
+def test_each_gpu_has_one_job_at_a_time(monkeypatch, tmp_path):
+    """With stand-ins for two GPUs."""
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
+    monkeypatch.setattr(
+        torch.cuda, "get_device_properties", lambda at: type("Card", (), {"uuid": at})
+    )
+    monkeypatch.setattr(worker.tempfile, "gettempdir", lambda: str(tmp_path))
+    third = []
+
+    def claim():
+        with worker.claimed("auto") as device:
+            third.append(device)
+
+    with worker.claimed("auto") as first:
+        with worker.claimed("cuda") as second:
+            (waiting := threading.Thread(target=claim)).start()
+            waiting.join(1.5)
+            assert not third
+        waiting.join()
+    assert (first, second, third) == ("cuda:0", "cuda:1", ["cuda:1"])

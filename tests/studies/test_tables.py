@@ -1,0 +1,100 @@
+"""However a table was saved, it gives the same responses."""
+
+from pathlib import Path
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import heschl
+from heschl.files.table import Table
+from tests.support.studies import loudness_table, toml
+
+
+def responses(**keys):
+    found = heschl.load_benchmark(toml(**keys)).responses()
+    frame = pd.DataFrame(found.values, found["stimulus_id"].values, found["neuroid_id"].values)
+    return frame.sort_index()
+
+
+def csv(table, **options):
+    return table.to_csv(**{"index": False, **options})
+
+
+def european(table):
+    return csv(table, sep=";", decimal=",", lineterminator="\r\n")
+
+
+SAVED = {
+    "shuffled": lambda t: csv(t.sample(frac=1, random_state=0)),
+    "with extensions": lambda t: csv(t.assign(stimulus_id=t["stimulus_id"] + ".WAV")),
+    "with folders": lambda t: csv(t.assign(stimulus_id="sounds\\" + t["stimulus_id"] + ".wav")),
+    "in capitals": lambda t: csv(t.assign(stimulus_id=t["stimulus_id"].str.upper())),
+    "another header": lambda t: csv(t.rename(columns={"stimulus_id": " Stimulus ID"})),
+    "the id last": lambda t: csv(t[[*t.columns[1:], "stimulus_id"]]),
+    "with an index": lambda t: csv(t, index=True),
+    "with words": lambda t: csv(t.assign(comment="fine, really")),
+    "tabs": lambda t: csv(t, sep="\t"),
+    "spaces": lambda t: csv(t, sep=" "),
+    "quoted decimal commas": lambda t: csv(t, decimal=","),
+    "semicolons and points": lambda t: csv(t, sep=";"),
+    "a European spreadsheet": lambda t: (
+        "Ergebnisse, März;;;\r\n;;;\r\n" + european(t).replace("\r\n", "\r\n;;;\r\n", 3)
+    ).encode("utf-8-sig"),
+    "Windows' encoding": lambda t: ("Réponses\r\n" + european(t)).encode("cp1252"),
+    "Unicode text": lambda t: csv(t, sep="\t").encode("utf-16"),
+    "a hint for Excel": lambda t: "sep=;\n" + european(t),
+    "old Mac line ends": lambda t: csv(t, lineterminator="\r"),
+}
+
+
+@pytest.mark.parametrize("how", SAVED)
+def test_text_as_it_is_really_saved(how):
+    table = loudness_table()
+    content = SAVED[how](table)
+    Path("responses.csv").write_bytes(content if isinstance(content, bytes) else content.encode())
+    expected = table.set_index("stimulus_id").sort_index()
+    assert responses().to_dict() == expected.to_dict()
+
+
+def test_a_workbook_with_a_title_and_a_sheet_of_notes():
+    table, workbook = loudness_table(), openpyxl.Workbook()
+    workbook.active.append(["Notes on the experiment"])
+    sheet = workbook.create_sheet("data")
+    for row in (["Results"], [], list(table.columns), [], *table.to_numpy().tolist()):
+        sheet.append(row)
+    workbook.save("responses.xlsx")
+    expected = table.set_index("stimulus_id").sort_index()
+    assert responses(responses="responses.xlsx").to_dict() == expected.to_dict()
+
+
+@given(
+    st.lists(st.floats(-1e9, 1e9), min_size=2, max_size=6),
+    st.sampled_from([(",", "."), (";", ","), ("\t", ","), ("\t", "."), (";", ".")]),
+)
+def test_any_numbers_come_back(values, marks):
+    table = pd.DataFrame({"id": "a", "value": [0.5, *values]})
+    table.to_csv("table.csv", sep=marks[0], decimal=marks[1], index=False)
+    assert Table("table.csv", ("id",)).numbers([1])[1:, 0].tolist() == values
+
+
+def test_a_mark_that_could_be_either_is_refused():
+    Path("table.tsv").write_text("id\tvalue\na\t1,234\nb\t2,500\n")
+    with pytest.raises(heschl.HeschlError, match="decimals or for thousands"):
+        Table("table.tsv", ("id",)).numbers([1])
+
+
+def test_a_row_for_each_subject_and_repetition():
+    table = loudness_table()
+    long = pd.concat(
+        table.assign(subject=subject, repetition=repetition, e0=table["e0"] + offset)
+        for offset, (subject, repetition) in enumerate([("a", 1), ("a", 2), ("b", 1), ("b", 2)])
+    )
+    long.sample(frac=1, random_state=0).to_csv("responses.csv", index=False)
+    found = heschl.load_benchmark(toml()).responses()
+    own = found.isel(presentation=found["stimulus_id"].values == "sound3").sortby("repetition")
+    assert own["neuroid_id"].values.tolist() == [f"{at}/e{n}" for at in "ab" for n in range(3)]
+    np.testing.assert_allclose(own.values[:, [0, 3]] - table["e0"][3], [[0, 2], [1, 3]], atol=1e-9)

@@ -1,0 +1,127 @@
+from functools import cache
+
+import nibabel
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import ndimage, stats
+from scipy.spatial.distance import cdist
+from sklearn.linear_model import LinearRegression
+
+from heschl.audio.ripples import ripples
+from heschl_analyses.ripples import statistics
+from heschl_analyses.ripples.trials import Trials
+from tests.support import studies
+
+
+@cache
+def design():
+    """Six runs of the simple ripples, and six that each have half of the mixtures."""
+    made, rng = ripples(), np.random.default_rng(0)
+    runs = [np.arange(8)] * 6 + [
+        at for _ in range(3) for at in np.split(8 + rng.permutation(84), 2)
+    ]
+    played = [made[at] for run in runs for at in run]
+    return (
+        np.array([at.sound.id for at in played]),
+        np.array([at.features for at in played]),
+        np.array([at.is_simple for at in played]),
+        np.repeat(np.arange(1, 13), [*map(len, runs)]).astype(str),
+    )
+
+
+def sides(responses, permutations, seed=0):
+    trials = Trials(*design(), responses)
+    train_rows, test_rows = trials.partitions()["train simple"]
+    train = trials.training(train_rows)
+    return (
+        train,
+        statistics.labellings(train, permutations, np.random.default_rng(seed)),
+        trials.test(test_rows),
+    )
+
+
+def test_the_five_partitions_are_hers():
+    runs = design()[3]
+    found = {
+        name: [sorted(set(runs[side].astype(int))) for side in pair]
+        for name, pair in Trials(*design(), None).partitions().items()
+    }
+    simple, mixed = [*range(1, 7)], [*range(7, 13)]
+    assert found == {
+        "train simple": [simple, mixed],
+        "train mixed": [mixed, simple],
+        "even": [[1, 2, 3, 7, 8, 9], [4, 5, 6, 10, 11, 12]],
+        "simple only": [simple[:5], [6]],
+        "mixed only": [mixed[:3], mixed[3:]],
+    }
+
+
+def test_encoding_and_identification_are_the_plain_ones():
+    rng = np.random.default_rng(0)
+    train, labels, test = sides(
+        design()[1] @ rng.normal(size=(3, 7)) + rng.normal(3, 1, (300, 7)), 5
+    )
+    predicted = [
+        LinearRegression().fit(own, train.responses).predict(test.features) for own in labels
+    ]
+    r = np.array([stats.pearsonr(own, test.responses).statistic for own in predicted])
+    found, p, _ = statistics.encoding(train, labels, test)
+    np.testing.assert_allclose(found, r[0])
+    np.testing.assert_allclose(p, (1 + (r[1:] >= r[0]).sum(axis=0)) / 6)
+    ranks = [stats.rankdata(cdist(own, test.responses), axis=1).diagonal() for own in predicted]
+    np.testing.assert_allclose(
+        statistics.identification(train, labels, test), 1 - (np.mean(ranks, axis=1) - 1) / 83
+    )
+
+
+def test_p_values_are_uniform_under_the_null():
+    found, places = [], np.argwhere(np.ones((5, 5, 4)))
+    for seed in range(200):
+        noise = ndimage.gaussian_filter(
+            np.random.default_rng([1, seed]).normal(size=(300, 5, 5, 4)), (0, 1, 1, 1)
+        )
+        data = sides(noise.reshape(300, -1) + design()[3].astype(float)[:, None] / 50, 99, seed)
+        _, p, passed = statistics.encoding(*data)
+        decoded, identified = (
+            statistics.decoding(*data, "cpu")[:, 0],
+            statistics.identification(*data),
+        )
+        clusters = statistics.cluster_p_values(passed, places).min()
+        found.append(
+            [p[0], *(statistics.p_values(at)[0] for at in (decoded, identified)), clusters]
+        )
+    *exact, clusters = np.transpose(found)
+    assert min(stats.kstest(p - 0.005, "uniform").pvalue for p in exact) > 0.01
+    assert 0.01 <= np.mean(clusters <= 0.05) <= 0.09
+
+
+def test_a_labs_voxels_give_the_planted_cluster(cli):
+    cli("stimuli", "make", "ripples", "--out", "sounds")
+    (names, features, _, runs), rng = design(), np.random.default_rng(0)
+    volumes = rng.normal(size=(8, 8, 6, len(names)))
+    volumes[1:4, 2:5, 1:3] += 3 * features[:, 0]
+    studies.save_image(volumes, "betas.nii")
+    studies.save_image(np.ones((8, 8, 6)), "mask.nii")
+    pd.DataFrame({"stimulus_id": names, "run": runs}).to_csv("rows.csv", index=False)
+    study = studies.toml(
+        name="lab", responses="betas.nii", presentations="rows.csv", mask="mask.nii"
+    )
+    rows = pd.DataFrame(cli("analyse", "ripples", study, "--permutations", 199, "--json").records)
+    found = rows.set_index("what")
+    assert (found.loc["f0", "p"], found.loc["mixtures", "p"]) == (0.005, 0.005)
+    assert found.loc["f0", "value"] > 0.8 > 0.3 > abs(found.loc["rate", "value"])
+    assert (rows["analysis"] == "encoding").sum() == 5
+    kept = np.isfinite(
+        nibabel.load("figures/ripples-lab-train-simple-corrected.nii.gz").get_fdata()
+    )
+    assert kept[1:4, 2:5, 1:3].mean() > 0.8
+    assert kept.sum() - kept[1:4, 2:5, 1:3].sum() <= 4
+
+
+def test_a_spectrogram_holds_the_pitch_of_ripples(cli):
+    rows = cli("analyse", "ripples", "mel", "--json").records
+    (f0,) = (row for row in rows if row["what"] == "f0")
+    assert f0["value"] > 0.8
+    assert f0["p"] == pytest.approx(1 / 70, abs=0.03)
+    assert "identification" in cli("analyse", "ripples", "mel", "--permutations", 19).out

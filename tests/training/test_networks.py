@@ -1,0 +1,182 @@
+"""The papers' shapes, and Kell's released weights against TensorFlow's operations in numpy."""
+
+import pickle
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from numpy.lib.stride_tricks import sliding_window_view
+
+import heschl
+from heschl.audio.probe_sounds import probe_waves
+from heschl.wrapping.weights import count_parameters
+from heschl_models.networks import kell_released
+from heschl_models.networks.building import build
+from heschl_models.networks.kell import Kell
+from tests.conftest import unavailable
+
+TASKS = {"word": 587, "genre": 41}
+
+
+def shapes(network, inputs, task):
+    found = {}
+    for name, module in network.named_modules():
+        module.register_forward_hook(
+            lambda _, __, out, name=name: found.update({name: tuple(out.shape[1:])})
+        )
+    network.eval().logits(inputs, task)
+    return found
+
+
+def test_kells_layers_have_the_papers_shapes():
+    with torch.device("meta"):
+        network = build("kell2018", {"classes": TASKS}, 0)
+        found = shapes(network, torch.empty(1, 1, 256, 256), "genre")
+    paper = {
+        "conv1": (96, 85), "rnorm1": (96, 85), "pool1": (96, 42), "conv2": (256, 22),
+        "rnorm2": (256, 22), "pool2": (256, 11), "conv3": (512, 13), "genre.conv4": (1024, 15),
+        "genre.conv5": (512, 17), "genre.pool3": (512, 8),
+    }  # fmt: skip
+    assert {name: found[name] for name in paper} == {at: (c, n, n) for at, (c, n) in paper.items()}
+    assert (found["genre.fc1"], found["genre.fctop"]) == ((4096,), (41,))
+    trunk = 82 * 96 + 2401 * 256 + 2305 * 512
+    branch = 4609 * 1024 + 9217 * 512 + 32769 * 4096
+    assert count_parameters(network) == trunk + 2 * branch + 4097 * (587 + 41)
+
+
+@pytest.mark.parametrize(
+    ("branch", "shared"),
+    [(0, []), (1, ["conv1"]), (6, [*(f"conv{at}" for at in range(1, 6)), "fc1"])],
+)
+def test_the_branch_point_is_an_option(branch, shared):
+    layers = heschl.load_model("kell2018-untrained", branch=branch, width=0.03).describe().layers
+    assert [at.name for at in layers if at.name.startswith(("conv", "fc"))] == shared
+    assert len({at.depth for at in layers if at.name.endswith("fctop")}) == 1
+
+
+def test_thompsons_network_is_near_her_7_2_million_parameters():
+    with torch.device("meta"):
+        network = build("thompson2019", {"classes": {"phone": 9000}}, 0)
+    stated = [(7, 1024), *((3, at) for at in (256, 256, 128, 128, 128, 64, 64, 64))]
+    assert [(at.kernel_size[0], at.out_channels) for at in network.stages()[:9]] == stated
+    assert [at.out_channels for at in network.stages()[9:]] == [600, 190, 9000]
+    assert count_parameters(network) == pytest.approx(7.2e6, rel=0.02)
+
+
+def test_m5_has_its_stated_layers():
+    network = build("m5", {"classes": {"emotion": 7}}, 0)
+    found = shapes(network, torch.zeros(1, 4**5 * 10), "emotion")
+    assert [found[f"conv{at}"] for at in range(1, 5)] == [
+        (128, 640),
+        (128, 160),
+        (256, 40),
+        (512, 10),
+    ]
+    assert network.first_filters().shape == (128, 244)
+    assert count_parameters(network) == 247 * 128 + 387 * 128 + 387 * 256 + 771 * 512 + 513 * 7
+
+
+def test_an_untrained_network_follows_the_seed():
+    a, again, b = (heschl.load_model("m5-untrained", seed=seed) for seed in (0, 0, 1))
+    assert a.fingerprint == again.fingerprint != b.fingerprint
+    first, same, other = (at.extract(probe_waves(1, 0.5, 24_414))["conv2"] for at in (a, again, b))
+    assert np.array_equal(first, same)
+    assert not np.allclose(first, other)
+
+
+def windows(maps, kernel, stride, fill):
+    """TensorFlow's SAME, on `(height, width, channel)`."""
+    total = max((-(-len(maps) // stride) - 1) * stride + kernel - len(maps), 0)
+    margins = [(total // 2, total - total // 2)] * 2 + [(0, 0)]
+    padded = np.pad(maps, margins, constant_values=fill)
+    return sliding_window_view(padded, (kernel, kernel), axis=(0, 1))[::stride, ::stride]
+
+
+def plain_network(image, weights, branch):
+    def conv(maps, name, stride):
+        kernel, bias = weights[name]["W"], weights[name]["b"]
+        patches = windows(maps, len(kernel), stride, 0)
+        return np.maximum(np.tensordot(patches, kernel, ([3, 4, 2], [0, 1, 2])) + bias, 0)
+
+    def norm_and_pool(maps):
+        near = [
+            np.square(maps[..., max(0, at - 2) : at + 3]).sum(axis=2) for at in range(maps.shape[2])
+        ]
+        return windows(maps / (1 + 0.001 * np.stack(near, axis=2)) ** 0.75, 3, 2, -np.inf).max(
+            axis=(3, 4)
+        )
+
+    maps = norm_and_pool(conv(norm_and_pool(conv(image[..., None], "conv1", 3)), "conv2", 2))
+    for name in ("conv3", f"conv4_{branch}", f"conv5_{branch}"):
+        maps = conv(maps, name, 1)
+    flat = np.nanmean(windows(maps, 3, 2, np.nan), axis=(3, 4)).ravel()
+    hidden, top = weights[f"fc6_{branch}"], weights[f"fctop_{branch}"]
+    return np.maximum(flat @ hidden["W"] + hidden["b"], 0) @ top["W"] + top["b"]
+
+
+def write_weights(folder):
+    rng, weights = np.random.default_rng(0), {}
+    files = {
+        "early_layers": {
+            "conv1": (9, 9, 1, 96),
+            "conv2": (5, 5, 96, 256),
+            "conv3": (3, 3, 256, 512),
+        }
+    }
+    for task, classes in (("word", 589), ("genre", 43)):
+        own = {
+            "conv4": (3, 3, 512, 1024),
+            "conv5": (3, 3, 1024, 512),
+            "fc6": (18432, 1024),
+            "fctop": (1024, classes),
+        }
+        files[f"{task}_branch"] = {
+            f"{name}_{task[0].upper()}": shape for name, shape in own.items()
+        }
+    folder.mkdir(parents=True)
+    for part, layers in files.items():
+        own = {
+            name: {
+                "W": rng.standard_normal(shape, np.float32)
+                / np.float32(np.prod(shape[:-1]) ** 0.5),
+                "b": rng.standard_normal(shape[-1], np.float32),
+            }
+            for name, shape in layers.items()
+        }
+        if part == "early_layers":
+            (folder / f"network_weights_{part}.npy").write_bytes(pickle.dumps(own, protocol=2))
+        else:
+            np.save(folder / f"network_weights_{part}.npy", own)
+        weights |= own
+    return weights
+
+
+def test_the_released_layout_gives_tensorflows_outputs(monkeypatch):
+    folder = Path("mirror/kell2018-weights").absolute()
+    weights, waves = write_weights(folder), probe_waves(1, 2, 16_000)
+    found = kell_released.released(folder).extract(waves)
+    with torch.device("meta"):
+        network = Kell(kell_released.RELEASED)
+    image = network.front_end(torch.from_numpy(waves))[0, 0].numpy()
+    assert image.shape == (256, 256)
+    assert (image.min(), image.max()) == pytest.approx((0, 255), abs=15)
+    for task in ("word", "genre"):
+        expected = plain_network(image, weights, task[0].upper())
+        np.testing.assert_allclose(
+            found[f"{task}.fctop"][0], expected, atol=1e-4 * np.abs(expected).max()
+        )
+
+    monkeypatch.setenv("HESCHL_MIRROR", str(folder.parent))
+    with pytest.raises(heschl.HeschlError, match="not the published file"):
+        heschl.load_model("kell2018").describe()
+
+
+def test_the_checksum_is_gits_own():
+    if not shutil.which("git"):
+        unavailable("needs git")
+    Path("file").write_bytes(bytes(range(256)))
+    theirs = subprocess.run(["git", "hash-object", "file"], capture_output=True, text=True).stdout
+    assert kell_released.git_blob_id(Path("file")) == theirs.strip()
