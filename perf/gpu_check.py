@@ -90,7 +90,8 @@ def _cases(folder: Path) -> Iterator[tuple[str, str, Callable[[str], Any]]]:
         models[name] = partial(heschl.load_model, name, width=0.125)
     models["Whisper, unpadded"] = partial(load_unpadded, str(folder / "Whisper"), None)
     with chdir(folder):
-        models["hear:tiny_hear"] = lambda found=heschl.load_model("hear:tiny_hear"): found
+        by_hear = heschl.load_model("hear:tiny_hear")
+    models["hear:tiny_hear"] = lambda: by_hear
     for name, load in models.items():
         yield name.replace(f"{folder}/", ""), "ridge-r2", partial(_score, load, _BENCHMARK, None)
     card = heschl.load_benchmark(_BENCHMARK).card

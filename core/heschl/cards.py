@@ -9,7 +9,10 @@ MetricKind = Literal["encoding", "similarity", "evidence"]
 
 NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._-]*$"
 Name = Annotated[str, StringConstraints(pattern=NAME_PATTERN, max_length=100)]
-Title = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^\PC{1,120}$")]
+Title = Annotated[
+    str,
+    StringConstraints(strip_whitespace=True, min_length=1, max_length=120, pattern=r"^\P{Cc}*$"),
+]
 """Any line of text, since a study is called whatever its lab likes."""
 NOT_STATED = "not stated"
 

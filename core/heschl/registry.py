@@ -127,8 +127,9 @@ class Registry:
         )
         return claimed
 
-    def _add(self, owner: str, plugin: object) -> None:
-        if isinstance(plugin, metadata.EntryPoint):
+    def _add(self, owner: str, plugin: Any) -> None:
+        # Once anything has imported importlib_metadata, entry points are of its class instead.
+        if type(plugin).__name__ == "EntryPoint":
             plugin = plugin.load()
         self._manager.register(plugin, name=owner)
         self._manager.check_pending()

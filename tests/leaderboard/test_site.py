@@ -155,3 +155,9 @@ def test_the_shipped_regions_are_the_published_clusters():
     # As in the paper: speech lies lateral to primary cortex, and music in front of it.
     assert centre("speech")[0] < centre("lowfreq")[0] < centre("highfreq")[0]
     assert centre("music")[1] > centre("lowfreq")[1]
+
+
+def test_circuits_stand_outside_the_ranking(published_site):
+    circuits, table = ((published_site / at).read_text() for at in ("circuits.html", "index.html"))
+    assert all(words in circuits for words in ("attention-fwd", "-2900.28", "simulated data"))
+    assert "attention-fwd" not in table

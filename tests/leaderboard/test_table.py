@@ -7,7 +7,7 @@ import pytest
 import heschl
 from heschl import store
 from heschl_leaderboard import published
-from heschl_leaderboard.baselines import BASELINES, benchmarks_for
+from heschl_leaderboard.baselines import BASELINES, CIRCUITS, TRAINED, benchmarks_for
 from heschl_leaderboard.board import export
 from heschl_leaderboard.board.entries import entries_from
 from heschl_leaderboard.board.table import Table
@@ -107,7 +107,8 @@ def test_a_name_is_no_formula():
 
 
 def test_every_baseline_is_published_on_the_current_benchmarks():
-    expected = {(model, name) for model in BASELINES for name in benchmarks_for(model)}
+    expected = {(model, name) for model in (*BASELINES, *TRAINED) for name in benchmarks_for(model)}
+    expected |= {(model, name) for model, names in CIRCUITS.items() for name in names}
     assert expected <= set(published_results())
     for (_, name), result in published_results().items():
         assert result.benchmark_card.version == heschl.load_benchmark(name).card.version
@@ -120,3 +121,14 @@ def test_a_published_score_is_what_the_scorer_gives_now():
     shipped, fresh = published_results()["mel", RANKED[0]], heschl.score("mel", RANKED[0])
     assert shipped.provenance.data_fingerprint == fresh.provenance.data_fingerprint
     assert abs(shipped.evaluation.score.minus(fresh.evaluation.score).ci[1]) < 1e-4
+
+
+def test_a_trained_baseline_has_its_recipe_and_no_score_on_what_it_heard():
+    for benchmark, applies in (
+        ("timbre", True),
+        ("genre-confusion", False),
+        ("words-in-noise", False),
+    ):
+        result = published_results()["kell2018-small/branch3", benchmark]
+        assert (result.score is not None) == applies
+        assert result.model_card.recipe == "heschl train kell2018 --small --only branch3"

@@ -44,7 +44,7 @@ def test_blocks_of_penalties_and_targets_change_nothing(monkeypatch):
     monkeypatch.setattr(ridge, "_OPERATOR_ELEMENTS", 1_000)
     monkeypatch.setattr(ridge, "_FEWEST_TARGETS_A_BLOCK", 5)
     monkeypatch.setitem(ridge._BLOCK_ELEMENTS, "cpu", 1)
-    monkeypatch.setattr(ridge, "_CHUNK_ELEMENTS", 30 * 8)
+    monkeypatch.setitem(ridge._CHUNK_ELEMENTS, "cpu", 30 * 8)
     for features in (10, 60):
         assert_like_scikit_learn(*problem(30, features))
 

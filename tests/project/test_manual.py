@@ -2,6 +2,8 @@
 
 import re
 import shlex
+import shutil
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -10,7 +12,7 @@ from heschl.registry import installed
 
 ROOT = Path(__file__).parents[2]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
-BLOCK = re.compile(r"^```(sh|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+BLOCK = re.compile(r"^```(sh|python|toml|csv)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
 def with_examples():
@@ -20,6 +22,8 @@ def with_examples():
         if "wav2vec2" in examples:
             marks += [pytest.mark.pretrained("wav2vec2-base")]
             marks += [pytest.mark.data("natsound165", "nh2015", "nh2022", "digits")]
+        if "attention-fmri" in examples:
+            marks += [pytest.mark.data("dcm-attention")]
         if "permuted:wav2vec2" in examples:
             marks += [pytest.mark.verify]
         if examples:
@@ -27,7 +31,9 @@ def with_examples():
 
 
 @pytest.mark.parametrize("page", list(with_examples()))
-def test_the_examples_run(page, cli):
+def test_the_examples_run(page, cli, request):
+    if "leaderboard build" in page.read_text():  # its figures need not be drawn again
+        shutil.copytree(request.getfixturevalue("published_site"), "site")
     for language, code in BLOCK.findall(page.read_text()):
         if language == "sh":
             for program, *arguments in (shlex.split(at, comments=True) for at in code.splitlines()):
@@ -36,8 +42,10 @@ def test_the_examples_run(page, cli):
                 else:
                     assert program == "heschl"
                     assert cli(*arguments).out
-        elif file := re.match(r"# (\w+\.py)\n", code):
-            Path(file[1]).write_text(code)
+        elif file := re.match(r"# (\w+\.(py|toml|csv))\n", code):
+            Path(file[1]).write_text(code.removeprefix(file[0]))
+        elif language != "python":
+            assert tomllib.loads(code)
         else:
             exec(code, {"__name__": "__main__"})
 

@@ -81,6 +81,13 @@ def test_any_numbers_come_back(values, marks):
     assert Table("table.csv", ("id",)).numbers([1])[1:, 0].tolist() == values
 
 
+@pytest.mark.parametrize("minus", ["\N{MINUS SIGN}0.8", "(0.8)", "0.8-", "\uff0d\uff10.\uff18"])
+def test_each_spelling_of_a_negative_number(minus):
+    Path("table.csv").write_text(f"id,value\nsound1,{minus}\n", "utf-8")
+    table = Table("table.csv", ("id",))
+    assert table.numbers(table.numeric_columns()).tolist() == [[-0.8]]
+
+
 def test_a_mark_that_could_be_either_is_refused():
     Path("table.tsv").write_text("id\tvalue\na\t1,234\nb\t2,500\n")
     with pytest.raises(heschl.HeschlError, match="decimals or for thousands"):

@@ -2,12 +2,14 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterable
 
 Cell = str | float
 
 _MISSING = frozenset(["", "na", "n/a", "nan", "<na>", "null", "none", "-", "\N{EN DASH}", ".", "?"])
 _SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]?")
+_ACCOUNTANTS_MINUS = re.compile(r"\((\d[\d.,]*)\)|(\d[\d.,]*)-")
 _OTHER_MARK = {".": ",", ",": "."}
 _GROUPED = {
     mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}([{other}\s'\u2019]\d{{3}})+([{mark}]\d*)?")
@@ -23,9 +25,11 @@ def read_number(cell: Cell, mark: str) -> float | None:
     """With this decimal mark. A missing value is NaN, and what is no number is None."""
     if not isinstance(cell, str):
         return cell
-    text = cell.strip().replace("\N{MINUS SIGN}", "-")
+    text = unicodedata.normalize("NFKC", cell).strip().replace("\N{MINUS SIGN}", "-")
     if text.lower() in _MISSING or _SPREADSHEET_ERROR.fullmatch(text):
         return math.nan
+    if negative := _ACCOUNTANTS_MINUS.fullmatch(text):
+        text = f"-{negative[1] or negative[2]}"
     if _GROUPED[mark].fullmatch(text):
         text = re.sub(rf"[^-\d{mark}]", "", text)
     if _OTHER_MARK[mark] in text or "_" in text:

@@ -49,10 +49,11 @@ def text_encoding(path: Path) -> str:
 
     if path.stat().st_size > MOST_TEXT_BYTES:
         raise HeschlError(f"{path} is over 2 GB of text. Save it as NumPy or netCDF arrays.")
-    found = from_path(path, threshold=1, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    if found is None:
+    found = from_path(path, threshold=1, cp_isolation=["utf_8", "utf_16", "cp1252"])
+    if not found:
         raise HeschlError(f"{path} is not text. Save it as UTF-8.")
-    return "utf-8-sig" if found.encoding == "utf_8" else found.encoding
+    is_utf_8 = any("utf_8" in match.could_be_from_charset for match in found)
+    return "utf-8-sig" if is_utf_8 else found[0].encoding
 
 
 def open_text(path: Path, encoding: str) -> TextIO:

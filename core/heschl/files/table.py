@@ -145,4 +145,6 @@ class Table:
 
 
 def _is_value(cell: str | float) -> bool:
-    return any(read_number(cell, mark) is not None for mark in ".,")
+    """A number with a sign after it, as in 5%, counts: it must be refused, not passed over."""
+    bare = cell.rstrip("%*° ") if isinstance(cell, str) else cell
+    return any(read_number(bare, mark) is not None for mark in ".,")

@@ -163,13 +163,12 @@ def _in_float32(y: NDArray[Any]) -> tuple[torch.Tensor, torch.Tensor, torch.Tens
             y if y.dtype in (np.float32, np.float64) and min(y.strides) > 0 else y.astype(float)
         )
     changes, scale = given - given[0], None
-    values = changes.float()
+    values = changes.sub_(mean := changes.mean(dim=0)).float()
     if not _is_moderate(values):
         require_finite(y, "y_train")
         scale = changes.abs().amax(dim=0).double()
         values = (changes / scale.masked_fill_(scale == 0, 1)).float()
-    mean = values.mean(dim=0)
-    return values.sub_(mean), given[0].double() + (mean if scale is None else mean * scale), scale
+    return values, given[0].double() + mean, scale
 
 
 def _is_moderate(values: torch.Tensor) -> bool:

@@ -82,3 +82,8 @@ def test_listing_imports_nothing_heavy():
     script = "import sys; from heschl.cli.main import main; assert main(['list']) == 0; "
     script += "assert not {'torch', 'numpy', 'xarray', 'matplotlib'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)
+
+
+def test_plugins_load_after_the_backport_of_importlib_metadata():
+    script = "import importlib_metadata, heschl; print(heschl.load_model('mel').name)"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "mel\n"

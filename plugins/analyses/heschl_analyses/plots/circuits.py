@@ -13,7 +13,6 @@ from heschl.result import Result
 from heschl_analyses.plots import style
 
 _NODE_RADIUS = 0.2
-_BOW = 0.16
 _LABEL = {"ha": "center", "va": "center", "size": 8}
 
 
@@ -70,14 +69,14 @@ def plot_circuit(result: Result, *, ax: Axes | None = None) -> Axes:
     ax, numbers = style.axes_or_current(ax), strength_numbers(result)
     if "kind" not in numbers:
         raise HeschlError(f"{result.model} is not a circuit, so it has no regions to draw.")
-    regions = list(numbers.loc[numbers["kind"] == "transit", "target"])
+    regions = _neighbours_together(numbers)
     angles = np.pi / 2 + np.pi * (1 - 2 * np.arange(len(regions))) / len(regions)
     places = dict(zip(regions, np.column_stack([np.cos(angles), np.sin(angles)]), strict=True))
     for region, place in places.items():
         ax.add_patch(Circle(place, _NODE_RADIUS, fill=False, lw=1.2))
         ax.text(place[0], place[1], region, ha="center", va="center")
         own = numbers[(numbers["target"] == region) & numbers["source"].isin([region, ""])]
-        _write(own[own["kind"] != "transit"], place * (1.75, 1.45), ax)
+        _write(own[own["kind"] != "transit"], place * (1.95, 1.55), ax)
     links = numbers[(numbers["source"] != "") & (numbers["source"] != numbers["target"])]
     for (source, target), own in links.groupby(["source", "target"], sort=False):
         start, end = places[source], places[target]
@@ -89,10 +88,21 @@ def plot_circuit(result: Result, *, ax: Axes | None = None) -> Axes:
         ax.add_patch(
             FancyArrowPatch(*ends, arrowstyle="-|>", mutation_scale=12, color="black", lw=1)
         )
-        _write(own, (start + end) / 2 + side * (2 * _BOW, _BOW) + 0.07 * side, ax)
-    ax.set(xlim=(-2.2, 2.2), ylim=(-1.75, 1.6), aspect="equal")
+        _write(own, (start + end) / 2 + side * (0.36, 0.1 + 0.06 * len(own)) + 0.07 * side, ax)
+    ax.set(xlim=(-2.2, 2.2), ylim=(-1.8, 1.5), aspect="equal")
     ax.set_axis_off()
     return ax
+
+
+def _neighbours_together(numbers: pd.DataFrame) -> list[str]:
+    """An order round the circle that follows the connections, so that few of them cross."""
+    waiting = list(numbers.loc[numbers["kind"] == "transit", "target"])
+    links = {frozenset(link) for link in zip(numbers["source"], numbers["target"], strict=True)}
+    order = [waiting.pop(0)]
+    while waiting:
+        order.append(max(waiting, key=lambda region: {order[-1], region} in links))
+        waiting.remove(order[-1])
+    return order
 
 
 def _write(parameters: pd.DataFrame, place: np.ndarray, ax: Axes) -> None:
