@@ -7,8 +7,8 @@ import torch
 from himalaya.backend import set_backend
 from himalaya.kernel_ridge import KernelRidgeCV
 
+from heschl.products import product
 from heschl_metrics import ridge_predict
-from heschl_metrics.products import product
 from heschl_metrics.spectrum import PENALTIES
 from perf.measuring import Report, best_times
 from tests.support import plain_ridge

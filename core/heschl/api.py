@@ -16,7 +16,7 @@ from heschl.contracts.model import MEAN, Pooling
 from heschl.errors import HeschlError
 from heschl.loading import BenchmarkLike, ModelLike, as_candidate, load_benchmark, name_apart
 from heschl.result import Result
-from heschl.scorer import Run
+from heschl.scorer import Run, activations_of
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -74,8 +74,6 @@ def activations(
     device: str | None = None,
 ) -> dict[str, xr.DataArray]:
     """A model's cached activations for sound files or `Sound`s, by layer, in the order given."""
-    from heschl.extraction import extract_sounds
-
     listed = [sounds] if isinstance(sounds, Sound | str | os.PathLike) else list(sounds)
     if not all(isinstance(sound, Sound | str | os.PathLike) for sound in listed):
         raise HeschlError(
@@ -85,7 +83,7 @@ def activations(
     made = [sound if isinstance(sound, Sound) else Sound.from_file(sound) for sound in listed]
     pooling = Pooling(pooling) if isinstance(pooling, str) else pooling
     with as_candidate(model, seed=seed, device=device) as candidate:
-        return extract_sounds(candidate, made, pooling)
+        return activations_of(candidate, made, pooling)
 
 
 def results() -> pd.DataFrame:

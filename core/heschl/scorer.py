@@ -5,6 +5,7 @@ from __future__ import annotations
 import platform
 import time
 from collections.abc import Sequence
+from contextlib import nullcontext
 from datetime import UTC, datetime
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -30,6 +31,17 @@ if TYPE_CHECKING:
 
 _SCORING_LIBRARIES = ("numpy", "scikit-learn", "scipy", "soundfile", "torch")
 _UNVERIFIED = "Unverified: these activations were computed outside Heschl."
+
+
+def activations_of(
+    candidate: Candidate, sounds: Sequence[Sound], pooling: Pooling
+) -> dict[str, xr.DataArray]:
+    """Through the cache. Hugging Face's encoders get quicker kernels; users' code is left alone."""
+    from heschl.extraction import extract_sounds
+    from heschl.products import QuickLinearLayers
+
+    with QuickLinearLayers() if "transformers" in candidate.entry.libraries else nullcontext():
+        return extract_sounds(candidate, sounds, pooling)
 
 
 class Run:
@@ -73,9 +85,7 @@ class Run:
         self, sounds: Sequence[Sound], pooling: Pooling = MEAN
     ) -> dict[str, xr.DataArray]:
         """See `Context.activations`."""
-        from heschl.extraction import extract_sounds
-
-        return extract_sounds(self._candidate, sounds, pooling)
+        return activations_of(self._candidate, sounds, pooling)
 
     def result(self, benchmark: str, metric: str | None = None) -> Result:
         """See `Context.result`."""

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 
 import torch
 
+from heschl.products import product
 from heschl_metrics.arrays import standardised
-from heschl_metrics.products import product
 
 LEAST_RELIABILITY = 0.128
 """Kell's floor: the correlation of 165 values that is just significant."""

@@ -1,5 +1,6 @@
 """A recipe's folder of checkpoints: training what it lacks, and resuming what was interrupted."""
 
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -30,6 +31,8 @@ class Trainer:
     def __init__(self, request: Request, folder: Path, device: str = "auto") -> None:
         self.request, self.recipe, self.folder = request, request.recipe, folder
         self.device = choose_device(device)
+        if "loss" in self.recipe.tasks:
+            raise HeschlError("A run's history has another use for the name loss. Rename the task.")
         self.corpus = Corpus(self.recipe, request.data)
         self._sounds = self.corpus.digest()
         first = dict.fromkeys(list(self.recipe.tasks)[:1], 2)
@@ -68,6 +71,8 @@ class Trainer:
         if not path.exists():
             self._train(job, origin, unfinished)
         unfinished.unlink(missing_ok=True)
+        with suppress(OSError):  # unless other runs are unfinished
+            unfinished.parent.rmdir()
         return checkpoints.read_header(path)
 
     def _origin(self, job: Job) -> str:

@@ -32,6 +32,10 @@ class SimulatedKumar(CircuitBenchmark):
     def __init__(self, family: Literal["serial", "parallel"], group: int = 0) -> None:
         self._family, self._group = family, group
 
+    def fingerprint(self) -> str:
+        """Not of the numbers, whose last bits differ between machines."""
+        return f"{self._family} group {self._group}"
+
     def read(self) -> dict[str, Recording]:
         return {f"subject {at + 1}": self._subject(at) for at in range(len(PUBLISHED["HG -> PT"]))}
 

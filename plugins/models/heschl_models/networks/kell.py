@@ -11,6 +11,7 @@ from torch import nn
 from torch.nn import functional
 
 from heschl.audio import cochlea
+from heschl.errors import HeschlError
 from heschl.files.settings import Section
 from heschl.wrapping.layer import Layer
 from heschl_models.networks.kell_parts import Convolution, Pooling, ResponseNorm, output_size
@@ -104,6 +105,8 @@ class Kell(Network):
                     self.add_module(name, module)
                     self._shared.append(name)
                     self._depth_of[name] = depth
+            if hasattr(self, task):
+                raise HeschlError(f"torch has another use for the name {task!r}. Rename the task.")
             self.add_module(task, nn.Sequential(own))
 
     def front_end(self, waves: torch.Tensor) -> torch.Tensor:
