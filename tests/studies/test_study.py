@@ -124,3 +124,35 @@ def test_a_study_over_time_is_cut_at_the_onset_and_binned():
     found = heschl.load_benchmark(study).responses()
     np.testing.assert_allclose(found.values[3, 0], 3 + np.arange(25) / 25 + 0.015)
     assert heschl.score("mel", study).metric == "lagged-ridge"
+
+
+def study_with_times(times, form, rate=100):
+    """Each response is its sound's number, plus the true time in seconds."""
+    sounds = studies.staged_sounds()[0][:16]
+    export_sounds(sounds, Path("sounds"))
+    ids, true = [sound.id for sound in sounds], -0.2 + np.arange(len(times)) / 100
+    values = np.arange(16)[:, None] + true
+    more = f"[timecourse]\nrate = {rate}"
+    if form == "table":
+        columns = {"stimulus_id": np.repeat(ids, len(times)), "time": np.tile(times, 16)}
+        pd.DataFrame({**columns, "e1": values.ravel()}).to_csv("responses.csv", index=False)
+        return heschl.load_benchmark(toml(more=more))
+    np.savez("r.npz", stimulus_id=ids, responses=values[:, None], time=times)
+    axes = ["stimulus", "target", "time"]
+    return heschl.load_benchmark(toml(responses="r.npz", axes=axes, more=more))
+
+
+@pytest.mark.parametrize("form", ["table", "arrays"])
+@pytest.mark.parametrize("step", [0.01, 10, 1], ids=["seconds", "milliseconds", "samples"])
+def test_times_before_the_onset_need_no_stated_start(step, form):
+    found = study_with_times(np.arange(-20, 130) * step, form).responses()
+    np.testing.assert_allclose(found.values[3, 0], 3 + np.arange(25) / 25 + 0.015)
+
+
+@pytest.mark.parametrize(
+    ("times", "rate", "cause"),
+    [(np.arange(150) / 100, 200, "Mend `rate`"), (np.r_[:50, 60:160] / 100, 100, "even steps")],
+)
+def test_times_that_contradict_the_rate_are_refused(times, rate, cause):
+    with pytest.raises(heschl.HeschlError, match=cause):
+        study_with_times(times, "table", rate).responses()

@@ -42,6 +42,11 @@ def to_float64(array: NDArray[Any], device: torch.device) -> torch.Tensor:
     return torch.from_numpy(np.array(array, np.float64, order="C")).to(device)
 
 
+def convert(tensor: torch.Tensor, like: torch.Tensor) -> torch.Tensor:
+    """Change the precision and then the device, since MPS can't receive a float64."""
+    return tensor.to(like.dtype).to(like.device)
+
+
 def centred(values: torch.Tensor) -> torch.Tensor:
     """Remove each column's mean, in place. A constant column becomes exactly 0."""
     values -= values[0].clone()

@@ -6,6 +6,8 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from heschl_metrics.arrays import convert
+
 
 @dataclass(frozen=True)
 class Baseline:
@@ -53,8 +55,3 @@ class Baseline:
     def removed_from_columns(self, gram: torch.Tensor) -> torch.Tensor:
         """A `(row, train)` matrix of inner products, as if the training rows had lost theirs."""
         return gram - (gram @ self.averager.T) @ self.train.T
-
-
-def convert(tensor: torch.Tensor, like: torch.Tensor) -> torch.Tensor:
-    """Change the precision and then the device, since MPS can't receive a float64."""
-    return tensor.to(like.dtype).to(like.device)

@@ -30,6 +30,17 @@ def weighted_r2(
     return covariance.clamp_min_(0).square_().div_(variances).clamp_max_(1)
 
 
+def weighted_r2_over_time(
+    predicted: torch.Tensor, measured: torch.Tensor, counts: torch.Tensor
+) -> torch.Tensor:
+    """`(weighting, target)`: squared r over sounds and time, with each sound counted so often."""
+    p, y = (at / at.abs().amax(dim=(0, 1)).clamp_min(1e-30) for at in (predicted, measured))
+    shares = counts / counts.sum(dim=1, keepdim=True).clamp_min(1)
+    mean_p, mean_y, pp, yy, py = (shares @ at.mean(dim=1) for at in (p, y, p * p, y * y, p * y))
+    variances = ((pp - mean_p**2) * (yy - mean_y**2)).clamp_min(1e-14)
+    return ((py - mean_p * mean_y).clamp_min(0).square() / variances).clamp_max(1)
+
+
 def reliability(repetitions: torch.Tensor) -> torch.Tensor:
     """`(target,)`: the reliability of the mean of `(repetition, sound, target)` values.
 

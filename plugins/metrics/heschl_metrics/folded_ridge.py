@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from heschl.devices import float64_device
 from heschl.products import product
-from heschl_metrics.baseline import convert
+from heschl_metrics.arrays import convert
 from heschl_metrics.spectrum import PENALTIES
 
 _TARGETS_A_CHUNK = 256

@@ -17,7 +17,7 @@ from heschl.responses import average_repetitions
 from heschl.sampling import Resamples, Split
 from heschl_metrics.aligned import Aligned
 from heschl_metrics.arrays import require_finite
-from heschl_metrics.explained_variance import median
+from heschl_metrics.explained_variance import median, weighted_r2_over_time
 from heschl_metrics.folded_ridge import fit_by_folds, principal_axes
 from heschl_metrics.grouping import Grouping, Summary, evaluation_of
 from heschl_metrics.ridge_r2 import BOOTSTRAP_STRETCH
@@ -150,7 +150,7 @@ class _Timecourses:
         by_lag = (weights * (flat.T @ flat / len(flat) @ weights)).sum(dim=1).clamp_min(0).sqrt()
         shown = [split.test.index(name) for name in self.examples(split)]
         example = torch.stack([y_test[shown], predicted[shown]])
-        r2 = _weighted_r2(predicted, y_test, y_test.new_tensor(self._counts[:, test]))
+        r2 = weighted_r2_over_time(predicted, y_test, y_test.new_tensor(self._counts[:, test]))
         return _Fit(fit.error, r2, by_lag * self._scale, example * self._scale)
 
     def _folds(self, split: Split) -> NDArray[np.intp]:
@@ -190,17 +190,6 @@ def _less_training_mean(
     own = values[train]
     mean = own.mean(dim=0)
     return own.sub_(mean), values[test].sub_(mean)
-
-
-def _weighted_r2(
-    predicted: torch.Tensor, measured: torch.Tensor, counts: torch.Tensor
-) -> torch.Tensor:
-    """`(weighting, target)`: squared r over sounds and time, with each sound counted so often."""
-    p, y = (at / at.abs().amax(dim=(0, 1)).clamp_min(1e-30) for at in (predicted, measured))
-    shares = counts / counts.sum(dim=1, keepdim=True).clamp_min(1)
-    mean_p, mean_y, pp, yy, py = (shares @ at.mean(dim=1) for at in (p, y, p * p, y * y, p * y))
-    variances = ((pp - mean_p**2) * (yy - mean_y**2)).clamp_min(1e-14)
-    return ((py - mean_p * mean_y).clamp_min(0).square() / variances).clamp_max(1)
 
 
 def _better(a: _Fit, b: _Fit) -> _Fit:

@@ -21,8 +21,7 @@ from numpy.typing import ArrayLike, NDArray
 from heschl.devices import choose_device, full_precision
 from heschl.errors import HeschlError
 from heschl.products import product
-from heschl_metrics.arrays import as_matrix, require_finite, require_same_rows
-from heschl_metrics.baseline import convert
+from heschl_metrics.arrays import as_matrix, convert, require_finite, require_same_rows
 from heschl_metrics.spectrum import PENALTIES, Features, Spectrum
 
 _BLOCK_ELEMENTS = {"cpu": 2**19, "cuda": 2**27, "mps": 2**23}  # on a CPU, about its cache

@@ -17,7 +17,7 @@ from heschl.files.table import STIMULUS_COLUMN, Table
 from heschl.problems import Problems
 from heschl_benchmarks.confounds import read_confounds
 from heschl_benchmarks.continuous.study_file import ContinuousFile, RunKeys
-from heschl_benchmarks.studies.volumes import open_image
+from heschl_benchmarks.studies.volumes import image_stem, open_image
 
 RAMP_SECONDS = 6
 _FEWEST_SCANS = 8
@@ -88,7 +88,7 @@ def read_run(keys: RunKeys, study: ContinuousFile, lengths: Mapping[str, float])
 
 def _repetition_time(path: Path, header: Any) -> float:
     """BIDS's sidecar has the last word, since converters often leave 1 in the header."""
-    sidecar = path.with_name(f"{path.name[: path.name.lower().rfind('.nii')]}.json")
+    sidecar = path.with_name(f"{image_stem(path)}.json")
     seconds = float(header.get_zooms()[3]) * _IN_SECONDS.get(header.get_xyzt_units()[1], 0)
     with suppress(OSError, ValueError, KeyError, TypeError):
         seconds = float(json.loads(sidecar.read_bytes())["RepetitionTime"])

@@ -3,12 +3,10 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
 import xarray as xr
 
 from heschl.audio.folders import matched, readable_sounds, sound_files
 from heschl.audio.sounds import Sound
-from heschl.errors import HeschlError
 from heschl.files.arrays import ARRAY_SUFFIXES
 from heschl.files.paths import file_and_part
 from heschl.files.settings import validated
@@ -19,8 +17,8 @@ from heschl_benchmarks.studies import presentations, targets
 from heschl_benchmarks.studies.from_arrays import from_arrays
 from heschl_benchmarks.studies.from_table import from_table, presentation_labels
 from heschl_benchmarks.studies.long_form import folded
+from heschl_benchmarks.studies.moments import in_time
 from heschl_benchmarks.studies.study_file import StudyFile, study_keys
-from heschl_benchmarks.timecourses import RATE, binned
 
 
 @dataclass(frozen=True)
@@ -60,7 +58,7 @@ def assemble(path: Path, *, is_scored: bool = True) -> Assembly:
                 responses = presentations.with_groups(responses, ids, study, problems)
             with problems.gathering():
                 design_of(responses)
-        responses = targets.scorable(_in_time(responses, study, sounds))
+        responses = targets.scorable(in_time(responses, study, sounds))
         responses = targets.with_one_spelling(responses, study.primary)
     problems.raise_any()
     return Assembly(study, files, sounds, responses.assign_attrs(score_over="targets"))
@@ -77,24 +75,3 @@ def _read(study: StudyFile, ids: list[str], problems: Problems) -> xr.DataArray:
 
         return from_images(path, study, rows, ids, problems)
     return from_table(study.responses, problems)
-
-
-def _in_time(responses: xr.DataArray, study: StudyFile, sounds: list[Sound]) -> xr.DataArray:
-    """Keep the moments that every presentation has, and average them unless they are wanted."""
-    if "time_bin" not in responses.dims:
-        if study.timecourse:
-            raise HeschlError(
-                f"[timecourse] is given, but {study.responses} has no time. Add a column `time`, "
-                'or an axis "time".'
-            )
-        return responses
-    recorded = np.isfinite(responses.values).any(axis=1).all(axis=0)
-    last = np.flatnonzero(recorded).max(initial=0)
-    responses = responses.isel(time_bin=slice(last + 1))
-    if study.timecourse:
-        responses = binned(responses, study.timecourse.rate, study.timecourse.start, sounds)
-        notes = [f"Each sound's first {responses.sizes['time_bin'] / RATE:g} s are scored."]
-    else:
-        responses = responses.mean("time_bin", skipna=False, keep_attrs=True)
-        notes = [f"Responses are averaged over {last + 1} moments."] * bool(last)
-    return responses.assign_attrs(notes=[*responses.attrs.get("notes", ()), *notes])

@@ -8,6 +8,7 @@ import xarray as xr
 
 from heschl.errors import HeschlError, some_of
 from heschl.files.arrays import STIMULUS_VARIABLE, Arrays
+from heschl.files.numbers import is_number
 from heschl.files.paths import file_and_part
 from heschl_benchmarks.studies.from_table import ROW_LABELS
 
@@ -16,6 +17,7 @@ _TARGET_LABELS = {
     "region": ("region", "regions", "roi"),
     "subject": ("subject", "subjects", "animal"),
 }
+_TIMES = ("time_bin_start", "time", "times", "time_s", "time_ms", "t", "time_bin")
 
 
 def from_arrays(
@@ -58,6 +60,8 @@ def from_arrays(
         {label: ("presentation", values) for label, values in rows.items()}
         | {label: ("neuroid", values) for label, values in targets.items() if values}
     )
+    if "time_bin" in axes and (times := along("time_bin", _TIMES)) and all(map(is_number, times)):
+        responses = responses.assign_coords(time_bin=np.array(times, float))
     if "repetition" not in responses.dims:
         return responses
     count = responses.sizes["repetition"]

@@ -12,7 +12,7 @@ def folded(responses: xr.DataArray) -> xr.DataArray:
     if "time" in responses.coords:
         moments = sorted(set(responses["time"].values.tolist()))
         responses = _spread(responses, "time", moments).rename(time="time_bin")
-        responses = responses.drop_vars("time_bin").transpose("presentation", "neuroid", ...)
+        responses = responses.transpose("presentation", "neuroid", ...)
     if "subject" in responses.coords and responses["subject"].dims == ("presentation",):
         subjects = natural_order(responses["subject"].values)
         spread, each = _spread(responses, "subject", subjects), []
@@ -32,8 +32,8 @@ def row_labels(responses: xr.DataArray, *names: str) -> list[tuple[str, ...]]:
 
 
 def _spread(responses: xr.DataArray, label: str, values: list[object] | list[str]) -> xr.DataArray:
-    others = {"stimulus_id": 0, "repetition": 0, "subject": 0}.keys() - {label}
-    keys = row_labels(responses, *sorted(others, key=lambda name: name != "stimulus_id"))
+    others = (name for name in ("stimulus_id", "repetition", "subject") if name != label)
+    keys = row_labels(responses, *others)
     distinct = {key: at for at, key in enumerate(dict.fromkeys(keys))}
     place_of = {value: at for at, value in enumerate(values)}
     place = ([distinct[key] for key in keys], [place_of[at] for at in responses[label].values])

@@ -44,8 +44,8 @@ class Timecourse(Section):
     """When the samples of time-resolved responses were taken."""
 
     rate: PositiveFloat
-    start: float = 0
-    """The time of the first sample, in seconds from the sound's onset."""
+    start: float | None = None
+    """The time of the first sample, in seconds from the onset. By default, the file's own."""
 
 
 class StudyFile(CardKeys, VolumeKeys):

@@ -87,6 +87,11 @@ def is_image(path: Path) -> bool:
     return path.name.lower().endswith((".nii", ".nii.gz")) and not path.name.startswith(".")
 
 
+def image_stem(path: Path) -> str:
+    """Its name without `.nii` or `.nii.gz`."""
+    return path.name[: path.name.lower().rfind(".nii")]
+
+
 def open_image(path: Path) -> Any:
     """Its file stays open, or each read of a compressed one would start from the top."""
     with reading(existing(path), "NIfTI"):
@@ -107,9 +112,7 @@ def from_images(
             raise HeschlError(f"{place} holds no NIfTI images. Name a file of responses.")
         voxels = Voxels(keys, paths[0])
         each = [voxels.read(path) for path in paths]
-        names = matched(
-            (at.name[: at.name.lower().rfind(".nii")] for at in paths), ids, place, problems
-        )
+        names = matched(map(image_stem, paths), ids, place, problems)
         rows = {
             "stimulus_id": [name for name, own in zip(names, each, strict=True) for _ in own],
             "repetition": [str(at) for own in each for at in range(len(own))],
