@@ -1,10 +1,10 @@
 """Comparisons of small tables of results. A table with no variation correlates 0 with any other."""
 
+import math
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.stats import rankdata
 
 from heschl.contracts.metric import SimilarityMetric
 from heschl.errors import HeschlError, NotApplicableError
@@ -78,9 +78,21 @@ def _without_rounding(values: NDArray[Any]) -> NDArray[Any]:
 
 
 def _pearson(a: NDArray[Any], b: NDArray[Any]) -> float:
-    a, b = _without_rounding(a), _without_rounding(b)
-    return float(np.corrcoef(a, b)[0, 1]) if np.ptp(a) and np.ptp(b) else 0.0
+    return _correlation(_without_rounding(a), _without_rounding(b))
 
 
 def _spearman(a: NDArray[Any], b: NDArray[Any]) -> float:
-    return _pearson(rankdata(_without_rounding(a)), rankdata(_without_rounding(b)))
+    return _correlation(_ranks(_without_rounding(a)), _ranks(_without_rounding(b)))
+
+
+def _correlation(a: NDArray[Any], b: NDArray[Any]) -> float:
+    a, b = a - a[0], b - b[0]  # a constant is then exactly 0
+    a, b = a - a.sum() / len(a), b - b.sum() / len(b)
+    lengths = math.sqrt((a @ a) * (b @ b))
+    return min(1.0, max(-1.0, float(a @ b) / lengths)) if lengths else 0.0
+
+
+def _ranks(values: NDArray[Any]) -> NDArray[Any]:
+    """Ties share their mean rank. A bootstrap calls this so often that scipy's overhead tells."""
+    ordered = np.sort(values)
+    return (ordered.searchsorted(values, "left") + ordered.searchsorted(values, "right")) / 2

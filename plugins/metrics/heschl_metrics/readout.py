@@ -10,7 +10,6 @@ from threadpoolctl import threadpool_limits
 
 INVERSE_PENALTY = 0.01
 _TOLERANCE = 1e-6  # tight enough that the answer is the optimum, not the solver's path to it
-_MOST_ITERATIONS = 5_000
 
 
 def class_probabilities(
@@ -25,7 +24,7 @@ def class_probabilities(
     test = scaler.transform(x_test.astype(np.float64))
     if train.shape[1] > len(train):
         train, test = _within_training_span(train, test)
-    classifier = LogisticRegression(C=INVERSE_PENALTY, tol=_TOLERANCE, max_iter=_MOST_ITERATIONS)
+    classifier = LogisticRegression(C=INVERSE_PENALTY, tol=_TOLERANCE, solver="newton-cg")
     with threadpool_limits(1):  # at this size, threads cost more than they give
         return np.asarray(classifier.fit(train, labels).predict_proba(test))
 
