@@ -1,13 +1,14 @@
 """Scores the baselines, and publishes their results. `make baselines` runs this.
 
-Name some of the models to redo only those. Results that are stored and current are reused.
+Name some of the models to redo only those. A result that is current is reused, whether it is
+published or in the user's store.
 """
 
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from heschl import progress, registry
+from heschl import progress, registry, store
 from heschl.cli import terminal
 from heschl.data.datasets import is_at_hand
 from heschl.errors import HeschlError
@@ -16,7 +17,7 @@ from heschl.scorer import Run
 from heschl_analyses.training.recipe import load_request
 from heschl_analyses.training.trainer import Trainer
 from heschl_benchmarks.voxels import ARCHIVE
-from heschl_leaderboard.published import publish
+from heschl_leaderboard.published import FOLDER, publish
 
 BASELINES = (
     "mel",
@@ -66,10 +67,18 @@ def benchmarks_for(model: str) -> list[str]:
 
 def redo(models: Sequence[str]) -> None:
     """Each model's results are replaced together, once all of them are in."""
+    published = {(at.model, at.key): at for at in store.stored_results(FOLDER)}
     for name in models:
         model = load_model(_checkpoint(name) if name in TRAINED else name, device="auto")
         benchmarks = CIRCUITS.get(name) or benchmarks_for(name)
-        publish([Run(model, load_benchmark(at), None).score() for at in benchmarks])
+        runs = [Run(model, load_benchmark(at), None) for at in benchmarks]
+        keys, results = {run.key for run in runs}, []
+        for run in runs:
+            kept = published.get((name, run.key or ""))
+            if kept is None or any(at.key not in keys for at in kept.provenance.dependencies):
+                kept = run.score()
+            results.append(kept)
+        publish(results)
         terminal.say(f"Published {name}.")
 
 

@@ -6,7 +6,7 @@ import pytest
 
 import heschl
 from heschl import store
-from heschl_leaderboard import published
+from heschl_leaderboard import baselines, published
 from heschl_leaderboard.baselines import BASELINES, CIRCUITS, TRAINED, benchmarks_for
 from heschl_leaderboard.board import export
 from heschl_leaderboard.board.entries import entries_from
@@ -121,6 +121,21 @@ def test_a_published_score_is_what_the_scorer_gives_now():
     shipped, fresh = published_results()["mel", RANKED[0]], heschl.score("mel", RANKED[0])
     assert shipped.provenance.data_fingerprint == fresh.provenance.data_fingerprint
     assert abs(shipped.evaluation.score.minus(fresh.evaluation.score).ci[1]) < 1e-4
+
+
+def test_redoing_baselines_scores_only_what_is_missing_or_outdated(monkeypatch, tmp_path):
+    for module in (published, baselines):
+        monkeypatch.setattr(module, "FOLDER", tmp_path / "published")
+    monkeypatch.setattr(baselines, "benchmarks_for", lambda _: ["simulated-voxels"])
+    outdated = heschl.score("mel", "simulated-voxels").model_copy(update={"key": "outdated"})
+    published.publish([outdated])
+    baselines.redo(["mel"])
+    (current,) = store.stored_results(published.FOLDER)
+    assert current.key != "outdated"
+    monkeypatch.setenv("HESCHL_HOME", str(tmp_path / "another machine"))
+    baselines.redo(["mel"])
+    assert store.stored_results(published.FOLDER) == [current]
+    assert heschl.results().empty
 
 
 def test_a_trained_baseline_has_its_recipe_and_no_score_on_what_it_heard():
