@@ -254,7 +254,12 @@ def test_someone_elses_safetensors_get_advice(cli):
 @pytest.mark.data("digits", "gtzan60", "tess24")
 @pytest.mark.parametrize(
     ("name", "run"),
-    [("kell2018", "branch3"), ("thompson2019", "b"), ("vogelsang", "only-full-fold1")],
+    [
+        ("kell2018", "branch3"),
+        ("thompson2019", "b"),
+        ("thompson2019", "a-to-b-freeze-trained"),
+        ("vogelsang", "only-full-fold1"),
+    ],
 )
 def test_the_small_settings_beat_chance_clearly(cli, name, run):
     (record,) = cli("train", name, "--small", "--only", run, "--json").records

@@ -35,6 +35,7 @@ def learning_figure(numbers: pd.DataFrame) -> Drawn:
                 run["epoch"], run["value"], ".-", color=style.COLOURS[0], alpha=0.5, lw=0.8, ms=2
             )
         ax.set(xlabel="epoch", ylabel=_ACCURACY, ylim=(0, 1))
+        ax.locator_params("x", integer=True)
     return figure, numbers
 
 

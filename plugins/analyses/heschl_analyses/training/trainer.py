@@ -131,6 +131,9 @@ class Trainer:
                 network.stages()[: job.copied], source.network.stages(), strict=False
             ):
                 ours.load_state_dict(theirs.state_dict())
+            # Random outputs on trained features err so widely that the first steps kill the units.
+            for weights in network.stages()[-1].parameters():
+                torch.nn.init.zeros_(weights)
         return network, heard
 
     def _card(self, job: Job, label: str, epochs: int) -> ModelCard:
