@@ -60,7 +60,7 @@ def compare_pairs(pairs: Sequence[tuple[Result, Result]]) -> list[Comparison]:
     """Compare the given pairs, with Holm's correction over them."""
     require_comparable([result for pair in pairs for result in pair])
     differences = [_difference(a, b) for a, b in pairs]
-    if pairs[0][0].metric_card.kind == "evidence":
+    if any(a.metric_card.kind == "evidence" for a, _ in pairs):
         return _of_circuits(pairs, differences)
     corrected = holm([p_value(difference) for difference in differences])
     return [

@@ -91,7 +91,7 @@ def test_a_model_that_breaks_its_description_is_caught():
 
 
 @pytest.mark.parametrize(
-    "card", [{"ranked": True, "realism": "simulated"}, {"name": "../x"}, {"rankd": 1}]
+    "card", [{"ranked": True, "realism": "simulated"}, {"name": "two\nlines"}, {"rankd": 1}]
 )
 def test_cards_are_validated_when_declared(card):
     with pytest.raises(pydantic.ValidationError):

@@ -65,7 +65,7 @@ def test_a_result_of_format_1_opens_whole(home):
     stored = Path(__file__).parent / "stored" / "format-1"
     shutil.copytree(stored, home / "results" / "loudness")
     (result,) = store.stored_results()
-    assert json.loads(result.model_dump_json()) == json.loads(
+    assert json.loads(result.model_dump_json(exclude_unset=True)) == json.loads(
         next(stored.glob("*.json")).read_text()
     )
     assert float(result.detail["score"].median()) == pytest.approx(result.score)
@@ -137,7 +137,8 @@ def test_compare_from_python_and_the_command_line(cli, install):
     assert record["difference"] == pytest.approx(scores[0] - scores[1])
     assert (record["verdict"], record["data"]) == ("better", "simulated")
     assert "a is better" in cli(*command).out
-    (graded,) = cli(*command, "--metric", "bayes-factor", "--json").records
+    graded, *standings = cli(*command, "--metric", "bayes-factor", "--json").records
+    assert [at["kind"] for at in standings] == ["model", "model"]
     assert graded["groups"]["early"]["grade"] is not None
     assert graded["groups"]["late"]["grade"] is None
     assert "log BF" in cli(*command, "--metric", "bayes-factor").out

@@ -3,6 +3,7 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.linear_model import Ridge, RidgeCV
 
 import heschl
 from heschl_metrics import ridge, ridge_predict
@@ -55,8 +56,12 @@ def test_many_targets_take_the_triangular_path_to_the_same_answer(dtype):
     rng = np.random.default_rng(1)
     y = x @ rng.normal(size=(30, 600)) + rng.normal(size=(12, 600)) * np.geomspace(1, 30, 600)
     y = y.astype(dtype)
-    expected = plain_ridge.fit(x, y.astype(float)).predict(x_test)
-    np.testing.assert_allclose(ridge_predict(x, y, x_test), expected, atol=2e-4 * y.std())
+    penalties, exact = PENALTIES * x.var(axis=0, ddof=1).sum(), y.astype(float)
+    errors = RidgeCV(penalties, store_cv_results=True).fit(x, exact).cv_results_.mean(axis=0).T
+    each = np.array([Ridge(penalty).fit(x, exact).predict(x_test) for penalty in penalties])
+    gaps = np.abs(each - ridge_predict(x, y, x_test)).max(axis=1)
+    is_best = errors < errors.min(axis=0) * (1 + 1e-6)  # float32 can't tell closer errors apart
+    assert (is_best & (gaps < 1e-5 * y.std())).any(axis=0).all()
 
 
 @pytest.mark.parametrize("scale", [1e-25, 1e25])

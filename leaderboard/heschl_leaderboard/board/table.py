@@ -75,13 +75,17 @@ class Table:
         return self.columns[key]
 
     def ordered(self, column: Column) -> list[Entry]:
-        """Highest score first; then the flagged models; then those with no score."""
+        """Highest score first; then the flagged models; then those with no score.
 
-        def place(entry: Entry) -> tuple[bool, bool, float]:
-            score = column.cells[entry.slug].score
+        Equal places go by the brain score, as they do when a browser sorts the page.
+        """
+
+        def place(entry: Entry, by: Column) -> tuple[bool, bool, float]:
+            score = by.cells[entry.slug].score
             return score is None, bool(entry.flags), -score.value if score else 0
 
-        return sorted(self.entries, key=place)
+        brain = self.columns[DEFAULT_COLUMN]
+        return sorted(self.entries, key=lambda entry: (place(entry, column), place(entry, brain)))
 
     def _examples(self) -> Iterator[Result]:
         """For each benchmark, a result of the edition to show: the latest, official if any is."""

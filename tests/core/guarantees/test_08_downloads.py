@@ -167,11 +167,11 @@ def test_a_manifest_from_a_spreadsheet_reads_the_same():
         read_manifest(Path("m.tsv"))
 
 
-def test_every_shipped_file_is_pinned_but_for_the_archive():
+def test_every_shipped_file_is_pinned_but_for_those_with_no_published_sha256():
     unpinned = {
         entry.card.name
         for entry in installed().datasets
         for file in read_manifest(entry.manifest)
         if not (file.sha256 and re.match(r"https://.*/[0-9a-f]{40}/", file.url))
     }
-    assert unpinned == {"nh2015-archive"}
+    assert unpinned == {"nh2015-archive", "kell2018-weights"}  # the second is checked by git ids
