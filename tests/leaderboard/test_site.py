@@ -39,6 +39,12 @@ def test_every_link_and_picture_is_in_the_site(published_site):
             assert (page.parent / link.path).exists(), (page, link)
 
 
+def test_no_figure_shows_unparsed_mathematics(published_site):
+    figures = list(published_site.rglob("*.svg"))
+    assert figures
+    assert not [path for path in figures if "mathdefault" in path.read_text()]
+
+
 def test_sorting_searching_and_filtering_live_in_the_url(page, published_site):
     table = Table(board_entries(with_local=False))
     page.goto((published_site / "index.html").as_uri())

@@ -5,6 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 from matplotlib.axes import Axes
+from matplotlib.ticker import EngFormatter
 
 from heschl.evaluation import Z_95, Estimate
 from heschl_analyses.plots import style
@@ -74,5 +75,6 @@ def _scatter(
         ax.axhline(category, color=style.REFERENCE_COLOUR, linestyle=":", label=CATEGORY_ONLY)
     if label == "parameters":
         ax.set_xscale("symlog", linthresh=1e5, linscale=0.6)
+        ax.xaxis.set_major_formatter(EngFormatter(sep=""))
         ax.set_xlim(-3e4, 3 * max(1e6, *(point.x for point in points)))
     ax.set(xlabel=label, ylabel="brain score")

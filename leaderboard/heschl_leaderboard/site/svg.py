@@ -12,10 +12,12 @@ _THEMED = {
     "#000000": "var(--ink)",
     style.REFERENCE_COLOUR: "var(--muted)",
     "#ffffff": "var(--paper)",
+    style.COLOURS[0].lower(): "var(--blue)",
 }
 _THEME = (
-    "<style>svg{--ink:#1b2430;--muted:#566272;--paper:#fff;fill:var(--ink)}"
-    "@media(prefers-color-scheme:dark){svg{--ink:#e4e9f0;--muted:#9ba8b9;--paper:#171d26}}"
+    "<style>svg{--ink:#1b2430;--muted:#566272;--paper:#fff;--blue:#0072b2;fill:var(--ink)}"
+    "@media(prefers-color-scheme:dark)"
+    "{svg{--ink:#e4e9f0;--muted:#9ba8b9;--paper:#171d26;--blue:#2f8fe0}}"
     "text{font-family:system-ui,sans-serif!important}</style>"
 )
 

@@ -88,7 +88,8 @@ def plot_circuit(result: Result, *, ax: Axes | None = None) -> Axes:
         ax.add_patch(
             FancyArrowPatch(*ends, arrowstyle="-|>", mutation_scale=12, color="black", lw=1)
         )
-        _write(own, (start + end) / 2 + side * (0.36, 0.1 + 0.06 * len(own)) + 0.07 * side, ax)
+        room = (0.52, 0.17 + 0.06 * len(own)) if len(own) > 1 else (0.25, 0.2)
+        _write(own, (start + end) / 2 + side * room, ax)
     ax.set(xlim=(-2.2, 2.2), ylim=(-1.8, 1.5), aspect="equal")
     ax.set_axis_off()
     return ax

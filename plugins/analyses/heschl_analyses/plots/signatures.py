@@ -84,6 +84,7 @@ def plot_brain_ratios(result: Result, *, ax: Axes | None = None) -> Axes:
     ax.errorbar(places, numbers["value"], style.error_bars(numbers), fmt="o", color="black", lw=1)
     style.slanted_ticks(ax, numbers["region"])
     _ratio_axis(ax)
+    ax.yaxis.set_major_locator(LogLocator(2))
     return ax
 
 
