@@ -3,6 +3,7 @@
 It downloads nothing: the benchmark is simulated, and the Hugging Face encoders are tiny and random.
 """
 
+import io
 import os
 import sys
 import tempfile
@@ -78,7 +79,7 @@ def compare_devices(device: str) -> Iterator[Row]:
 
 def _cases(folder: Path) -> Iterator[tuple[str, str, Callable[[str], Any]]]:
     network, hear = str(folder / "network.py"), folder / "tiny_hear.py"
-    with redirect_stdout(None):
+    with redirect_stdout(io.StringIO()):
         command_line(["new", "model", network])
     for family in FAMILIES:
         save_tiny_encoder(family, folder / family)
