@@ -17,6 +17,14 @@ def bands(wave):
     return {"linear": power.T, "log": np.log(power.T + 1e-6)}
 
 
+def averaged(layers):
+    return {name: frames.mean(axis=-1, dtype=float) for name, frames in layers.items()}
+
+
+def score_inside(function):
+    return heschl.score(heschl.FunctionModel(function, RATE, batched=False), "simulated-voxels")
+
+
 def save_netcdf(path, stimulus_id, **layers):
     variables = {name: (("sound", f"{name}_unit"), values) for name, values in layers.items()}
     xr.Dataset(variables, {"stimulus_id": ("sound", stimulus_id)}).to_netcdf(path)
@@ -41,11 +49,12 @@ def outside(cli):
 @pytest.mark.parametrize("file", SAVERS)
 def test_features_give_the_models_own_score(cli, outside, file):
     names, layers = outside
-    SAVERS[file](file, stimulus_id=names, **{at: own.mean(axis=2) for at, own in layers.items()})
-    own = heschl.score(heschl.FunctionModel(bands, RATE, batched=False), "simulated-voxels")
+    SAVERS[file](file, stimulus_id=names, **averaged(layers))
     (record,) = cli("score", f"features:{file}", "-b", "simulated-voxels", "--json").records
-    assert record["score"] == pytest.approx(own.score, abs=1e-4)
-    assert record["layers"] == pytest.approx(own.layers, abs=1e-4)
+    # Both take the same average: its last bit can choose the layer of a voxel that none predicts.
+    own = score_inside(lambda wave: averaged(bands(wave)))
+    assert record["score"] == pytest.approx(own.score, abs=1e-6)
+    assert record["layers"] == pytest.approx(score_inside(bands).layers, abs=1e-4)
     assert not record["verified"]
 
 
@@ -54,7 +63,7 @@ def test_features_with_time_give_any_pooling(outside):
     np.savez("a.npz", stimulus_id=names, axes="stimulus unit time", frame_rate=25, **layers)
     sounds = heschl.load_benchmark("simulated-voxels").stimuli()[:3]
     model = heschl.FunctionModel(bands, RATE, batched=False)
-    for pooling in ("mean-abs", heschl.Pooling("series", 5)):
+    for pooling in ("mean", "mean-abs", heschl.Pooling("series", 5)):
         ours, theirs = (heschl.activations(at, sounds, pooling) for at in (model, "features:a.npz"))
         np.testing.assert_allclose(ours["log"], theirs["log"], rtol=1e-4, atol=1e-5)
 
