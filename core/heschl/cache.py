@@ -66,9 +66,9 @@ def cache_use() -> CacheUse:
 
 def clear_cache() -> None:
     """Delete all cached activations. Data and results stay."""
-    if _root().exists():
-        for folder in _root().iterdir():
-            shutil.rmtree(folder)
+    for path in _root().glob("*"):
+        if path.is_dir():
+            shutil.rmtree(path)
 
 
 def _root() -> Path:

@@ -9,6 +9,7 @@ from heschl.candidate import Candidate
 from heschl.contracts.model import MEAN, Activations, Description, Waves
 from heschl.errors import HeschlError, blame, some_of
 from heschl.fingerprints.probe import differing_layers
+from heschl.wrapping.clicks import misplaced_clicks
 
 _SHORTEST_SECONDS = 0.23  # the briefest tones of the timbre benchmark
 
@@ -26,7 +27,10 @@ class CheckReport:
 
 
 def check_model(candidate: Candidate) -> CheckReport:
-    """Look for non-determinism, batch dependence and non-finite values. Nothing is cached."""
+    """Look for non-determinism, batch dependence, non-finite values and misplaced frames.
+
+    Nothing is cached.
+    """
     description = candidate.describe()
     rate = description.sample_rate
 
@@ -58,6 +62,17 @@ def check_model(candidate: Candidate) -> CheckReport:
             f"Non-finite: {some_of(broken)} gave NaN or infinite activations for silence, which "
             "many sounds contain. Look for a logarithm of zero or a division by zero."
         )
+    timed = [layer for layer in description.layers if layer.frame_rate]
+    if timed and not problems:
+        with blame(f"{candidate.name} failed to give a time series"):
+            seconds = min(PROBE_SECONDS, description.input_seconds or PROBE_SECONDS)
+            misplaced = misplaced_clicks(candidate.extract, timed, rate, seconds)
+        if misplaced:
+            problems.append(
+                f"Out of time: {some_of(misplaced, 3)}. Time courses would be scored at the wrong "
+                "moments. Look for padding, cutting or a delay that Heschl was not told of."
+            )
+
     if constant := [name for name, values in alone.items() if np.array_equal(*values)]:
         warnings.append(f"Constant: {some_of(constant)} gave the same for different sounds.")
     try:

@@ -1,7 +1,6 @@
 """Whether one model really beats another: paired differences, corrected for the pairs."""
 
 import itertools
-import math
 from collections.abc import Sequence
 from typing import Literal
 
@@ -11,9 +10,7 @@ from heschl.errors import HeschlError
 from heschl.evaluation import Estimate
 from heschl.result import Result
 from heschl.selection.factors import KumarRule, grade_of
-
-SIGNIFICANCE = 0.05
-ROUNDING = 1e-4  # threads and devices move a score by less, and no smaller gap is a finding
+from heschl.significance import SIGNIFICANCE, holm, p_value
 
 Verdict = Literal["better", "worse", "tie"]
 
@@ -62,7 +59,7 @@ def compare_pairs(pairs: Sequence[tuple[Result, Result]]) -> list[Comparison]:
     differences = [_difference(a, b) for a, b in pairs]
     if any(a.metric_card.kind == "evidence" for a, _ in pairs):
         return _of_circuits(pairs, differences)
-    corrected = holm([p_value(difference) for difference in differences])
+    corrected = holm([p_value(difference) for difference in differences]).tolist()
     return [
         _comparison(a, b, difference, p)
         for (a, b), difference, p in zip(pairs, differences, corrected, strict=True)
@@ -81,25 +78,6 @@ def require_comparable(results: Sequence[Result]) -> None:
         raise HeschlError(
             f"These results of {kinds.pop()} come from different data. Score the models again."
         )
-
-
-def p_value(difference: Estimate) -> float:
-    """The two-sided probability of so large a difference between equally good models."""
-    if abs(difference.value) < ROUNDING:
-        return 1.0
-    if not difference.standard_error:
-        return 0.0
-    return math.erfc(abs(difference.value) / difference.standard_error / math.sqrt(2))
-
-
-def holm(p_values: Sequence[float]) -> list[float]:
-    """Holm's step-down correction, in the order given."""
-    corrected = [1.0] * len(p_values)
-    highest = 0.0
-    for rank, at in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
-        highest = max(highest, (len(p_values) - rank) * p_values[at])
-        corrected[at] = min(1.0, highest)
-    return corrected
 
 
 def evidence_grade(log_bayes_factor: Estimate) -> str | None:

@@ -183,7 +183,10 @@ def _labelled(values: np.ndarray, sounds: Sequence[Sound], pooling: Pooling) -> 
     array = xr.DataArray(
         values,
         dims=("presentation", "neuroid", "time_bin")[: values.ndim],
-        coords={"stimulus_id": ("presentation", [sound.id for sound in sounds])},
+        coords={
+            "stimulus_id": ("presentation", [sound.id for sound in sounds]),
+            "audio": ("presentation", [sound.digest for sound in sounds]),
+        },
     )
     if pooling.rate is None:
         return array

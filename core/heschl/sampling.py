@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from heschl.errors import HeschlError
-from heschl.evaluation import Z_95
+from heschl.evaluation import Z_95, critical_value
 from heschl.fingerprints.digests import digest
 from heschl.ordering import natural_order
 
@@ -67,9 +67,7 @@ def measured_then_resampled(units: int, rng: np.random.Generator) -> NDArray[np.
 
 def small_sample_stretch(units: int) -> float:
     """Makes 1.96 bootstrap standard errors as wide as Student's interval for so few units."""
-    from scipy.special import stdtrit
-
-    return float(np.sqrt(units / (units - 1)) * stdtrit(units - 1, 0.975) / Z_95)
+    return float(np.sqrt(units / (units - 1)) * critical_value(units - 1) / Z_95)
 
 
 def draw_splits(stimulus_ids: Iterable[str], groups: Groups = None) -> tuple[Split, ...]:

@@ -13,7 +13,7 @@ from heschl_benchmarks.simulated_voxels import STAGE_OF_REGION
 from heschl_benchmarks.staged_network import staged_network
 from tests.support import plain_ridge
 from tests.support.model_files import STAGED, write
-from tests.support.synthetic import Lookup, ids, noises
+from tests.support.synthetic import Lookup, Loudness, ids, noises
 
 
 @pytest.mark.parametrize("metric", ["cka", "rv2"])
@@ -124,3 +124,11 @@ def test_features_are_predicted_as_voxels_are(probe, source):
     x, y = (heschl.activations(at, natural_sounds().values())[at].values for at in ("mel", source))
     expected = plain_ridge.target_scores([x.astype(float)], y.astype(float)[..., None])
     assert found == pytest.approx(np.median(expected), abs=1e-4)
+
+
+def test_models_that_are_compared_share_one_deviation():
+    models = [staged_network(), staged_network().permuted(5)]
+    found = heschl_analyses.region_similarities(models, Loudness())
+    spread = np.std([table for own in found for table in (own.trained, own.permuted)])
+    for own in found:
+        np.testing.assert_allclose(own.neural_similarity, (own.trained - own.permuted) / spread)

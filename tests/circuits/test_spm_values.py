@@ -1,11 +1,14 @@
 """SPM's own results."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.io import loadmat, savemat
 
 import heschl
+from heschl.files.matlab import dense
 
 pytestmark = pytest.mark.data("dcm-attention", "dcm-faces", "dcm-language")
 
@@ -122,3 +125,43 @@ def test_evidence_from_different_data_is_never_compared():
         results.append(heschl.score("DCM.mat", "DCM.mat"))
     with pytest.raises(heschl.HeschlError, match="different data"):
         heschl.select_results(results)
+
+
+def save_dcm(**more):
+    fields = dcm_fields()
+    savemat("DCM.mat", {"DCM": {**{name: fields[name] for name in "abcUY"}, **more}})
+    return "DCM.mat"
+
+
+def stated_priors(**more):
+    priors = heschl.load_model(save_dcm(**more)).loaded.priors()
+    return dict(zip(priors.names, priors.variance, strict=True))
+
+
+@pytest.mark.parametrize("place", ["M", "options"])
+def test_a_files_own_prior_variances_are_honoured(place):
+    variances = np.diag(dense(dcm_fields()["M"]["pC"], 50, 50)).copy()
+    usual = stated_priors()
+    assert stated_priors(**{place: {"pC": np.diag(variances)}}) == pytest.approx(usual)
+    variances[1], variances[0] = 0, 0.5  # SPM lists A first, column by column
+    changed = stated_priors(**{place: {"pC": np.diag(variances)}})
+    assert usual.keys() - changed.keys() == {"V1 -> V5"}
+    assert next(iter(changed.values())) == 0.5
+
+
+def test_a_files_precision_is_honoured():
+    assert stated_priors(options={"precision": 2})["V1 -> V5"] == pytest.approx(np.exp(-2))
+
+
+@pytest.mark.parametrize("option", ["hidden", "maxnodes"])
+def test_options_that_heschl_lacks_are_refused_by_name(cli, option):
+    file = save_dcm(options={option: 2})
+    assert f"options.{option}" in cli("score", file, "-b", "attention-fmri", status=1).err
+
+
+def test_unions_of_inputs_apply_to_spms_files_too():
+    subject = f"[[subjects]]\ndcm = '{dcm_file()}'"
+    Path("study.toml").write_text(f'[inputs]\neither = ["Motion", "Attention"]\n{subject}')
+    (recording,) = heschl.load_benchmark("study.toml").recordings.values()
+    inputs = dict(zip(recording.input_names, (recording.inputs > 0).T, strict=True))
+    np.testing.assert_array_equal(inputs["either"], inputs["Motion"] | inputs["Attention"])

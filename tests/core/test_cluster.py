@@ -17,6 +17,7 @@ import heschl
 from heschl.cluster import worker
 from heschl.cluster.jobs import sharing_sounds
 from heschl.cluster.parcels import parcel_of
+from heschl.cluster.worker import job_environment
 from tests.support import model_files
 from tests.support.server import HESCHL, wait_for
 from tests.support.studies import loudness_table, toml
@@ -171,3 +172,11 @@ def test_each_gpu_has_one_job_at_a_time(monkeypatch, tmp_path):
             assert not third
         waiting.join()
     assert (first, second, third) == ("cuda:0", "cuda:1", ["cuda:1"])
+
+
+def test_a_job_gets_the_threads_that_its_worker_was_given(monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "2")
+    monkeypatch.setenv("MKL_NUM_THREADS", "1")  # as Dask sets it
+    command = [sys.executable, "-c", "import torch; print(torch.get_num_threads())"]
+    threads = subprocess.run(command, env=job_environment(), capture_output=True).stdout
+    assert int(threads) == min(2, psutil.cpu_count(logical=False))

@@ -11,7 +11,7 @@ import pytest
 
 import heschl
 from tests.support.model_files import write, write_counting
-from tests.support.synthetic import loudness_entry
+from tests.support.synthetic import loudness_entry, noises
 
 
 @pytest.fixture(autouse=True)
@@ -152,3 +152,24 @@ def test_a_plugin_adds_a_command(cli, install):
     install(heschl_commands=[heschl.CommandEntry("greet", "Says hello.", f"{__name__}:greet")])
     assert "Says hello." in cli("--help").out
     assert cli("greet", "you").out == "hello you\n"
+
+
+def test_a_closed_pipe_and_a_full_disk_give_no_traceback():
+    reader, writer = os.pipe()
+    os.close(reader)
+    for output in (writer, os.open("/dev/full", os.O_WRONLY)):
+        for options in ([], ["--json"]):
+            command = [sys.executable, "-m", "heschl", "list", *options]
+            done = subprocess.run(command, stdout=output, stderr=subprocess.PIPE, text=True)
+            assert done.returncode == 1
+            assert "Traceback" not in done.stderr
+            assert "Exception ignored" not in done.stderr
+        os.close(output)
+
+
+def test_the_cache_is_cleared_beside_a_stray_file(cli):
+    heschl.activations("mel", noises(2))
+    (before,) = cli("cache", "info", "--json").records
+    Path(before["folder"], ".DS_Store").touch()
+    cli("cache", "clear")
+    assert before["files"] > cli("cache", "info", "--json").records[0]["files"] == 0

@@ -14,10 +14,13 @@ from scipy import stats
 
 import heschl
 from heschl import store
-from heschl.comparison import compare_results, evidence_grade, holm, p_value
+from heschl.audio.export import export_sounds
+from heschl.comparison import compare_results, evidence_grade
 from heschl.errors import HeschlWarning
 from heschl.evaluation import Estimate
-from tests.support.synthetic import Loudness, ids, loudness_entry, random_model
+from heschl.significance import holm, p_value
+from tests.support.studies import toml
+from tests.support.synthetic import Loudness, ids, loudness_entry, noises, random_model
 
 
 def test_splits_are_those_of_the_protocol_whatever_the_order_of_the_ids():
@@ -143,3 +146,20 @@ def test_compare_from_python_and_the_command_line(cli, install):
     assert graded["groups"]["late"]["grade"] is None
     assert "log BF" in cli(*command, "--metric", "bayes-factor").out
     assert "at least two" in cli("compare", "mel", "-b", "loudness", status=1).err
+
+
+def test_a_model_that_loses_in_three_subjects_of_four_is_not_called_better(cli):
+    rng, sounds = np.random.default_rng(0), noises(80, seconds=0.01)
+    export_sounds(sounds, Path("sounds"))
+    a, b = rng.normal(size=(2, 80, 3))
+    shares = [(3, 0), (0.7, 1), (0.7, 1), (0.7, 1)]
+    values = [x * a.sum(axis=1) + y * b.sum(axis=1) + rng.normal(size=80) for x, y in shares]
+    subjects = ["s1", "s2", "s3", "s4"]
+    np.savez("r.npz", stimulus_id=ids(80), responses=np.transpose(values), subject=subjects)
+    for name, features in (("a", a), ("b", b)):
+        np.savez(f"{name}.npz", stimulus_id=ids(80), layer=features)
+    command = ["compare", "features:a.npz", "features:b.npz", "-b", toml(responses="r.npz")]
+    (pair,) = cli(*command, "--json").records
+    assert [difference > 0 for difference in pair["subjects"].values()] == [1, 0, 0, 0]
+    assert pair["verdict"] == "tie"
+    assert f"{pair['subjects']['s3']:.3f}" in cli(*command).out

@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 
 import heschl
 from heschl.comparison import compare_pairs
-from heschl_leaderboard.ranking import rank, rank_ranges
+from heschl.significance import rank_ranges
+from heschl_leaderboard.ranking import rank
 from tests.support.board import invented
 from tests.support.synthetic import Loudness
 

@@ -1,10 +1,14 @@
 """How often two equally good models are called different."""
 
+from contextlib import suppress
+from functools import partial
+
 import numpy as np
 import pytest
 
 import heschl
-from heschl.comparison import SIGNIFICANCE, evidence_grade, p_value
+from heschl.comparison import evidence_grade
+from heschl.significance import SIGNIFICANCE, p_value
 from heschl_metrics import score_responses
 from tests.support.synthetic import labelled, layers_of
 
@@ -44,3 +48,44 @@ def test_equal_models_are_called_different_at_most_a_tenth_of_the_time(metric, t
 def test_a_better_model_is_found(metric):
     found = [at.value > 0 and called_different(metric, at) for at in differences(metric, 10, 1.6)]
     assert sum(found) >= 8
+
+
+def with_repetitions(rng, sounds=40):
+    sources = rng.normal(size=(sounds, 4))
+    responses = sources.repeat(3, axis=1)[..., None] + rng.normal(size=(sounds, 12, 3))
+    return [sources + 0.7 * rng.normal(size=sources.shape) for _ in "ab"], labelled(responses)
+
+
+def with_subjects_who_differ(rng, subjects, sounds=100):
+    """Each subject follows its own mixture of the two models, and neither is the commoner."""
+    views = rng.normal(size=(2, sounds, 3))
+    shares = rng.uniform(0.1, 0.9, subjects).repeat(6)
+    a, b = (np.tile(view, 2 * subjects) for view in views)
+    responses = np.sqrt(shares) * a + np.sqrt(1 - shares) * b + 0.5 * rng.normal(size=a.shape)
+    owners = np.arange(subjects).repeat(6).astype(str)
+    return views, labelled(responses, subjects=owners, score_over="targets")
+
+
+DESIGNS = {
+    "repetitions, 16 sounds": ("ridge-r2", partial(with_repetitions, sounds=16)),
+    "repetitions, 40 sounds": ("ridge-r2", with_repetitions),
+    "repetitions, 165 sounds": ("ridge-r2", partial(with_repetitions, sounds=165)),
+    "3 subjects": ("ridge-r2", partial(with_subjects_who_differ, subjects=3)),
+    "8 subjects": ("ridge-r2", partial(with_subjects_who_differ, subjects=8)),
+    "4 subjects by bayes-factor": ("bayes-factor", partial(with_subjects_who_differ, subjects=4)),
+    "4 subjects by cka": ("cka", partial(with_subjects_who_differ, subjects=4)),
+}
+
+
+@pytest.mark.verify
+@pytest.mark.parametrize("design", DESIGNS)
+def test_equal_models_are_seldom_called_different_in_a_study(design):
+    (metric, draw), called = DESIGNS[design], []
+    measure = heschl.load_metric(metric)
+    for trial in range(100 if metric == "cka" else 300):
+        views, responses = draw(np.random.default_rng(trial))
+        with suppress(heschl.NotApplicableError):
+            a, b = (score_responses(measure, layers_of(view), responses).score for view in views)
+            called.append(called_different(metric, a.minus(b)))
+    print(f"{design}: {np.mean(called):.1%} of {len(called)} pairs")
+    assert np.mean(called) <= 0.1

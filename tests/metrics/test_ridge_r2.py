@@ -20,7 +20,7 @@ def planted(repetitions, sounds=41):
     rng = np.random.default_rng(0)
     layers = [rng.normal(size=(sounds, units)) * 0.8 ** np.arange(units) for units in (4, 30)]
     signal = np.hstack([x @ rng.normal(size=(x.shape[1], 3)) for x in layers])
-    return layers, signal[..., None] + 1.5 * rng.normal(size=(sounds, 6, repetitions))
+    return layers, signal[..., None] + 0.7 * rng.normal(size=(sounds, 6, repetitions))
 
 
 @pytest.mark.parametrize("repetitions", [1, 2, 3])

@@ -19,7 +19,11 @@ def hidden_states(network, extractor, wave):
     inputs = extractor(wave, sampling_rate=RATE, return_tensors="pt")[
         extractor.model_input_names[0]
     ]
-    return [state[0] for state in network(inputs, output_hidden_states=True).hidden_states]
+    output = network(inputs, output_hidden_states=True)
+    states = [state[0] for state in output.hidden_states]
+    if not torch.equal(states[-1], output.last_hidden_state[0]):
+        states.append(output.last_hidden_state[0])
+    return states
 
 
 def extracted(wave):
@@ -29,7 +33,7 @@ def extracted(wave):
 @pytest.mark.parametrize("family", [*FAMILIES[:3], *MORE_FAMILIES])
 def test_the_wav2vec2_family_gives_its_hidden_states(family):
     expected = hidden_states(*save_tiny_encoder(family, "tiny"), WAVE)
-    assert len(expected) == 3
+    assert len(expected) == (4 if "Conformer" in family else 3)  # it has a final norm
     np.testing.assert_allclose(extracted(WAVE), [at.mean(0) for at in expected], atol=1e-5)
     with pytest.raises(heschl.HeschlError, match=r"at least 0\.025 s"):
         extracted(WAVE[:399])
@@ -106,3 +110,10 @@ def test_missing_weights_are_never_replaced_by_random_ones():
 def test_the_pinned_models_load_and_handle_the_shortest_tones(name, layers, units):
     found = heschl.activations(name, heschl.Sound.from_array(WAVE, RATE, "tone"))
     assert [values.shape for values in found.values()] == [(1, units)] * layers
+
+
+def test_an_adapter_beside_the_weights_is_refused():
+    save_tiny_encoder("Wav2Vec2", "tiny")
+    Path("tiny/adapter_config.json").write_text('{"peft_type": "LORA"}')
+    with pytest.raises(heschl.HeschlError, match="merge_and_unload"):
+        extracted(WAVE)

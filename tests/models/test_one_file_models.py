@@ -217,7 +217,7 @@ def test_permuting_shuffles_each_tensor_within_itself_by_seed():
     network = nn.Sequential(nn.Unflatten(1, (1, -1)), nn.Conv1d(1, 8, 9), nn.Conv1d(8, 8, 3))
     before = [weights.clone() for weights in network.parameters()]
     model = heschl.TorchModel(network, RATE)
-    first, again, other = (list(model.permuted(seed)._network.parameters()) for seed in (0, 0, 1))
+    first, again, other = (model.permuted(seed)._shuffled for seed in (0, 0, 1))
     for original, kept, a, b, c in zip(
         before, network.parameters(), first, again, other, strict=True
     ):

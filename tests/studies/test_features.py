@@ -69,7 +69,7 @@ def test_features_with_time_give_any_pooling(outside):
 
 
 def test_a_benchmark_that_they_do_not_cover_does_not_apply():
-    np.savez("a.npz", stimulus_id=ids(23), layer=np.eye(23))
+    np.savez("a.npz", stimulus_id=ids(23), layer=np.eye(23, 30))
     assert (
         "lacks 1 of its 24 sounds: sound23"
         in heschl.score("features:a.npz", Loudness()).evaluation.reason

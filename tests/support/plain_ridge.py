@@ -3,6 +3,7 @@
 import itertools
 
 import numpy as np
+from scipy import stats
 from sklearn.linear_model import RidgeCV
 
 
@@ -17,9 +18,17 @@ def correlation(a, b, weights=None):
     return covariance[0, 1] / np.sqrt(covariance[0, 0] * covariance[1, 1])
 
 
-def reliability(repetitions):
+def reliability(repetitions, sounds):
     r = max(0, np.median([correlation(a, b) for a, b in itertools.combinations(repetitions, 2)]))
-    return max(0.128, len(repetitions) * r / (1 + (len(repetitions) - 1) * r))
+    floor = stats.beta(sounds / 2 - 1, sounds / 2 - 1, loc=-1, scale=2).isf(0.05)
+    return max(floor, len(repetitions) * r / (1 + (len(repetitions) - 1) * r))
+
+
+def are_reliable(responses):
+    """For `(sound, target, repetition)` responses."""
+    odd, even = (responses[..., first::2].mean(axis=2) for first in (0, 1))
+    p = stats.pearsonr(odd, even, alternative="greater").pvalue
+    return stats.false_discovery_control(p) <= 0.01
 
 
 def target_scores(layers, responses, counts=None):
@@ -38,7 +47,9 @@ def target_scores(layers, responses, counts=None):
             score = max(r, 0) ** 2
             if repetitions > 1:
                 separate = fit(x[train], y[train]).predict(x[test])
-                score = min(1, score / reliability(y[test].T) / reliability(separate.T))
+                score = min(
+                    1, score / reliability(y[test].T, sounds) / reliability(separate.T, sounds)
+                )
             scores.append(score)
         by_split.append(scores)
     assert np.shape(by_split) == (10, targets)

@@ -136,6 +136,9 @@ def write_weights(folder):
         files[f"{task}_branch"] = {
             f"{name}_{task[0].upper()}": shape for name, shape in own.items()
         }
+    # Any file may hold any layer.
+    files["early_layers"]["conv4_W"] = files["word_branch"].pop("conv4_W")
+    files["word_branch"]["conv5_G"] = files["genre_branch"].pop("conv5_G")
     folder.mkdir(parents=True)
     for part, layers in files.items():
         own = {

@@ -145,7 +145,8 @@ def test_frozen_layers_do_not_move(cli):
         ]
 
     assert kept("a-to-b-3-frozen", "a") == kept("b-to-b-3-frozen", "b") == [0, 1, 2]
-    assert kept("a-to-b-3-fine-tuned", "a") == kept("a-to-b-freeze-trained", "a") == []
+    assert kept("a-to-b-3-fine-tuned", "a") == []
+    assert kept("a-to-b-freeze-trained", "a") == [0]
     random = weights("runs/recipe/random-to-b-3.safetensors")
     assert [bool(random[f"weighted.{at}.bias"].any()) for at in (2, 11)] == [False, True]
     table = pd.read_csv("runs/recipe/figures/rv2.csv")
@@ -154,7 +155,8 @@ def test_frozen_layers_do_not_move(cli):
 
 def test_freeze_training_follows_the_thesis():
     frozen = [epoch.frozen for epoch in freeze_schedule(100, 12)]
-    assert frozen == [0] * 5 + [1] * 5 + [at for at in range(2, 11) for _ in range(10)]
+    assert frozen == [1] * 5 + [2] * 5 + [count for count in range(3, 12) for _ in range(10)]
+    assert [freeze_schedule(4, 12)[end].frozen for end in (0, -1)] == [1, 11]
 
 
 def test_a_network_that_heard_only_lows_cannot_tell_the_highs_apart(cli):

@@ -6,13 +6,14 @@ from heschl.lazy import lazy_exports
 
 if TYPE_CHECKING:
     from heschl.audio.cochlea import cochleagram
+    from heschl.audio.decoding import read
     from heschl.audio.filters import low_pass
     from heschl.audio.mel import log_mel
     from heschl.audio.mixing import mix_at_snr, rms
     from heschl.audio.noises import babble, modulated_noise, pink_noise, speech_shaped_noise
     from heschl.audio.quilts import Quilt, fixed_segments, make_quilt
     from heschl.audio.ripples import dynamic_ripple
-    from heschl.audio.sounds import Sound, read, resample
+    from heschl.audio.sounds import Sound, resample
     from heschl.audio.stationarity import temporal_variability
 
 __all__ = [

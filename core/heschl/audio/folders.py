@@ -1,15 +1,18 @@
 """A user's sounds: a folder of them, or a table that lists them."""
 
-from collections.abc import Iterable, Mapping
-from pathlib import Path
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path, PureWindowsPath
 
 from heschl.audio.sounds import Sound
 from heschl.errors import HeschlError, some_of
-from heschl.files.names import SOUND_SUFFIXES, Names, repeated
+from heschl.files.names import SOUND_SUFFIXES, Names, folders_of, repeated
 from heschl.files.paths import existing
 from heschl.files.table import STIMULUS_COLUMN, Table
 from heschl.ordering import natural_order
 from heschl.problems import Problems
+
+_BIDS_FOLDER = "stimuli"
 
 
 def sounds_in(folder: Path, *, nested: bool = False) -> list[Path]:
@@ -24,30 +27,85 @@ def sounds_in(folder: Path, *, nested: bool = False) -> list[Path]:
     return [found[name] for name in natural_order(found)]
 
 
-def sound_files(place: Path) -> dict[str, Path]:
-    """By id: the file's name without its extension, or the id that a table gives it."""
-    if existing(place).is_dir():
-        paths = sounds_in(place) or sounds_in(place, nested=True)
-        ids = [path.stem for path in paths]
-    else:
-        table = Table(place, STIMULUS_COLUMN)
-        ids = table.labels(table.required(*STIMULUS_COLUMN))
-        paths = [place.parent / at for at in table.labels(table.required("filename", "file"))]
-    if not paths:
-        raise HeschlError(f"{place} holds no sounds. Save them as WAV, FLAC, AIFF, Ogg or MP3.")
-    if twice := set(repeated(ids)):
-        files = (path.name for name, path in zip(ids, paths, strict=True) if name in twice)
-        raise HeschlError(f"In {place}, sounds share a name: {some_of(files, 10)}. Keep one each.")
-    return dict(zip(ids, paths, strict=True))
+class SoundFiles:
+    """The sounds of a folder or a table, by id.
 
+    An id is the file's name without its extension, or the one that a table gives it. A file in a
+    sub-folder keeps its folders where another has the same name.
+    """
 
-def readable_sounds(files: Mapping[str, Path], problems: Problems) -> list[Sound]:
-    """Each is read once now, so that all the bad ones are named together."""
-    sounds = [Sound.from_file(files[name], name) for name in natural_order(files)]
-    for sound in sounds:
-        with problems.gathering():
-            _ = sound.digest
-    return sounds
+    def __init__(self, place: Path, channel: int | None = None) -> None:
+        self._channel, self._folders = channel, dict[str, set[str]]()
+        if existing(place).is_dir():
+            top, paths = sounds_in(place), sounds_in(place, nested=True)
+            names = [path.relative_to(place).with_suffix("").as_posix() for path in paths]
+            uses = Counter(path.stem for path in paths)
+            ids = [
+                path.stem if uses[path.stem] == 1 else name
+                for path, name in zip(paths, names, strict=True)
+            ]
+        else:
+            table = Table(place, STIMULUS_COLUMN)
+            ids = names = table.labels(table.required(*STIMULUS_COLUMN))
+            files = table.labels(table.required("filename", "file"))
+            top = paths = [place.parent / file for file in files]
+        if not paths:
+            raise HeschlError(f"{place} holds no sounds. Save them as WAV, FLAC, AIFF, Ogg or MP3.")
+
+        self.paths = dict(zip(ids, paths, strict=True))
+        is_main = set(top or paths)
+        self.main = [name for name, path in zip(ids, paths, strict=True) if path in is_main]
+        """The ids of those at the top, or of all if there are none. Others count once named."""
+        if twice := set(repeated(self.main)):
+            shared = (path.name for name, path in zip(ids, paths, strict=True) if name in twice)
+            raise HeschlError(
+                f"In {place}, sounds share a name: {some_of(shared, 10)}. Keep one each."
+            )
+        self._names, self._id_of = Names(names), dict(zip(names, ids, strict=True))
+
+    def sound(self, name: str) -> Sound:
+        """The sound with this id."""
+        return Sound.from_file(self.paths[name], name, channel=self._channel)
+
+    def readable(self, ids: Iterable[str], problems: Problems) -> list[Sound]:
+        """In natural order. Each is read once now, so that all the bad ones are named together."""
+        sounds = [self.sound(name) for name in natural_order(ids) if name in self.paths]
+        for sound in sounds:
+            with problems.gathering():
+                _ = sound.digest
+        return sounds
+
+    def matched(
+        self, typed: Iterable[str], where: object, problems: Problems, *, as_paths: bool = False
+    ) -> list[str]:
+        """The id of each name that was typed.
+
+        A folder that the sounds are not in is dropped, unless that makes two names one, or the
+        names are meant `as_paths` from the sounds' folder.
+        """
+        listed, id_of, astray = list(typed), {}, []
+        for name in dict.fromkeys(listed):
+            if (found := self._names.find(name)) is None:
+                continue
+            id_of[name] = self._id_of[found]
+            folder = self._stray_folder(name, self.paths[id_of[name]])
+            (seen := self._folders.setdefault(id_of[name], set())).add(folder)
+            if len(seen) > 1 or (as_paths and folder and not PureWindowsPath(name).root):
+                astray.append(name)
+        _report_unknown(
+            [name for name in dict.fromkeys(listed) if name not in id_of], where, problems
+        )
+        if astray:
+            problems.append(
+                f"{where} names {some_of(astray)}, and the only sound of that name is in another "
+                "folder. Add the sounds, or give as `stimuli` the folder where the paths start."
+            )
+        return [id_of.get(name, name) for name in listed]
+
+    @staticmethod
+    def _stray_folder(typed: str, path: Path) -> str:
+        folder = next(iter(folders_of(typed)), "")
+        return "" if folder in (_BIDS_FOLDER, *folders_of(str(path.absolute()))[:1]) else folder
 
 
 def matched(
@@ -56,9 +114,13 @@ def matched(
     """The id of each name that was typed, with or without its folder and extension."""
     names, listed = Names(ids), list(typed)
     found = {name: names.find(name) for name in dict.fromkeys(listed)}
-    if unknown := [name for name, match in found.items() if match is None]:
+    _report_unknown([name for name, match in found.items() if match is None], where, problems)
+    return [found[name] or name for name in listed]
+
+
+def _report_unknown(unknown: list[str], where: object, problems: Problems) -> None:
+    if unknown:
         problems.append(
             f"{where} names stimuli that have no sound: {some_of(unknown, 20)}. "
             "Add the sounds, or mend the names."
         )
-    return [found[name] or name for name in listed]

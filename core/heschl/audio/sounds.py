@@ -8,34 +8,13 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
-import soundfile
 import soxr
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from heschl.audio.decoding import Wave as Wave
+from heschl.audio.decoding import read
 from heschl.errors import HeschlError
 from heschl.fingerprints.digests import digest, digest_array
-
-Wave = NDArray[np.float32]
-
-
-def read(path: str | Path, start: float = 0.0, seconds: float | None = None) -> tuple[Wave, int]:
-    """Read any file that libsndfile can, or part of it. Gives its channels' mean, and its rate."""
-    if not Path(path).is_file():
-        raise HeschlError(f"There is no sound file at {path}.")
-    try:
-        with soundfile.SoundFile(path) as file:
-            rate = file.samplerate
-            wanted = file.frames if seconds is None else round(seconds * rate)
-            if start:
-                file.seek(round(start * rate))
-            channels = file.read(wanted, dtype="float32", always_2d=True)
-    except (soundfile.SoundFileError, TypeError) as error:  # TypeError: a headerless .raw file
-        raise HeschlError(
-            f"Could not read the sound {path} ({error}). Save it as WAV, FLAC, AIFF, Ogg or MP3."
-        ) from error
-    if seconds is not None and len(channels) < wanted:
-        raise HeschlError(f"The sound {path} ends before {start + seconds:g} s.")
-    return channels.mean(axis=1), rate
 
 
 def resample(wave: Wave, rate: int, new_rate: int) -> Wave:
@@ -58,10 +37,13 @@ class Sound:
         *,
         start: float = 0.0,
         seconds: float | None = None,
+        channel: int | None = None,
     ) -> Sound:
         """A file, or `seconds` of it from `start`. The id defaults to the file's stem."""
         file = Path(path).absolute()
-        return cls(file.stem if id is None else id, lambda: read(file, start, seconds))
+        return cls(
+            file.stem if id is None else id, lambda: read(file, start, seconds, channel=channel)
+        )
 
     @classmethod
     def from_array(cls, samples: ArrayLike, rate: int, id: str) -> Sound:
@@ -99,13 +81,18 @@ class Sound:
         """The duration."""
         return self.length / self.rate
 
+    @property
+    def peak(self) -> float:
+        """The largest absolute sample."""
+        return self._summary[3]
+
     def __repr__(self) -> str:
         return f"Sound({self.id!r})"
 
     @cached_property
-    def _summary(self) -> tuple[str, int, int]:
+    def _summary(self) -> tuple[str, int, int, float]:
         wave, rate = self._read()
-        return digest(digest_array(wave), int(rate)), len(wave), rate
+        return digest(digest_array(wave), int(rate)), len(wave), rate, float(np.abs(wave).max())
 
     def _read(self) -> tuple[Wave, int]:
         wave, rate = self._source()

@@ -140,6 +140,8 @@ def _show_circuits(results: Sequence[Result], selection: Selection) -> None:
 
 
 def _show_pairs(results: Sequence[Result], comparisons: Sequence[Comparison]) -> None:
+    from heschl.evaluation import FEWEST_SUBJECTS
+
     graded = results[0].metric_card.log_evidence
     scores = [(result.model, *cells(result.evaluation.score)) for result in results]
     terminal.show_table(["model", "score", "95% interval"], scores)
@@ -155,6 +157,15 @@ def _show_pairs(results: Sequence[Result], comparisons: Sequence[Comparison]) ->
         for pair in comparisons
     ]
     terminal.show_table(["a", "b", gap, "95% interval", "verdict"], pairs, words=2)
+    subjects = [
+        (pair.a, pair.b, name, number(difference))
+        for pair in comparisons
+        for name, difference in pair.subjects.items()
+    ]
+    if subjects:
+        terminal.show_table(["a", "b", "subject", gap], subjects, words=3)
+        if len(comparisons[0].subjects) < FEWEST_SUBJECTS:
+            terminal.say("\nWith so few subjects, the verdicts hold for these subjects only.")
     if graded:
         groups = [
             (pair.a, pair.b, name, number(at.difference), interval(at.ci), at.grade or "tie")

@@ -1,5 +1,7 @@
 """The `heschl` command: the built-in subcommands, the plugins', and how errors are shown."""
 
+import errno
+import os
 import sys
 import warnings
 from collections.abc import Sequence
@@ -18,6 +20,21 @@ from heschl.plugins import import_factory
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command line, and give its exit status."""
     arguments = list(sys.argv[1:] if arguments is None else arguments)
+    try:
+        status = _run(arguments)
+        sys.stdout.flush()
+    except OSError as error:
+        if error.errno not in (errno.EPIPE, errno.ENOSPC):
+            raise
+        # Python would try the same output again on its way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if error.errno == errno.ENOSPC:
+            terminal.show_error(HeschlError(f"Could not write the output: {error.strerror}."))
+        return 1
+    return status
+
+
+def _run(arguments: list[str]) -> int:
     # Before anything is imported, since a plugin or a model may print.
     output = terminal.stdout_reserved() if "--json" in arguments else nullcontext()
     with output, warnings.catch_warnings(), progress.reporting_to(terminal.ProgressBars()):

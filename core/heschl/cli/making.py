@@ -57,14 +57,19 @@ def quilts(
     """Each sound's segments in a new order that hides the seams. The order is saved beside it."""
     from heschl.audio.boundaries import read_segments
     from heschl.audio.export import export_sounds
-    from heschl.audio.folders import sound_files
+    from heschl.audio.folders import SoundFiles
     from heschl.audio.quilts import fixed_segments, make_quilt
     from heschl.audio.sounds import Sound
 
     if boundaries and segment:
         raise HeschlError("Choose one of --segment and --boundaries.")
-    paths = [path for at in places for path in (sound_files(at).values() if at.is_dir() else [at])]
-    sounds = [Sound.from_file(path) for path in paths]
+    sounds: list[Sound] = []
+    for place in places:
+        if place.is_dir():
+            files = SoundFiles(place)
+            sounds += map(files.sound, files.main)
+        else:
+            sounds.append(Sound.from_file(place))
     length = _SEGMENT_SECONDS if segment is None else segment
     spans = (
         read_segments(boundaries, sounds)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from heschl.errors import HeschlError
+from heschl.files.bids import bids_description, sidecar_files
 from heschl.files.names import SOUND_SUFFIXES
 from heschl.files.paths import file_and_part, files_under
 from heschl.files.settings import read_toml
@@ -73,9 +74,9 @@ def _named_by(path: Path, root: Path) -> Iterator[Path]:
             found for name in names if _is_relative(name) and (found := _existing(str(root / name)))
         ]
         yield from named
-        yield from (
-            at for image in named if (at := _existing(str(image).partition(".nii")[0] + ".json"))
-        )
+        for image in (path for path in named if ".nii" in path.suffixes):
+            yield from sidecar_files(image)
+            yield from filter(None, [bids_description(image)])
         yield from (at for table in named for at in _sounds_listed(table))
     elif path.suffix == ".py":
         for node in ast.walk(ast.parse(path.read_bytes())):
@@ -90,10 +91,12 @@ def _named_by(path: Path, root: Path) -> Iterator[Path]:
 
 def _sounds_listed(table: Path) -> list[Path]:
     """If it is an index of sounds, as `heschl stimuli` writes one."""
-    from heschl.audio.folders import sound_files
+    from heschl.audio.folders import SoundFiles
 
     try:
-        listed = sound_files(table).values() if table.suffix.lower() in (".csv", ".tsv") else ()
+        listed = (
+            SoundFiles(table).paths.values() if table.suffix.lower() in (".csv", ".tsv") else ()
+        )
     except HeschlError:
         return []
     return [path for path in listed if path.suffix.lower() in SOUND_SUFFIXES and path.exists()]

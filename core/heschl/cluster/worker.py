@@ -32,7 +32,9 @@ def perform(job: Job) -> list[Answer]:
         command = [sys.executable, "-m", "heschl.cluster.worker", str(answers)]
         with (
             log.open("wb") as output,
-            subprocess.Popen(command, stdin=subprocess.PIPE, stdout=output, stderr=output) as child,
+            subprocess.Popen(
+                command, stdin=subprocess.PIPE, stdout=output, stderr=output, env=job_environment()
+            ) as child,
         ):
             assert child.stdin
             with suppress(BrokenPipeError):
@@ -43,6 +45,13 @@ def perform(job: Job) -> list[Answer]:
         tail = log.read_text(errors="replace")[-_LOG_TAIL:]
     failure = Answer((), 0, f"Its process on a worker ended with status {status}.\n{tail}".strip())
     return found + [failure] * (len(job.benchmarks) - len(found))
+
+
+def job_environment() -> dict[str, str]:
+    """Dask sets the variables of MKL and OpenBLAS to 1, and they would overrule OpenMP's."""
+    threads = os.environ.get("OMP_NUM_THREADS") or "1"
+    names = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
+    return {**os.environ, **dict.fromkeys(names, threads)}
 
 
 @contextmanager
@@ -114,7 +123,6 @@ def _main(answers: Path) -> None:
     job: Job = pickle.load(sys.stdin.buffer)
     # The pipe closes if the worker dies, and then nobody waits for this job.
     threading.Thread(target=lambda: (os.read(0, 1), os._exit(1)), daemon=True).start()
-    os.environ.setdefault("OMP_NUM_THREADS", "1")
     for name in {"HESCHL_HOME", "HESCHL_MIRROR"} & os.environ.keys():
         os.environ[name] = os.environ[name] and str(Path(os.environ[name]).expanduser().absolute())
     root, found = answers.with_name("files"), []

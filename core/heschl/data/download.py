@@ -1,9 +1,11 @@
 """Downloading one file, with retries for the failures that may pass."""
 
 import logging
+import shutil
 import time
 from http import HTTPStatus
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pooch
 import requests
@@ -31,6 +33,7 @@ def download(file: DataFile, destination: Path) -> None:
             pooch.retrieve(
                 file.url, file.sha256, destination.name, destination.parent, downloader=downloader
             )
+            _follow_umask(destination)
         except (requests.RequestException, ValueError) as error:
             reason, may_pass = _explain(error)
             if wait is None or not may_pass:
@@ -40,6 +43,13 @@ def download(file: DataFile, destination: Path) -> None:
             raise write_error(destination, error) from error
         else:
             return
+
+
+def _follow_umask(path: Path) -> None:
+    """pooch's files are for their owner alone, whatever the umask, and a lab shares its data."""
+    with TemporaryDirectory(dir=path.parent, prefix=".") as folder:
+        (example := Path(folder, "new")).touch()
+        shutil.copymode(example, path)
 
 
 def _explain(error: Exception) -> tuple[str, bool]:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from heschl.errors import HeschlError
+from heschl.errors import HeschlError, some_of
 from heschl.files.matlab import read_mat
 from heschl.files.names import key_of
 from heschl.files.paths import reading
@@ -46,10 +46,34 @@ class Arrays:
             else:
                 self.variables = dict(_flattened(_read_plain(path, suffix)))
 
-    def name_of(self, *names: str) -> str | None:
-        """The first of these variables that it has, in any case, in a struct or not."""
-        own = {key_of(name.rpartition(".")[2]): name for name in self.variables}
-        return next((own[key_of(name)] for name in names if key_of(name) in own), None)
+    def name_of(self, *names: str, beside: str = "") -> str | None:
+        """The first of these variables that it has, in any case, in a struct or not.
+
+        The struct of the variable `beside` comes first. A struct that has a rival of that variable
+        describes the rival, and is passed over.
+        """
+        scope, _, field = beside.rpartition(".")
+        fields: dict[str, dict[str, str]] = {}
+        for name in self.variables:
+            struct, _, own = name.rpartition(".")
+            fields.setdefault(struct, {})[key_of(own)] = name
+
+        def first_in(struct: str) -> str | None:
+            own = fields.get(struct, {})
+            return next((own[key] for key in map(key_of, names) if key in own), None)
+
+        steps = scope.split(".")
+        for depth in range(len(steps), -1, -1):
+            if found := first_in(".".join(steps[:depth])):
+                return found
+        others = (struct for struct, own in fields.items() if key_of(field) not in own)
+        first, *rest = [*filter(None, map(first_in, others))] or [""]
+        if any(not np.array_equal(self.variables[first], self.variables[name]) for name in rest):
+            raise HeschlError(
+                f"{self.path} has {some_of([first, *rest])}, and nothing says which is meant. "
+                f"Keep one, or name the array, as in {self.path.name}#{first}."
+            )
+        return first or None
 
     def texts(self, name: str) -> list[str]:
         """A variable as labels."""
@@ -66,17 +90,24 @@ class Arrays:
     ) -> list[str]:
         """Each axis's Brain-Score name. Only a matrix's are taken from its shape."""
         shape, dims = self.variables[name].shape, self.dims.get(name)
-        if dims is not None and len(stated) != len(shape):
+        if dims is not None and not stated:
             along = self.dims.get(ids or "", ())
-            axes = ["presentation" if dim in along else _axis(dim) or "neuroid" for dim in dims]
-        elif len(shape) > 2 or len(stated) == len(shape):
-            axes = [_axis(word) for word in stated]
+            axes = [
+                "presentation" if dim in along else axis_named(dim) or "neuroid" for dim in dims
+            ]
+        elif len(shape) > 2 or stated:
+            axes = [axis_named(word) for word in stated]
             if len(axes) != len(shape) or not all(axes):
                 raise HeschlError(
                     f"{name} in {self.path} has the shape {shape}. Say what each axis is, as in "
                     'axes = ["stimulus", "unit", "time"]; a study\'s may also be "target" and '
                     '"repetition".'
                 )
+        elif shape == (stimuli, stimuli):
+            raise HeschlError(
+                f"{name} in {self.path} is square, so either axis could be the stimuli's. Say "
+                'which, as in axes = ["stimulus", "unit"] or ["unit", "stimulus"].'
+            )
         else:
             axes = ["presentation", "neuroid"][: len(shape)]
             axes = axes if shape[:1] == (stimuli,) else axes[::-1]
@@ -101,11 +132,12 @@ class Arrays:
                 self.variables[str(name)] = variable.values
                 self.dims[str(name)] = tuple(map(str, variable.dims))
             self.coordinates = set(map(str, dataset.coords))
-            for name in {"frame_rate", "layers"} & dataset.attrs.keys():
+            for name in {"axes", "frame_rate", "layers"} & dataset.attrs.keys():
                 self.variables[name] = np.asarray(dataset.attrs[name])
 
 
-def _axis(word: str) -> str:
+def axis_named(word: str) -> str:
+    """The Brain-Score name of the axis that a user calls so, or nothing."""
     singular = (key_of(word), key_of(word).removesuffix("s"))
     return next((axis for axis, words in _AXES.items() if set(singular) & set(words)), "")
 

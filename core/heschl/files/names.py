@@ -35,9 +35,25 @@ class Names:
             self._indices.append((form, index))
 
     def find(self, typed: str) -> str | None:
-        """The one name that this can be."""
-        found = (index.get(form(typed), []) for form, index in self._indices)
-        return next((names[0] for names in found if len(names) == 1), None)
+        """The one name that this can be. `a/x.wav` may be `x`, and is never `b/x`."""
+        for form, index in self._indices:
+            fits = {name: _fit(typed, name) for name in index.get(form(typed), [])}
+            best = [name for name, fit in fits.items() if fit == max(fits.values()) >= (0, False)]
+            if len(best) == 1:
+                return best[0]
+        return None
+
+
+def folders_of(name: str) -> list[str]:
+    """The folders in a name, from the innermost outward."""
+    return [_folded(part) for part in reversed(PureWindowsPath(name.strip()).parts[:-1])]
+
+
+def _fit(typed: str, name: str) -> tuple[int, bool]:
+    """How many folders two names share, or -1 if one differs; and whether `name` has no more."""
+    ours, theirs = folders_of(typed), folders_of(name)
+    shared = min(len(ours), len(theirs))
+    return (shared if ours[:shared] == theirs[:shared] else -1), shared == len(theirs)
 
 
 def _folded(name: str) -> str:

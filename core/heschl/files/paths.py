@@ -9,6 +9,21 @@ from typing import TextIO
 from heschl.errors import HeschlError, did_you_mean
 
 MOST_TEXT_BYTES = 2 * 10**9
+_HEAD_BYTES = 512
+_BINARY_FORMATS = {
+    b"\x89HDF": "an HDF5 file",
+    b"MATLAB 5.0": "a MATLAB file",
+    b"MATLAB 7.3": "a MATLAB file",
+    b"\x93NUMPY": "a NumPy array",
+    b"PAR1\x15": "a Parquet file",
+    b"ARROW1\0": "a Feather file",
+    b"$FL2": "an SPSS file",
+    b"PK\x03\x04": "a zip archive, such as an .xlsx or .npz file",
+    b"\xd0\xcf\x11\xe0": "an old Excel workbook",
+    b"\x1f\x8b": "a gzip archive, such as an R data file",
+    **{b"\x80%c" % protocol: "a Python pickle" for protocol in range(2, 6)},
+}
+_BINARY_REMEDY = "Save a table as .csv, .tsv or .xlsx, and arrays as .npz, .mat or .nc."
 
 
 def file_and_part(reference: Path) -> tuple[Path, str]:
@@ -49,9 +64,14 @@ def text_encoding(path: Path) -> str:
 
     if path.stat().st_size > MOST_TEXT_BYTES:
         raise HeschlError(f"{path} is over 2 GB of text. Save it as NumPy or netCDF arrays.")
+    with path.open("rb") as file:
+        head = file.read(_HEAD_BYTES)
+    if kind := next((kind for mark, kind in _BINARY_FORMATS.items() if head.startswith(mark)), ""):
+        raise HeschlError(f"{path} is {kind}, and not text. {_BINARY_REMEDY}")
     found = from_path(path, threshold=1, cp_isolation=["utf_8", "utf_16", "cp1252"])
-    if not found:
-        raise HeschlError(f"{path} is not text. Save it as UTF-8.")
+    if not found or (b"\0" in head and found[0].encoding != "utf_16"):
+        kind = f"{path.suffix} file" if path.suffix else "file"
+        raise HeschlError(f"{path} is a binary {kind}, which Heschl can't read. {_BINARY_REMEDY}")
     is_utf_8 = any("utf_8" in match.could_be_from_charset for match in found)
     return "utf-8-sig" if is_utf_8 else found[0].encoding
 

@@ -38,6 +38,8 @@ def open_sheet(reference: Path, keys: Sequence[str]) -> Sheet:
     path, part = file_and_part(reference)
     if path.suffix.lower() in (".xls", ".ods", ".numbers") or path.is_dir():
         raise HeschlError(f"Heschl can't read {path} as a table. Save it as xlsx or CSV.")
+    if part and path.suffix.lower() not in WORKBOOK_SUFFIXES:
+        raise HeschlError(f"{path} is no workbook, so it has no sheet #{part}. Leave that out.")
     is_workbook = path.suffix.lower() in WORKBOOK_SUFFIXES
     with reading(path, "a table"):
         found = _of_workbook(path, part, keys) if is_workbook else _of_text(path, keys)

@@ -1,7 +1,9 @@
 """A user's table, from CSV, TSV or xlsx."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,25 +11,40 @@ from numpy.typing import NDArray
 
 from heschl.errors import HeschlError, some_of
 from heschl.files.names import key_of, repeated
-from heschl.files.numbers import AmbiguousNumberError, decimal_mark, is_number, read_number
+from heschl.files.numbers import AmbiguousNumberError, Cell, decimal_mark, is_number, read_number
 from heschl.files.paths import reading
 from heschl.files.sheets import Row, cell_text, open_sheet
 from heschl.problems import Problems
 
 STIMULUS_COLUMN = ("stimulus_id", "stimulus", "stim_id", "stim_file", "sound", "filename", "file")
+_MARKED_NUMBER = re.compile(r"[^\w]{0,4}\d[\d.,]*(e[-+]?\d+)?(\s*[(±].*|[^\d._/]{0,8})")
 
 
 class Table:
     """Any usual separator, encoding and decimal mark will do, with a title and empty rows.
 
     `keys` are the names that one column may have, which tell the header from a title. Text is
-    streamed, so that a large table takes no more memory than its numbers.
+    streamed, so that a large table takes no more memory than its numbers. A table that may be
+    `bare` needs no header.
     """
 
-    def __init__(self, reference: str | os.PathLike[str], keys: Sequence[str] = ()) -> None:
+    def __init__(
+        self, reference: str | os.PathLike[str], keys: Sequence[str] = (), *, bare: bool = False
+    ) -> None:
         self.path = Path(reference)
         self._sheet = open_sheet(self.path, keys)
         self.header = [cell_text(cell) for cell in self._sheet.header[1]]
+        counting = [[str(first + place) for place in range(len(self.header))] for first in (0, 1)]
+        if not keys and all(map(is_number, self.header)) and self.header not in counting:
+            if bare:
+                self.header = [f"column {number}" for number in counting[1]]
+                self._sheet = replace(
+                    self._sheet, header=(self._sheet.header[0] - 1, [*self.header])
+                )
+            elif not all(name.isdecimal() for name in self.header):
+                raise HeschlError(
+                    f"The first row of {self.path} holds numbers. Add a header of names."
+                )
         with reading(self.path, "a table"):
             self.lines = [line for line, _ in self._rows()]
         if not self.lines:
@@ -70,12 +87,12 @@ class Table:
         for column in sorted(set(range(len(self.header))) - set(besides)):
             if not self.header[column] or self.header[column].startswith("Unnamed: "):
                 self._require_no_data(column)
-            elif _is_value(first[column]) or any(map(is_number, self.texts(column))):
+            elif _is_value(first[column]) or any(map(_is_figure, self.texts(column))):
                 numeric.append(column)
         return numeric
 
     def numbers(
-        self, columns: Sequence[int], problems: Problems | None = None
+        self, columns: Sequence[int], problems: Problems | None = None, remedy: str = ""
     ) -> NDArray[np.float64]:
         """`(row, column)`, with NaN where a value is missing. Words are a problem, or an error."""
         mark, wrong = self._decimal_mark(columns), list[str]()
@@ -98,7 +115,8 @@ class Table:
         if wrong:
             problem = (
                 f"{self.path} has cells that are not numbers with {mark!r} as the decimal mark: "
-                f"{some_of(wrong)}. Mend them; a missing value is an empty cell."
+                f"{some_of(wrong)}. Mend them{remedy and f', {remedy}'}. "
+                "A missing value is an empty cell."
             )
             if problems is None:
                 raise HeschlError(problem)
@@ -144,7 +162,10 @@ class Table:
             ) from error
 
 
-def _is_value(cell: str | float) -> bool:
-    """A number with a sign after it, as in 5%, counts: it must be refused, not passed over."""
-    bare = cell.rstrip("%*° ") if isinstance(cell, str) else cell
-    return any(read_number(bare, mark) is not None for mark in ".,")
+def _is_value(cell: Cell) -> bool:
+    return any(read_number(cell, mark) is not None for mark in ".,") or _is_figure(cell)
+
+
+def _is_figure(cell: Cell) -> bool:
+    """A number with a symbol or a unit counts: it must be refused, and not passed over."""
+    return is_number(cell) or bool(_MARKED_NUMBER.fullmatch(cell_text(cell)))

@@ -4,6 +4,7 @@ Random effects follow Stephan et al. (2009), and their protection Rigoux et al. 
 """
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -59,6 +60,15 @@ def select_families(
 
 
 def _checked(log_evidence: ArrayLike, names: Sequence[str]) -> Array:
+    columns: Any = getattr(
+        log_evidence, "columns", getattr(log_evidence, "coords", {}).get("model")
+    )
+    if columns is not None and {*names} <= {*np.asarray(columns).tolist()}:
+        labelled: Any = log_evidence
+        is_frame = hasattr(labelled, "columns")
+        log_evidence = (
+            labelled[[*names]] if is_frame else labelled.sel(model=[*names]).transpose(..., "model")
+        )
     table = np.array(log_evidence, np.float64, ndmin=2)
     if table.ndim != 2 or table.shape[1] != len(names) or not np.isfinite(table).all():
         raise HeschlError(

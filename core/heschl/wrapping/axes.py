@@ -11,8 +11,8 @@ import torch
 from heschl.audio.probe_sounds import PROBE_SECONDS, probe_waves
 from heschl.errors import HeschlError, blame, some_of
 from heschl.wrapping.layer import Layer
+from heschl.wrapping.outputs import Emit
 
-Emit = Callable[[Layer, torch.Tensor], None]
 Forward = Callable[[torch.Tensor, Emit], None]
 """Runs `(sound, sample)` waves, and emits each layer's output as soon as it exists."""
 
@@ -22,13 +22,15 @@ Shapes = dict[Key, torch.Size]
 
 _SHORTER_SECONDS, _LONGER_SECONDS = 1.0, 3.0
 _MOST_CALLS = 64
+_FRAMES_OF_ROUNDING = 3
 _INPUT_ADVICE = (
     "The model is given (batch, samples). If it takes one length only, pass input_seconds=. For a "
     "spectrogram, give TorchModel preprocess=; for one sound, give FunctionModel batched=False."
 )
 _TIME_ADVICE = (
-    "Running sounds of two lengths did not show which axis of these outputs is time. Declare each "
-    "in `layers`, with time_axis=None if it has no time, or leave it out. Their shapes follow:"
+    "Running sounds of two lengths did not show which axis of these outputs is time. If the model "
+    "pads or cuts sounds to one length, pass that as input_seconds=. Declare each output in "
+    "`layers`, with time_axis=None if it has no time, or leave it out. Their shapes follow:"
 )
 
 
@@ -40,6 +42,11 @@ class Layout:
     batch_axis: int | None
     time_axis: int | None
     frame_rate: float | None
+    margin: float | None = 0
+    """The seconds of a sound that give no frame of their own, as with a long window.
+
+    It is None where the number of frames says nothing of the sound's length.
+    """
 
     def arrange(self, output: torch.Tensor) -> torch.Tensor:
         """The output as `(sound, time, unit)`, with one frame if it has no time."""
@@ -58,13 +65,13 @@ class Survey:
     batch_size: Literal["any", "one", "two or more"]
 
 
-def keyed(receive: Callable[[Key, torch.Tensor], None]) -> Emit:
+def keyed(receive: Callable[[Key, torch.Tensor, torch.Tensor | None], None]) -> Emit:
     """An `Emit` for one pass, which numbers each layer's calls."""
     calls: dict[Layer, int] = {}
 
-    def emit(layer: Layer, output: torch.Tensor) -> None:
+    def emit(layer: Layer, output: torch.Tensor, times: torch.Tensor | None) -> None:
         calls[layer] = calls.get(layer, 0) + 1
-        receive((layer, calls[layer]), output)
+        receive((layer, calls[layer]), output, times)
 
     return emit
 
@@ -89,13 +96,15 @@ def survey(
         if time_axis == "unknown":
             undecided.append(f"  heschl.Layer({layer.name!r}, time_axis=AXIS)  # {tuple(shape)}")
             continue
-        frame_rate = None
+        frame_rate = margin = None
         if time_axis is not None:
             frame_rate = shape[time_axis] / trial.seconds
             if other and time_axis in _changed_axes(shape, other):
                 frame_rate = (other[time_axis] - shape[time_axis]) / (other_seconds - trial.seconds)
+                missing = trial.seconds * frame_rate - shape[time_axis]
+                margin = missing / frame_rate if abs(missing) > _FRAMES_OF_ROUNDING else 0
         name = f"{layer.label}#{call}" if calls[layer] > 1 else layer.label
-        layouts[key] = Layout(name, batch_axis, time_axis, frame_rate)
+        layouts[key] = Layout(name, batch_axis, time_axis, frame_rate, margin)
     if undecided:
         raise HeschlError("\n".join([_TIME_ADVICE, *dict.fromkeys(undecided)]))
     if not batch_axes:
@@ -117,7 +126,7 @@ class _Trial:
         waves = torch.from_numpy(probe_waves(size, seconds, self._rate))
         what = f"The model failed on {seconds:g} s of sound, with the shape {tuple(waves.shape)}"
         with blame(what, _INPUT_ADVICE):
-            self._forward(waves, keyed(lambda key, output: shapes.update({key: output.shape})))
+            self._forward(waves, keyed(lambda key, output, _: shapes.update({key: output.shape})))
         return shapes
 
     def batch_axes(self) -> dict[Key, int]:

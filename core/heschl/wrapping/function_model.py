@@ -8,9 +8,8 @@ import torch
 from heschl.cards import ModelCard
 from heschl.errors import HeschlError
 from heschl.fingerprints.state import digest_state
-from heschl.wrapping.axes import Emit
 from heschl.wrapping.layer import Layer
-from heschl.wrapping.outputs import pick_tensor
+from heschl.wrapping.outputs import Emit, emit_output
 from heschl.wrapping.surveyed_model import SurveyedModel
 
 
@@ -67,5 +66,4 @@ class FunctionModel(SurveyedModel):
                 [at for at in self.declared if at.name == name] if self.declared else [Layer(name)]
             )
             for layer in wanted:
-                if (tensor := pick_tensor(output, layer)) is not None:
-                    emit(layer, tensor)
+                emit_output(output, layer, emit)

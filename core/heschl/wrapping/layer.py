@@ -15,6 +15,8 @@ class Layer:
     """The axis of the output that is time, counting the batch axis; None if there is none."""
     output: int | str | tuple[int | str, ...] | None = None
     """The index or key, or a path of them, that picks a tensor from a tuple or dict."""
+    times: int | str | None = None
+    """The index or key of the output's item that gives each frame's centre, in seconds."""
     depth: float | None = None
     """By default, the layer's place in the order of execution. Branches may share one."""
 

@@ -1,6 +1,7 @@
 """Picking one tensor out of whatever a module or function returns."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,8 +10,21 @@ import torch
 from heschl.errors import HeschlError
 from heschl.wrapping.layer import Layer
 
+Emit = Callable[[Layer, torch.Tensor, torch.Tensor | None], None]
+"""Receives a layer's output, and the centres of its frames if it states them."""
 
-def pick_tensor(output: Any, layer: Layer) -> torch.Tensor | None:
+
+def emit_output(output: Any, layer: Layer, emit: Emit) -> None:
+    """Emit the layer's tensor, if the output has one, with any times that it declares."""
+    if (tensor := _pick_tensor(output, layer)) is None:
+        return
+    times = (
+        None if layer.times is None else _pick_tensor(output, replace(layer, output=layer.times))
+    )
+    emit(layer, tensor, None if times is None else times.reshape(-1, times.shape[-1])[0])
+
+
+def _pick_tensor(output: Any, layer: Layer) -> torch.Tensor | None:
     """Follow the layer's `output`, then take the first tensor. None if there is none."""
     for step in layer.path:
         try:

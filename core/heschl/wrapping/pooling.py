@@ -19,12 +19,21 @@ class Pooler:
         self._series: dict[str, torch.Tensor] = {}
         self._elapsed: dict[str, float] = defaultdict(float)
 
-    def add_frames(self, layer: str, frames: torch.Tensor, seconds: float) -> None:
-        """Add `(sound, time, unit)` frames that evenly cover the next `seconds` of the sounds."""
+    def add_frames(
+        self, layer: str, frames: torch.Tensor, seconds: float, centres: np.ndarray | None = None
+    ) -> None:
+        """Add `(sound, time, unit)` frames for the next `seconds` of the sounds.
+
+        They cover that time evenly, unless their `centres` within it are given. Each moment then
+        belongs to the nearest frame.
+        """
         frames = frames.float()
         self._add(layer, _time_mean(frames), _time_mean(frames.abs()), frames.shape[1])
         if self._pooling.rate is not None:
-            self._add_to_series(layer, frames, seconds, self._pooling.rate)
+            edges = np.linspace(0, seconds, frames.shape[1] + 1)
+            if centres is not None:
+                edges[1:-1] = ((centres[:-1] + centres[1:]) / 2).clip(0, seconds)
+            self._add_to_series(layer, frames, edges, self._pooling.rate)
 
     def add_vector(self, layer: str, vector: torch.Tensor, seconds: float) -> None:
         """Add a `(sound, unit)` vector that stands for the next `seconds` as a whole."""
@@ -40,19 +49,26 @@ class Pooler:
             pooled[self._pooling] = {name: _numpy(at.mT) for name, at in self._series.items()}
         return pooled
 
+    @property
+    def keeps_time(self) -> bool:
+        """Whether a series was asked for."""
+        return self._pooling.rate is not None
+
     def _add(self, layer: str, mean: torch.Tensor, absolute: torch.Tensor, weight: float) -> None:
         self._weights[layer] += weight
         for pooling, values in ((MEAN, mean), (MEAN_ABS, absolute)):
             so_far = self._means[pooling].get(layer, values)
             self._means[pooling][layer] = so_far.lerp(values, weight / self._weights[layer])
 
-    def _add_to_series(self, layer: str, frames: torch.Tensor, seconds: float, rate: float) -> None:
+    def _add_to_series(
+        self, layer: str, frames: torch.Tensor, own_edges: np.ndarray, rate: float
+    ) -> None:
         """Give each bin the mean of the frames, weighted by how much of the bin each covers."""
         bins = max(1, round(self._seconds * rate))
         bin_edges = np.minimum(np.arange(bins + 1) / rate, self._seconds)
         start = self._elapsed[layer]
-        self._elapsed[layer] += seconds
-        frame_edges = np.linspace(start, start + seconds, frames.shape[1] + 1)
+        self._elapsed[layer] += own_edges[-1]
+        frame_edges = start + own_edges
         edges = np.union1d(bin_edges, frame_edges)
         edges = edges[(edges >= start) & (edges <= min(frame_edges[-1], bin_edges[-1]))]
         in_bin = np.searchsorted(bin_edges, edges[:-1], side="right") - 1

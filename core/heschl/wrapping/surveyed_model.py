@@ -14,12 +14,20 @@ from heschl.audio.probe_sounds import PROBE_SECONDS, probe_waves
 from heschl.cards import ModelCard
 from heschl.contracts.model import MEAN, Activations, Description, LayerInfo, Pooling, Waves
 from heschl.devices import seeded
-from heschl.errors import HeschlError
+from heschl.errors import HeschlError, some_of
 from heschl.fingerprints.probe import agree
-from heschl.wrapping.axes import Emit, Key, Survey, keyed, survey
+from heschl.wrapping.axes import Key, Layout, Survey, keyed, survey
+from heschl.wrapping.clicks import misplaced_clicks
 from heschl.wrapping.frame_model import FrameModel
 from heschl.wrapping.layer import Layer
+from heschl.wrapping.outputs import Emit
 from heschl.wrapping.pooling import Pooler
+
+_FRAMES_OF_SLACK, _SHARE_OF_SLACK = 3, 0.05
+_PADDING_ADVICE = (
+    "If the model pads or cuts sounds to a length, pass that as input_seconds=, and Heschl will "
+    "do the same and keep track of time."
+)
 
 
 class SurveyedModel(FrameModel):
@@ -62,24 +70,16 @@ class SurveyedModel(FrameModel):
         """Run `(sound, sample)` waves from the CPU, and emit each layer's output."""
 
     def describe(self) -> Description:
-        layers = tuple(
-            LayerInfo(
-                name=layout.name,
-                depth=position if layer.depth is None else layer.depth,
-                frame_rate=layout.frame_rate,
-            )
-            for position, ((layer, _), layout) in enumerate(self._survey.layouts.items())
-        )
         return Description(
             card=self.card,
             sample_rate=self.sample_rate,
-            layers=layers,
+            layers=self._checked_layers,
             input_seconds=self.input_seconds,
             batch_dependent=self._batch_dependent,
         )
 
     def extract_all(self, waves: Waves, pooling: Pooling) -> dict[Pooling, Activations]:
-        batch = np.array(waves, np.float32, ndmin=2)
+        batch, _ = np.array(waves, np.float32, ndmin=2), self._checked_layers
         if self._survey.batch_size != "one" and not self._batch_dependent:
             return self._extract_together(batch, pooling)
         each = [self._extract_together(wave[None], pooling) for wave in batch]
@@ -99,7 +99,7 @@ class SurveyedModel(FrameModel):
         waiting = set(layouts)
         batch_size = max(sounds, 2 if self._survey.batch_size == "two or more" else 1)
 
-        def pool(key: Key, output: torch.Tensor) -> None:
+        def pool(key: Key, output: torch.Tensor, times: torch.Tensor | None) -> None:
             if key not in layouts:
                 raise HeschlError(_unsteady(key))
             waiting.remove(key)
@@ -111,12 +111,23 @@ class SurveyedModel(FrameModel):
                     f"{layout.name!r} gave {len(frames)} rows. If the model cuts long sounds into "
                     "pieces, pass the length of a piece as input_seconds=."
                 )
-            frames = frames[:sounds]
+            frames, seconds = frames[:sounds], length / self.sample_rate
             if layout.time_axis is None:
-                pooler.add_vector(layout.name, frames[:, 0], length / self.sample_rate)
+                pooler.add_vector(layout.name, frames[:, 0], seconds)
+                return
+            count, played = frames.shape[1], window / self.sample_rate
+            if times is None:
+                if pooler.keeps_time:
+                    _require_expected_frames(layout, count, played)
+                centres, covering = (
+                    _centres(layout, count, played),
+                    math.ceil(count * length / window),
+                )
             else:
-                covering = math.ceil(frames.shape[1] * length / window)
-                pooler.add_frames(layout.name, frames[:, :covering], length / self.sample_rate)
+                centres = _stated_centres(layout, count, times)
+                covering = 1 + int((centres[:-1] + centres[1:] < 2 * seconds).sum())
+            kept = None if centres is None else centres[:covering]
+            pooler.add_frames(layout.name, frames[:, :covering], seconds, kept)
 
         padded = torch.nn.functional.pad(piece, (0, window - length))
         self.forward(padded.repeat(batch_size // sounds, 1), keyed(pool))
@@ -132,6 +143,29 @@ class SurveyedModel(FrameModel):
             return survey(self.forward, self.sample_rate, self.input_seconds, self.declared)
 
     @cached_property
+    def _checked_layers(self) -> tuple[LayerInfo, ...]:
+        """Where a layer's frames don't simply grow with the sound, a click shows where they lie."""
+        layers, doubtful = [], []
+        for position, ((layer, _), layout) in enumerate(self._survey.layouts.items()):
+            depth = position if layer.depth is None else layer.depth
+            layers.append(LayerInfo(name=layout.name, depth=depth, frame_rate=layout.frame_rate))
+            if layout.frame_rate and (layout.margin != 0 or layer.times is not None):
+                doubtful.append(layers[-1])
+        if doubtful:
+            misplaced = misplaced_clicks(
+                lambda waves, pooling: self._extract_together(waves, pooling)[pooling],
+                doubtful,
+                self.sample_rate,
+                self.input_seconds or PROBE_SECONDS,
+            )
+            if misplaced:
+                raise HeschlError(
+                    f"The model's frames are not where they seem: {some_of(misplaced, 3)}. "
+                    + _PADDING_ADVICE
+                )
+        return tuple(layers)
+
+    @cached_property
     def _batch_dependent(self) -> bool:
         if self._survey.batch_size == "one":
             return False
@@ -142,6 +176,34 @@ class SurveyedModel(FrameModel):
         return not all(
             agree(own, {name: values[[row]] for name, values in together.items()})
             for row, own in enumerate(alone)
+        )
+
+
+def _centres(layout: Layout, count: int, seconds: float) -> np.ndarray | None:
+    """Frames with a long window leave out as much at the start as at the end."""
+    if not layout.margin or seconds <= layout.margin:
+        return None
+    return layout.margin / 2 + (np.arange(count) + 0.5) * (seconds - layout.margin) / count
+
+
+def _stated_centres(layout: Layout, count: int, times: torch.Tensor) -> np.ndarray:
+    centres = times.numpy(force=True).astype(float)
+    if len(centres) != count or not (np.diff(centres) > 0).all():
+        raise HeschlError(
+            f"The layer {layout.name!r} needs a rising time for each of its {count} frames."
+        )
+    return centres
+
+
+def _require_expected_frames(layout: Layout, count: int, seconds: float) -> None:
+    """A model may cut or pad only some sounds. That does their means no harm."""
+    if layout.margin is None or not layout.frame_rate:
+        return
+    expected = (seconds - layout.margin) * layout.frame_rate
+    if abs(count - expected) > _FRAMES_OF_SLACK * (1 + seconds) + _SHARE_OF_SLACK * expected:
+        raise HeschlError(
+            f"For {seconds:g} s of sound, the layer {layout.name!r} gave {count:,} frames, and not "
+            f"about {expected:,.0f}, so their times are unknown. {_PADDING_ADVICE}"
         )
 
 

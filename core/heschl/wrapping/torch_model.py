@@ -14,13 +14,13 @@ from torch import nn
 
 from heschl.cards import ModelCard
 from heschl.contracts.model import Description
+from heschl.devices import is_out_of_memory
 from heschl.errors import HeschlError, did_you_mean, some_of
 from heschl.fingerprints.state import digest_state
-from heschl.wrapping.axes import Emit
 from heschl.wrapping.layer import Layer
-from heschl.wrapping.outputs import pick_tensor
+from heschl.wrapping.outputs import Emit, emit_output
 from heschl.wrapping.surveyed_model import SurveyedModel
-from heschl.wrapping.weights import count_parameters, shuffled_copy
+from heschl.wrapping.weights import count_parameters, shuffled_weights
 
 _CONTAINERS = (nn.Sequential, nn.ModuleList, nn.ModuleDict)
 _PASS_THROUGH = (
@@ -36,8 +36,9 @@ class TorchModel(SurveyedModel):
         sample_rate: The rate that it expects, in Hz.
         layers: Submodules to score, by dotted name or as `Layer`s. By default the network's
             children, with containers opened up. A module that is called twice gives two layers.
-        preprocess: A front end, such as a spectrogram. A module runs on the network's device
-            and a function on the CPU. A tuple or dict that it returns is unpacked as arguments.
+        preprocess: A front end, such as a spectrogram. A module, or a method of one, runs on
+            the network's device. A function gets sounds on the CPU, unless it needs them on the
+            device. A tuple or dict that it returns is unpacked as arguments.
         input_seconds: For a network of fixed length. A shorter sound is padded with silence, a
             longer one is cut into windows, and frames that cover only padding are dropped.
         card: A `ModelCard`, or a dict of its fields.
@@ -61,6 +62,7 @@ class TorchModel(SurveyedModel):
             )
         self._network = network
         self._preprocess = preprocess
+        self._shuffled: list[torch.Tensor] = []
         self._layers = self.declared or list(map(Layer, _default_layers(network))) or [Layer("")]
         modules = dict(network.named_modules(remove_duplicate=False))
         for layer in self._layers:
@@ -85,12 +87,14 @@ class TorchModel(SurveyedModel):
     def to(self, device: torch.device) -> None:
         super().to(device)
         self._parts().to(device)
+        self._shuffled = [values.to(device) for values in self._shuffled]
 
     def identity(self) -> dict[str, str]:
         return digest_state(
             {
                 "wrapper": type(self),
                 "weights": dict(self._parts().named_parameters()),
+                "shuffled": self._shuffled,
                 "network": self._network,
                 "preprocess": self._preprocess,
                 "layers": repr(self._layers),
@@ -100,8 +104,7 @@ class TorchModel(SurveyedModel):
     def permuted(self, seed: int) -> TorchModel:
         self.describe()  # lazy modules have no weights until they have run
         control = copy.copy(self)
-        control._network, *front_end = shuffled_copy(self._parts(), seed)
-        control._preprocess = front_end[0] if front_end else self._preprocess
+        control._shuffled = shuffled_weights(self._parts(), seed)
         return control
 
     def forward(self, waves: torch.Tensor, emit: Emit) -> None:
@@ -110,6 +113,10 @@ class TorchModel(SurveyedModel):
             for module in parts.modules():
                 undo.callback(setattr, module, "training", module.training)
             parts.eval()
+            # A control borrows the network, since a front end may reach it by a way of its own.
+            for weights, values in zip(parts.parameters(), self._shuffled, strict=False):
+                undo.callback(setattr, weights, "data", weights.data)
+                weights.data = values
             hooked = self._hooked()
             own = hooked.pop(self._network, [])  # TorchScript allows no hook, and this needs none
             for module, layers in hooked.items():
@@ -117,17 +124,37 @@ class TorchModel(SurveyedModel):
             _hook(own, emit)(self._network, None, self._call(waves))
 
     def _call(self, waves: torch.Tensor) -> Any:
-        if isinstance(self._preprocess, nn.Module):
-            waves = self._as_input(waves, self._preprocess)
-        inputs = self._preprocess(waves) if self._preprocess is not None else waves
+        inputs = self._preprocessed(waves)
         prepare = partial(self._as_input, module=self._network)
         if isinstance(inputs, Mapping):
             return self._network(**{name: prepare(value) for name, value in inputs.items()})
         return self._network(*map(prepare, inputs if isinstance(inputs, tuple) else (inputs,)))
 
+    def _preprocessed(self, waves: torch.Tensor) -> Any:
+        if self._preprocess is None:
+            return waves
+        owner = self._front_end()
+        moved = partial(self._as_input, waves, self._network if owner is None else owner)
+        if owner is self._preprocess:
+            return owner(moved())
+        # Nothing shows whether a function uses the network's weights, or numpy.
+        first, second = (moved, waves.cpu) if owner is not None else (waves.cpu, moved)
+        try:
+            return self._preprocess(first())
+        except (RuntimeError, TypeError) as error:
+            if self.device.type == "cpu" or is_out_of_memory(error):
+                raise
+            return self._preprocess(second())
+
+    def _front_end(self) -> nn.Module | None:
+        """The module that `preprocess` is, or is a method of."""
+        owner = getattr(self._preprocess, "__self__", self._preprocess)
+        return owner if isinstance(owner, nn.Module) else None
+
     def _parts(self) -> nn.ModuleList:
-        parts = (self._network, self._preprocess)
-        return nn.ModuleList(part for part in parts if isinstance(part, nn.Module))
+        return nn.ModuleList(
+            part for part in (self._network, self._front_end()) if part is not None
+        )
 
     def _hooked(self) -> dict[nn.Module, list[Layer]]:
         """Each module's layers. One that goes by several names answers to the first."""
@@ -155,8 +182,7 @@ def _hook(layers: list[Layer], emit: Emit) -> Callable[..., None]:
 
     def hook(_module: nn.Module, _inputs: Any, output: Any) -> None:
         for layer in layers:
-            if (tensor := pick_tensor(output, layer)) is not None:
-                emit(layer, tensor)
+            emit_output(output, layer, emit)
 
     return hook
 

@@ -3,8 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-import numpy as np
-
 from heschl.evaluation import Estimate
 
 
@@ -20,11 +18,7 @@ class Summary:
         parts = [score for name in self.weights if (score := scores.get(name))]
         if len(parts) < len(self.weights):
             return None
-        weights = np.array(list(self.weights.values()))
-        value = weights @ [part.value for part in parts]
-        if len({len(part.replicates) for part in parts}) > 1:
-            return Estimate.of(value)
-        return Estimate.of(value, weights @ np.array([part.replicates for part in parts], float))
+        return Estimate.weighted_sum(parts, list(self.weights.values()))
 
 
 _BRAIN = {"nh2015-components": 1 / 2, "nh2022-electrodes": 1 / 4, "nh2022-components": 1 / 4}

@@ -10,10 +10,10 @@ from heschl.cards import BenchmarkCard
 from heschl.errors import HeschlError, did_you_mean
 from heschl.evaluation import Estimate
 from heschl.result import Result
+from heschl.significance import rank_ranges
 from heschl_benchmarks.natural_sounds import CATEGORY_ONLY
 from heschl_leaderboard.board.entries import Entry, by_default_metric, edition_of, of_kind
 from heschl_leaderboard.board.summaries import SUMMARIES, Summary
-from heschl_leaderboard.ranking import rank_ranges
 
 DEFAULT_COLUMN = "brain"
 

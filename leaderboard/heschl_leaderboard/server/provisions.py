@@ -11,7 +11,13 @@ from heschl_leaderboard.submissions.card import pinned_repository
 from heschl_leaderboard.submissions.limits import Limits, size_text
 
 _PIP_SECONDS = 1800
-_SETTINGS = ["config.json", "preprocessor_config.json", "processor_config.json"]
+# An adapter's settings come too, so that the loader refuses it as it does locally.
+_SETTINGS = [
+    "config.json",
+    "preprocessor_config.json",
+    "processor_config.json",
+    "adapter_config.json",
+]
 _SAFE_WEIGHTS = ["model.safetensors", "model-*.safetensors", "model.safetensors.index.json"]
 _PICKLED_WEIGHTS = ["pytorch_model.bin", "pytorch_model-*.bin", "pytorch_model.bin.index.json"]
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from matplotlib.axes import Axes
 from matplotlib.ticker import EngFormatter
 
-from heschl.evaluation import Z_95, Estimate
+from heschl.evaluation import Estimate
 from heschl_analyses.plots import style
 from heschl_benchmarks.natural_sounds import CATEGORY_ONLY
 from heschl_leaderboard.board.table import Table
@@ -54,7 +54,7 @@ def overview_pictures(table: Table) -> list[Picture]:
 
 
 def _reach(score: Estimate) -> float:
-    return Z_95 * (score.standard_error or 0)
+    return score.reach or 0
 
 
 def _scatter(

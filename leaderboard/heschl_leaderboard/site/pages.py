@@ -125,7 +125,7 @@ class Pages:
     def _replicates(self, entry: Entry) -> str:
         """A script, since a page on a disk may load those but may fetch nothing."""
         scores = {
-            key: {"value": score.value, "replicates": score.replicates}
+            key: score.model_dump(include={"value", "replicates", "subject_effects"})
             for key, column in self._table.columns.items()
             if (score := column.cells[entry.slug].score)
         }

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from heschl_analyses.plots.volumes import plot_slices, plot_targets, volume_maps
     from heschl_analyses.probes import probe_layers
     from heschl_analyses.ripples.analysis import ripples_in_model, ripples_in_study
-    from heschl_analyses.similarity import layer_similarity, region_similarity
+    from heschl_analyses.similarity import layer_similarity, region_similarities, region_similarity
     from heschl_analyses.training.measures import filter_spectra
 
 __all__ = [
@@ -46,6 +46,7 @@ __all__ = [
     "plot_timecourse",
     "plot_transfer",
     "probe_layers",
+    "region_similarities",
     "region_similarity",
     "ripples_in_model",
     "ripples_in_study",

@@ -1,6 +1,6 @@
 """Thompson's similarity matrices: layer by layer, and layer by brain region."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -54,13 +54,24 @@ class RegionSimilarity:
     trained: pd.DataFrame
     permuted: pd.DataFrame | None = None
     neural_similarity: pd.DataFrame | None = None
-    """Trained minus permuted, in standard deviations of all of a subject's values."""
+    """Trained minus permuted, in standard deviations of a subject's values for all the models."""
 
 
 def region_similarity(
     model: ModelLike, benchmark: BenchmarkLike, metric: str = "cka", *, device: str | None = None
 ) -> RegionSimilarity:
     """Each layer against each region's z-scored targets, on all the sounds or runs."""
+    return region_similarities([model], benchmark, metric, device=device)[0]
+
+
+def region_similarities(
+    models: Sequence[ModelLike],
+    benchmark: BenchmarkLike,
+    metric: str = "cka",
+    *,
+    device: str | None = None,
+) -> list[RegionSimilarity]:
+    """The same for several models, whose neural similarity scores then share one scale."""
     loaded, measure = load_benchmark(benchmark), _similarity_metric(metric, device)
     if not isinstance(loaded, ResponseBenchmark | ContinuousStudy):
         raise HeschlError(
@@ -86,14 +97,26 @@ def region_similarity(
             .rename_axis(columns=None)
         )
 
-    with as_candidate(model, device=device) as candidate:
-        trained, control = tables_of(candidate), permuted_control(candidate)
-        if control is None:
-            return RegionSimilarity(averaged(trained))
-        permuted = tables_of(control)
-    spread = xr.concat([trained, permuted], "model").std(["model", "layer", "region"])
-    scores = (trained - permuted) / spread.where(spread > 0, 1)
-    return RegionSimilarity(averaged(trained), averaged(permuted), averaged(scores))
+    found = []
+    for model in models:
+        with as_candidate(model, device=device) as candidate:
+            trained, control = tables_of(candidate), permuted_control(candidate)
+            found.append((trained, None if control is None else tables_of(control)))
+            candidate.unload()
+    tables = (table for pair in found for table in pair if table is not None)
+    spread = xr.concat([table.drop_vars("layer") for table in tables], "layer").std(
+        ["layer", "region"]
+    )
+    return [
+        RegionSimilarity(averaged(trained))
+        if permuted is None
+        else RegionSimilarity(
+            averaged(trained),
+            averaged(permuted),
+            averaged((trained - permuted) / spread.where(spread > 0, 1)),
+        )
+        for trained, permuted in found
+    ]
 
 
 def _tables(

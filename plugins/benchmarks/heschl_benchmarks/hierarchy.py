@@ -14,10 +14,16 @@ from heschl.contracts.model import Model, relative_depths
 from heschl.errors import HeschlError, NotApplicableError
 from heschl.evaluation import Estimate, Evaluation
 from heschl.loading import load_benchmark
-from heschl.responses import average_repetitions, design_of, responses_to
+from heschl.responses import (
+    average_repetitions,
+    design_of,
+    one_for_each_audio,
+    responses_to,
+    with_audio,
+)
 from heschl.sampling import Half, draw_resamples, draw_splits
 from heschl_benchmarks.response_benchmark import ResponseBenchmark
-from heschl_metrics.grouping import Grouping
+from heschl_metrics.grouping import Grouping, Members, Pool, Values
 
 # Without these two conditions, layers of pure noise show a hierarchy.
 MOST_ERROR = 0.85
@@ -72,10 +78,25 @@ class Hierarchy(Benchmark):
         if depths is None:
             raise NotApplicableError("the model has one layer, or all its layers share one depth")
         fit = context.result(self.source.reference, metric.card.name)
-        layers = context.activations(self.stimuli())
-        responses = average_repetitions(self.source.responses())
-        whole = target_depths(fit.detail, depths)
-        detail = fit.detail[["score"]].rename(score="r2").assign(depth=("target", whole))
+        if fit.score is None:
+            raise NotApplicableError(fit.evaluation.reason)
+        sounds, source = self.stimuli(), fit.detail
+        layers = context.activations(sounds)
+        presented = with_audio(
+            self.source.responses(), {sound.id: sound.digest for sound in sounds}
+        )
+        responses = average_repetitions(presented)
+        responses, splits, resamples = one_for_each_audio(responses, *design_of(responses))
+        is_scored = np.isfinite(source["score"].values)
+        # A sound's copy would predict it in training, and any layer would then count.
+        whole = (
+            metric(layers, responses, splits, None).detail
+            if "audio" in presented.coords
+            else source
+        )
+        depth = np.where(is_scored, target_depths(whole, depths), np.nan)
+        detail = source[["score"]].rename(score="r2").assign(depth=("target", depth))
+
         # Only the regions' targets need fitting again.
         in_regions = responses["region"].values != ""
         responses = responses.isel(neuroid=in_regions)
@@ -87,11 +108,11 @@ class Hierarchy(Benchmark):
                 metric(layers, responses_to(responses, half.stimulus_ids), half.splits, None)
                 for half in progress.track(halves, task)
             )
-            return [target_depths(each.detail, depths) for each in fits]
+            counted = is_scored[in_regions]
+            return [np.where(counted, target_depths(each.detail, depths), np.nan) for each in fits]
 
-        _, resamples = design_of(responses)
         halves = resamples.halves if resamples else ()
-        found = np.array([whole[in_regions], *refit(halves, "Refitting on halves")])
+        found = np.array([depth[in_regions], *refit(halves, "Refitting on halves")])
         beside = {"r2": {name: at and at.brief() for name, at in fit.evaluation.groups.items()}}
         extras = {}
         if others := self.source.neither_speech_nor_music():
@@ -124,7 +145,8 @@ class _Sides:
         self._shallow, self._deep = np.setdiff1d(shallow, deep), np.setdiff1d(deep, shallow)
 
     def groups(self, depths: NDArray[np.float64]) -> dict[str, Estimate | None]:
-        return {name: _estimate(_mean(depths, at)) for name, at in self._grouping.groups.items()}
+        groups = self._grouping.groups.items()
+        return {name: self._estimate(_mean, depths, members) for name, members in groups}
 
     def subjects(self, depths: NDArray[np.float64]) -> dict[str, Estimate | None]:
         return {name: self.contrast(depths, own) for name, own in self._grouping.subjects.items()}
@@ -133,16 +155,23 @@ class _Sides:
         self, depths: NDArray[np.float64], among: NDArray[np.intp] | None = None
     ) -> Estimate | None:
         among = self._grouping.everything if among is None else among
+        return self._estimate(self._difference, depths, among)
+
+    def _difference(self, depths: Values, among: Members) -> Values:
         deep, shallow = (
-            _mean(depths, np.intersect1d(at, among)) for at in (self._deep, self._shallow)
+            _mean(depths, np.intersect1d(side, among)) for side in (self._deep, self._shallow)
         )
-        return _estimate(deep - shallow)
+        return deep - shallow
+
+    def _estimate(self, pool: Pool, depths: Values, members: Members) -> Estimate | None:
+        values = pool(depths, members)
+        if not np.isfinite(values[0]):
+            return None
+        rests = self._grouping.without_each_subject(members)
+        left_out = [pool(depths[:1], rest)[0] for rest in rests]
+        return Estimate.of(values[0], values[1:], without_each_subject=left_out)
 
 
-def _mean(depths: NDArray[np.float64], members: NDArray[np.intp]) -> NDArray[np.float64]:
+def _mean(depths: Values, members: Members) -> Values:
     known = np.isfinite(depths[:, members]).sum(axis=1)
     return np.where(known, np.nansum(depths[:, members], axis=1) / known.clip(1), np.nan)
-
-
-def _estimate(values: NDArray[np.float64]) -> Estimate | None:
-    return Estimate.of(values[0], values[1:]) if np.isfinite(values[0]) else None

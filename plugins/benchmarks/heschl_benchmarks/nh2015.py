@@ -6,7 +6,7 @@ import xarray as xr
 
 from heschl.data.datasets import fetch
 from heschl.files.matlab import read_mat
-from heschl.responses import label_responses
+from heschl.responses import in_stimulus_order, label_responses
 from heschl_benchmarks.natural_sounds import NaturalSoundBenchmark, categories
 
 
@@ -16,7 +16,9 @@ class Components(NaturalSoundBenchmark):
     def responses(self) -> xr.DataArray:
         found = _decomposition()
         names = list(found["component_names"])
-        return label_responses(found["R"], list(found["stim_names"]), targets=names, regions=names)
+        return in_stimulus_order(
+            label_responses(found["R"], list(found["stim_names"]), targets=names, regions=names)
+        )
 
 
 class ReconstructedVoxels(NaturalSoundBenchmark):
@@ -24,7 +26,9 @@ class ReconstructedVoxels(NaturalSoundBenchmark):
 
     def responses(self) -> xr.DataArray:
         found = _decomposition()
-        return label_responses(found["R"] @ found["W"], list(found["stim_names"]))
+        return in_stimulus_order(
+            label_responses(found["R"] @ found["W"], list(found["stim_names"]))
+        )
 
 
 class WithinCategory(Components):

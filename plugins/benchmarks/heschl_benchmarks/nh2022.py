@@ -8,7 +8,7 @@ import xarray as xr
 from heschl.data.datasets import fetch
 from heschl.files.matlab import read_mat
 from heschl.ordering import natural_order
-from heschl.responses import label_responses
+from heschl.responses import in_stimulus_order, label_responses
 from heschl_benchmarks.natural_sounds import NaturalSoundBenchmark, stimulus_ids
 from heschl_benchmarks.timecourses import binned
 
@@ -42,9 +42,8 @@ class Components(NaturalSoundBenchmark):
         found = read_mat(path, "R", "stim_names")
         means = found["R"].mean(axis=1)[:, np.array(RELIABLE_COMPONENTS) - 1]
         names = [f"C{number}" for number in RELIABLE_COMPONENTS]
-        return label_responses(
-            means, stimulus_ids(found["stim_names"]), targets=names, regions=names
-        )
+        ids = stimulus_ids(found["stim_names"])
+        return in_stimulus_order(label_responses(means, ids, targets=names, regions=names))
 
 
 def _electrodes() -> xr.DataArray:

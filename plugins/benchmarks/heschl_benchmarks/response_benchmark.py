@@ -8,6 +8,7 @@ import xarray as xr
 from heschl.contracts.benchmark import Benchmark, Context
 from heschl.contracts.model import Model
 from heschl.evaluation import Evaluation
+from heschl.responses import with_audio
 from heschl_benchmarks.timecourses import series_of
 
 
@@ -16,7 +17,10 @@ class ResponseBenchmark(Benchmark):
 
     @abstractmethod
     def responses(self) -> xr.DataArray:
-        """`presentation` x `neuroid` [x `time_bin`]."""
+        """`presentation` x `neuroid` [x `time_bin`], in the order of `stimuli`.
+
+        With repetitions, that order comes once for each.
+        """
 
     def controls(self) -> dict[str, xr.DataArray]:
         """Features that owe nothing to the model, whose scores are shown beside its own."""
@@ -29,8 +33,9 @@ class ResponseBenchmark(Benchmark):
     def evaluate(self, model: Model, metric: Any, context: Context) -> Evaluation:
         from heschl_metrics.responses_score import score_responses
 
-        responses = self.responses()
-        sounds, is_timed = self.stimuli(), "time_bin" in responses.dims
+        responses, sounds = self.responses(), self.stimuli()
+        responses = with_audio(responses, {sound.id: sound.digest for sound in sounds})
+        is_timed = "time_bin" in responses.dims
         layers = series_of(context, sounds) if is_timed else context.activations(sounds)
         evaluation = score_responses(metric, layers, responses)
         controls = {

@@ -15,7 +15,7 @@ from heschl.data.datasets import fetch
 from heschl.errors import DataUnavailableError, HeschlError
 from heschl.evaluation import Evaluation
 from heschl.fingerprints.digests import file_sha256
-from heschl.responses import REGION_SEPARATOR, label_responses
+from heschl.responses import REGION_SEPARATOR, in_stimulus_order, label_responses
 from heschl_benchmarks.natural_sounds import NaturalSoundBenchmark, stimulus_ids
 from heschl_benchmarks.voxel_table import VoxelTable, voxel_table
 
@@ -69,7 +69,9 @@ def read_archive(path: Path, table: VoxelTable) -> xr.DataArray:
         subjects=voxels["subj_idx"].astype(int).tolist(),
         score_over="targets",
     )
-    return responses.assign_attrs(groups=tuple(table.rois))
+    return in_stimulus_order(responses).assign_attrs(
+        groups=tuple(table.rois), targets_are_selected=True
+    )
 
 
 def _archive() -> Path:

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from heschl import progress
 from heschl.contracts.metric import EncodingMetric
 from heschl.evaluation import Evaluation
+from heschl.responses import one_for_each_audio
 from heschl.sampling import Resamples, Split
 from heschl_metrics.aligned import Aligned
 from heschl_metrics.arrays import standardised
@@ -52,6 +53,7 @@ class BayesFactor(EncodingMetric):
     ) -> Evaluation | float:
         if not isinstance(layers, Mapping):
             return float(log_bayes_factor(layers, responses, device=str(self.device)).mean())
+        responses, _, resamples = one_for_each_audio(responses, splits, resamples)
         data, grouping = Aligned(layers, responses), Grouping(responses)
         halves = resamples.halves if resamples else ()
         subsets = [data.rows(data.stimulus_ids), *(data.rows(at.stimulus_ids) for at in halves)]

@@ -14,12 +14,12 @@ from numpy.typing import ArrayLike, NDArray
 
 from heschl.devices import choose_device, float64_device
 from heschl_metrics.arrays import (
-    as_matrix,
     require_finite,
     require_same_rows,
     standardised,
     to_float64,
 )
+from heschl_metrics.pairing import paired
 from heschl_metrics.spectrum import PENALTIES, Features, Spectrum
 
 _NOTHING_LEFT = 1e-20  # of a z-scored target's variance, once the baseline is removed
@@ -27,7 +27,7 @@ _NOTHING_LEFT = 1e-20  # of a z-scored target's variance, once the baseline is r
 
 def log_bayes_factor(x: ArrayLike, y: ArrayLike, *, device: str = "auto") -> NDArray[np.float64]:
     """Each target's log Bayes factor, from `(observation, feature)` and `(observation, target)`."""
-    features, targets = as_matrix(x, "x"), as_matrix(y, "y")
+    features, targets = paired(x, y)
     require_same_rows(features, targets, fewest=3)
     require_finite(features, "x")
     require_finite(targets, "y")

@@ -1,15 +1,11 @@
 """Squared correlations on test sounds: weighted for the bootstrap, and corrected for noise."""
 
-import itertools
 from collections.abc import Iterator, Sequence
 
 import torch
 
 from heschl.products import product
 from heschl_metrics.arrays import standardised
-
-LEAST_RELIABILITY = 0.128
-"""Kell's floor: the correlation of 165 values that is just significant."""
 
 _NO_VARIANCE = 1e-6  # of a column with unit variance, once float32 has subtracted its mean
 
@@ -39,17 +35,6 @@ def weighted_r2_over_time(
     mean_p, mean_y, pp, yy, py = (shares @ at.mean(dim=1) for at in (p, y, p * p, y * y, p * y))
     variances = ((pp - mean_p**2) * (yy - mean_y**2)).clamp_min(1e-14)
     return ((py - mean_p * mean_y).clamp_min(0).square() / variances).clamp_max(1)
-
-
-def reliability(repetitions: torch.Tensor) -> torch.Tensor:
-    """`(target,)`: the reliability of the mean of `(repetition, sound, target)` values.
-
-    It is the median correlation between pairs of repetitions, Spearman-Brown corrected.
-    """
-    count = len(repetitions)
-    pairs = itertools.combinations(map(standardised, repetitions.clone()), 2)
-    r = median([(a * b).mean(dim=0) for a, b in pairs]).clamp(0, 1)
-    return (count * r / (1 + (count - 1) * r)).clamp_min(LEAST_RELIABILITY)
 
 
 def median(tensors: Sequence[torch.Tensor]) -> torch.Tensor:

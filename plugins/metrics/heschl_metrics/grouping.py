@@ -8,7 +8,7 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
-from heschl.evaluation import Estimate, Evaluation
+from heschl.evaluation import FEWEST_SUBJECTS, Estimate, Evaluation
 from heschl.ordering import natural_order
 from heschl.responses import REGION_SEPARATOR
 
@@ -52,13 +52,16 @@ class Grouping:
         if "subject" in responses.coords:
             owner = responses["subject"].values.astype(str)
             self.subjects = {name: np.flatnonzero(owner == name) for name in natural_order(owner)}
+        self._owners = np.zeros(count, np.intp)
+        for number, own in enumerate(self.subjects.values()):
+            self._owners[own] = number
 
     def explained_variance(self, values: Values, members: Members) -> Values:
         """Pool r^2: the median; with subjects, each one's median, averaged by Fisher's z."""
-        parts = [np.intersect1d(members, own) for own in self.subjects.values()]
-        medians = [_median(values, part) for part in parts if part.size]
-        if not medians:
+        if not self.subjects:
             return _median(values, members)
+        owners = self._owners[members]
+        medians = [_median(values, members[owners == owner]) for owner in np.unique(owners)]
         z = np.arctanh(np.sqrt(np.minimum(medians, _MOST_EXPLAINED, dtype=np.float64)))
         return np.asarray(np.tanh(z.mean(axis=0)) ** 2)
 
@@ -67,22 +70,31 @@ class Grouping:
         """Pool by the plain mean."""
         return np.asarray(values[..., members].mean(axis=-1, dtype=np.float64))
 
+    def without_each_subject(self, members: Members) -> list[Members]:
+        """The members less each of their subjects in turn; nothing if those are too few."""
+        owners = self._owners[members]
+        present = np.unique(owners)
+        if len(present) < FEWEST_SUBJECTS:
+            return []
+        return [members[owners != owner] for owner in present]
+
     def summarise(self, pool: Pool, values: Values, stretch: float = 1) -> Summary:
         """Pool `(1 + replicate, target)` values, whose first row is from the data themselves."""
 
-        def estimate(rows: Values) -> Estimate:
-            return Estimate.of(rows[0], rows[1:], stretch)
-
-        def score(among: Members) -> Values:
-            if self._over_targets:
-                return pool(values, among)
+        def over_groups(rows: Values, among: Members) -> Values:
             parts = [np.intersect1d(among, members) for members in self.groups.values()]
-            return np.asarray(np.mean([pool(values, at) for at in parts if at.size], axis=0))
+            return np.asarray(np.mean([pool(rows, part) for part in parts if part.size], axis=0))
 
+        def estimate(pooled: Pool, members: Members) -> Estimate:
+            rows = pooled(values, members)
+            left_out = [pooled(values[0], rest) for rest in self.without_each_subject(members)]
+            return Estimate.of(rows[0], rows[1:], stretch, without_each_subject=left_out)
+
+        whole = pool if self._over_targets else over_groups
         return Summary(
-            estimate(score(self.everything)),
-            {name: estimate(pool(values, members)) for name, members in self.groups.items()},
-            {name: estimate(score(own)) for name, own in self.subjects.items()},
+            estimate(whole, self.everything),
+            {name: estimate(pool, members) for name, members in self.groups.items()},
+            {name: estimate(whole, own) for name, own in self.subjects.items()},
         )
 
 

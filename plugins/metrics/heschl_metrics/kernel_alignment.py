@@ -17,10 +17,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from heschl.contracts.metric import SimilarityMetric
 from heschl.devices import float64_device, full_precision
-from heschl_metrics.arrays import as_matrix, centred, require_finite, require_same_rows, to_float64
+from heschl_metrics.arrays import centred, require_finite, require_same_rows, to_float64
+from heschl_metrics.pairing import paired
 
 _CHUNK_ELEMENTS = 2**23
-_MOST_ROWS_KEPT = 1_024  # for the Gram matrices that `represent` keeps
+_MOST_ROWS_KEPT = 2_560  # for the Gram matrices that `represent` keeps
 _ROUNDING = 1e-9  # of tr(KK): less than this is what cancellation leaves of nothing
 
 
@@ -53,7 +54,7 @@ class _Alignment(SimilarityMetric):
         """<K, L>, up to a factor that depends on the number of observations alone."""
 
     def __call__(self, x: ArrayLike, y: ArrayLike) -> float:
-        a, b = as_matrix(x, "x"), as_matrix(y, "y")
+        a, b = paired(x, y)
         require_same_rows(a, b, self.fewest_observations)
         (rows, p), q = a.shape, b.shape[1]
         if 2 * rows**2 <= p * p + p * q + q * q:

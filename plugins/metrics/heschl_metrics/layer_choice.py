@@ -1,6 +1,6 @@
 """The adapter that lets any similarity metric score layers against responses."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,10 +11,11 @@ from heschl import progress
 from heschl.contracts.metric import EncodingMetric, SimilarityMetric
 from heschl.errors import HeschlError
 from heschl.evaluation import Estimate, Evaluation
+from heschl.responses import one_for_each_audio
 from heschl.sampling import Resamples, Split
 from heschl_metrics.aligned import Aligned
 from heschl_metrics.arrays import standardised
-from heschl_metrics.grouping import Grouping, Summary, evaluation_of
+from heschl_metrics.grouping import Grouping, Members, Summary, evaluation_of
 
 FEWEST_TARGETS = 3
 _NOTE = "The score is over all targets at once, z-scored, and is uncorrected for noise."
@@ -37,6 +38,7 @@ class AtBestLayer(EncodingMetric):
         splits: Sequence[Split],
         resamples: Resamples | None = None,
     ) -> Evaluation:
+        responses, splits, resamples = one_for_each_audio(responses, splits, resamples)
         data, grouping = Aligned(layers, responses), Grouping(responses)
         if data.categories is not None:
             raise HeschlError(
@@ -46,28 +48,38 @@ class AtBestLayer(EncodingMetric):
         groups = _large_enough(grouping.groups)
         subjects = _large_enough(grouping.subjects)
         y = standardised(data.responses(self.device).mean(dim=0)).numpy(force=True)
-        target_sets = [y, *(y[:, members] for members in (*groups.values(), *subjects.values()))]
+        sets = [grouping.everything, *groups.values(), *subjects.values()]
         features = [data.features(name) for name in data.layer_names]
 
-        def table(stimulus_ids: Sequence[str]) -> NDArray[np.float64]:
-            rows = data.rows(stimulus_ids)
-            return similarity_table(
-                self._metric, [at[rows] for at in target_sets], [at[rows] for at in features]
-            )
+        def tables(design: Sequence[Split], target_sets: Sequence[Members]) -> NDArray[np.float64]:
+            """`(split, train or test, set of targets, layer)`."""
+            sides = (data.rows(ids) for split in design for ids in (split.train, split.test))
+            found = [
+                similarity_table(
+                    self._metric,
+                    (y[np.ix_(rows, members)] for members in target_sets),
+                    (x[rows] for x in features),
+                )
+                for rows in sides
+                if target_sets
+            ]
+            return np.reshape(found, (len(design), 2, len(target_sets), len(features)))
 
         designs = [splits, *(half.splits for half in (resamples.halves if resamples else ()))]
-        # (whole or half, split, train or test, set of targets, layer)
         values = np.array(
-            [
-                [[table(split.train), table(split.test)] for split in design]
-                for design in progress.track(designs, "Comparing layers")
-            ]
+            [tables(design, sets) for design in progress.track(designs, "Comparing layers")]
         )
-        choice = values[:, :, 0].argmax(axis=-1, keepdims=True)
-        tested = values[:, :, 1]
+        left_out = [
+            tables(splits, grouping.without_each_subject(members) if resamples else [])
+            for members in sets
+        ]
+        choice, tested = values[:, :, 0].argmax(axis=-1, keepdims=True), values[:, :, 1]
 
-        def summarise(by_split: NDArray[np.float64]) -> Summary:
-            whole, *parts = (Estimate.of(at[0], at[1:]) for at in np.median(by_split, axis=1).T)
+        def summarise(layer: int | None) -> Summary:
+            whole, *parts = (
+                Estimate.of(own[0], own[1:], without_each_subject=_scores(rests, layer))
+                for own, rests in zip(_scores(values, layer).T, left_out, strict=True)
+            )
             return Summary(
                 whole,
                 dict(zip(groups, parts, strict=False)),
@@ -83,15 +95,22 @@ class AtBestLayer(EncodingMetric):
             coords={"targets": names, "layer": data.layer_names, "split": np.arange(len(splits))},
         )
         return evaluation_of(
-            summarise(np.take_along_axis(tested, choice, axis=-1)[..., 0]),
-            {name: summarise(tested[..., at]) for at, name in enumerate(data.layer_names)},
+            summarise(None),
+            {name: summarise(layer) for layer, name in enumerate(data.layer_names)},
             notes=(_NOTE,),
             detail=detail,
         )
 
 
+def _scores(tables: NDArray[np.float64], layer: int | None) -> NDArray[np.float64]:
+    """The median over splits, at this layer or else at the best in training."""
+    train, test = np.moveaxis(tables, -3, 0)
+    chosen = train.argmax(axis=-1) if layer is None else np.full(train.shape[:-1], layer)
+    return np.asarray(np.median(np.take_along_axis(test, chosen[..., None], -1)[..., 0], axis=-2))
+
+
 def similarity_table(
-    metric: SimilarityMetric, rows: Sequence[NDArray[Any]], columns: Sequence[NDArray[Any]]
+    metric: SimilarityMetric, rows: Iterable[NDArray[Any]], columns: Iterable[NDArray[Any]]
 ) -> NDArray[np.float64]:
     """`metric(column, row)` for every pair, doing each array's own work once."""
     across = [metric.represent(values) for values in columns]

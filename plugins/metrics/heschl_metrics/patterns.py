@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from heschl.contracts.metric import SimilarityMetric
 from heschl.errors import HeschlError, NotApplicableError
 from heschl_metrics.arrays import as_matrix, require_finite
+from heschl_metrics.pairing import like_columns, paired
 
 _DECIMALS = 12  # differences below this share of the largest value are rounding, not a pattern
 
@@ -52,7 +53,10 @@ class ResponseRatio(SimilarityMetric):
     """
 
     def __call__(self, x: ArrayLike, y: ArrayLike) -> float:
-        above, below = (as_matrix(at, "Responses").mean(axis=0, dtype=np.float64) for at in (x, y))
+        above, below = (
+            as_matrix(values, "Responses").mean(axis=0, dtype=np.float64)
+            for values in (like_columns(x, x), like_columns(y, x))
+        )
         if above.shape != below.shape:
             raise HeschlError(f"The arrays have {len(above)} and {len(below)} units, not the same.")
         require_finite(above + below, "the responses")
@@ -65,7 +69,7 @@ class ResponseRatio(SimilarityMetric):
 
 
 def _same_shape(x: ArrayLike, y: ArrayLike) -> tuple[NDArray[Any], NDArray[Any]]:
-    a, b = as_matrix(x, "x").astype(float), as_matrix(y, "y").astype(float)
+    a, b = (values.astype(float) for values in paired(x, y, cells=True))
     if a.shape != b.shape:
         raise HeschlError(f"The arrays must have one shape, not {a.shape} and {b.shape}.")
     require_finite(a, "x")

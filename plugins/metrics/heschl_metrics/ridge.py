@@ -22,6 +22,7 @@ from heschl.devices import choose_device, full_precision
 from heschl.errors import HeschlError
 from heschl.products import product
 from heschl_metrics.arrays import as_matrix, convert, require_finite, require_same_rows
+from heschl_metrics.pairing import like_columns, paired
 from heschl_metrics.spectrum import PENALTIES, Features, Spectrum
 
 _BLOCK_ELEMENTS = {"cpu": 2**19, "cuda": 2**27, "mps": 2**23}  # on a CPU, about its cache
@@ -147,7 +148,8 @@ def ridge_predict(
         for start in range(0, y.shape[1], size):
             scaled, mean, scale = _in_float32(y[:, start : start + size])
             predicted = ridge.fit(scaled.to(chosen), operators).predicted
-            own = torch.from_numpy(predictions)[:, start : start + size].copy_(predicted)
+            # MPS writes nothing when it copies straight into float64.
+            own = torch.from_numpy(predictions)[:, start : start + size].copy_(predicted.cpu())
             (own if scale is None else own.mul_(scale)).add_(mean)
     return predictions[:, 0] if np.ndim(y_train) == 1 else predictions
 
@@ -175,11 +177,11 @@ def _is_moderate(values: torch.Tensor) -> bool:
 
 
 def _checked(x_train: ArrayLike, y_train: ArrayLike, x_test: ArrayLike) -> list[NDArray[Any]]:
-    named = {"x_train": x_train, "y_train": y_train, "x_test": x_test}
-    x, y, x_new = arrays = [as_matrix(values, name) for name, values in named.items()]
+    x, y = paired(x_train, y_train, ("x_train", "y_train"))
+    x_new = as_matrix(like_columns(x_test, x_train), "x_test")
     require_same_rows(x, y, fewest=3)
     if x.shape[1] != x_new.shape[1]:
         raise HeschlError(f"x_train has {x.shape[1]} features, but x_test has {x_new.shape[1]}.")
     require_finite(x, "x_train")
     require_finite(x_new, "x_test")
-    return arrays
+    return [x, y, x_new]

@@ -5,15 +5,23 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 import torch
 import xarray as xr
+from numpy.typing import NDArray
 
 from heschl import progress
 from heschl.contracts.metric import EncodingMetric
 from heschl.devices import full_precision
-from heschl.evaluation import Evaluation
+from heschl.errors import NotApplicableError
+from heschl.evaluation import Estimate, Evaluation
 from heschl.sampling import Resamples, Split
 from heschl_metrics.aligned import Aligned
-from heschl_metrics.explained_variance import median, reliability, weighted_r2
+from heschl_metrics.explained_variance import median, weighted_r2
 from heschl_metrics.grouping import Grouping, Summary, Values, evaluation_of
+from heschl_metrics.reliability import (
+    are_reliable,
+    least_reliability,
+    odd_even_correlation,
+    reliability,
+)
 from heschl_metrics.ridge import Ridge
 from heschl_metrics.spectrum import PENALTIES, Features
 
@@ -22,6 +30,7 @@ BOOTSTRAP_STRETCH = 1.25
 
 _TARGETS_A_CHUNK = {"cpu": 512, "cuda": 16_384, "mps": 4_096}
 _CORRECTED = "Scores are corrected for noise in the responses and in the predictions."
+_SELECTED = "Only the targets that respond reliably from one repetition to the next are scored."
 _UNCORRECTED = "Scores are uncorrected for noise, since the responses have no repetitions."
 
 
@@ -35,7 +44,52 @@ class RidgeR2(EncodingMetric):
         splits: Sequence[Split],
         resamples: Resamples | None = None,
     ) -> Evaluation:
-        data, grouping = Aligned(layers, responses), Grouping(responses)
+        data = Aligned(layers, responses)
+        if data.repetitions == 1:
+            return self._evaluate(data, Grouping(responses), splits, resamples).adding(_UNCORRECTED)
+
+        reliabilities, kept = self._reliabilities(data)
+        if responses.attrs.get("targets_are_selected"):
+            kept[:] = True
+        if not kept.any():
+            raise NotApplicableError(
+                f"none of the {len(kept):,} targets responds reliably from one repetition to "
+                "the next, so there is nothing to predict"
+            )
+        reliable = responses if kept.all() else responses.isel(neuroid=kept)
+        grouping, everyone = Grouping(reliable), Grouping(responses)
+        found = self._evaluate(Aligned(layers, reliable), grouping, splits, resamples)
+        ceiling = grouping.summarise(grouping.explained_variance, reliabilities[None, kept]).score
+        extras = {
+            "ceiling of the uncorrected score": ceiling,
+            "reliable targets": Estimate.of(kept.sum()),
+            "unreliable targets": Estimate.of((~kept).sum()),
+        }
+        parts = {
+            "groups": {name: found.groups.get(name) for name in everyone.groups},
+            "subjects": {name: found.subjects.get(name) for name in everyone.subjects},
+            "detail": _for_all_targets(found.detail, kept)
+            .assign(reliability=("target", reliabilities), reliable=("target", kept))
+            .assign_coords(data.target_coords()),
+        }
+        notes = [_CORRECTED] if kept.all() else [_CORRECTED, _SELECTED]
+        return found.model_copy(update=parts).adding(*notes, extras=extras)
+
+    def _reliabilities(self, data: Aligned) -> tuple[Values, NDArray[np.bool_]]:
+        """Each target's reliability over all the stimuli, and whether that is more than chance."""
+        found = torch.empty(2, data.targets, dtype=torch.float64)
+        for chunk in _chunks_of(data, self.device):
+            values = data.responses(self.device, chunk)
+            found[:, chunk] = torch.stack([reliability(values), odd_even_correlation(values)]).cpu()
+        return found[0].float().numpy(), are_reliable(found[1].numpy(), len(data.stimulus_ids))
+
+    def _evaluate(
+        self,
+        data: Aligned,
+        grouping: Grouping,
+        splits: Sequence[Split],
+        resamples: Resamples | None,
+    ) -> Evaluation:
 
         def summarise(values: Values) -> Summary:
             return grouping.summarise(grouping.explained_variance, values, BOOTSTRAP_STRETCH)
@@ -49,14 +103,23 @@ class RidgeR2(EncodingMetric):
                 forced[name] = summarise(corrected).brief()
             if len(names) > 1 or data.repetitions > 1:
                 corrected, raw = fits.at_chosen_layers()
-        is_corrected = data.repetitions > 1
         return evaluation_of(
             summarise(corrected),
             forced,
-            extras={"uncorrected": summarise(raw).score} if is_corrected else {},
-            notes=(_CORRECTED if is_corrected else _UNCORRECTED,),
+            extras={"uncorrected": summarise(raw).score} if data.repetitions > 1 else {},
             detail=fits.detail(corrected[0], raw[0]),
         )
+
+
+def _chunks_of(data: Aligned, device: torch.device) -> Iterator[slice]:
+    size = _TARGETS_A_CHUNK[device.type]
+    return (slice(start, start + size) for start in range(0, data.targets, size))
+
+
+def _for_all_targets(detail: xr.Dataset, kept: NDArray[np.bool_]) -> xr.Dataset:
+    """Those that were left out hold NaN, and the layer -1."""
+    unlabelled = detail.reset_coords(drop=True).assign_coords(target=np.flatnonzero(kept))
+    return unlabelled.reindex(target=np.arange(len(kept)), fill_value={"chosen_layer": -1})
 
 
 class _Fits:
@@ -142,7 +205,11 @@ class _Fits:
         self._raw[at] = r2[0]
         if fits == 1:
             return r2
-        self._attainable[at] = reliability(test[1:]) * reliability(predicted[1:])
+        floor = least_reliability(len(self._data.stimulus_ids))
+        of_response, of_prediction = (
+            reliability(values[1:]).clamp_min(floor) for values in (test, predicted)
+        )
+        self._attainable[at] = of_response * of_prediction
         return r2.div_(self._attainable[at]).clamp_max_(1)
 
     def _refit(
@@ -170,9 +237,7 @@ class _Fits:
 
         Ridge ignores a target's offset and scale, so they are removed while still in float64.
         """
-        size = _TARGETS_A_CHUNK[self._device.type]
-        for start in range(0, self._data.targets, size):
-            chunk = slice(start, start + size)
+        for chunk in _chunks_of(self._data, self._device):
             values = self._data.responses(self._device, chunk)
             if len(values) > 1:
                 values = torch.cat([values.mean(dim=0, keepdim=True), values])

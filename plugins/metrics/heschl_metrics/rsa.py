@@ -10,12 +10,12 @@ from heschl.contracts.metric import SimilarityMetric
 from heschl.devices import float64_device
 from heschl.errors import HeschlError
 from heschl_metrics.arrays import (
-    as_matrix,
     require_finite,
     require_same_rows,
     standardised,
     to_float64,
 )
+from heschl_metrics.pairing import paired
 
 MOST_OBSERVATIONS = 10_000
 _DECIMALS = 12  # so that equal distances tie, whatever the order of summation
@@ -28,7 +28,7 @@ class Rsa(SimilarityMetric):
     """
 
     def __call__(self, x: ArrayLike, y: ArrayLike) -> float:
-        a, b = as_matrix(x, "x"), as_matrix(y, "y")
+        a, b = paired(x, y)
         require_same_rows(a, b, fewest=3)
         if 1 in (a.shape[1], b.shape[1]):
             raise HeschlError(

@@ -5,10 +5,12 @@ from __future__ import annotations
 import copy
 import math
 from abc import abstractmethod
+from functools import cached_property
 from typing import Any
 
 import torch
 
+from heschl.audio.probe_sounds import PROBE_SECONDS, probe_waves
 from heschl.cards import ModelCard
 from heschl.contracts.model import Description, LayerInfo
 from heschl.errors import HeschlError
@@ -16,6 +18,8 @@ from heschl.fingerprints.state import digest_state
 from heschl.wrapping.frame_model import FrameModel
 from heschl.wrapping.pooling import Pooler
 from heschl.wrapping.weights import count_parameters, shuffled_copy
+
+_OUTPUT = "output"
 
 
 class Encoder(FrameModel):
@@ -45,15 +49,18 @@ class Encoder(FrameModel):
         return torch.as_tensor(features[self.extractor.model_input_names[0]], dtype=torch.float32)
 
     def describe(self) -> Description:
-        layers = tuple(
-            LayerInfo(name=f"layer{depth}", depth=depth, frame_rate=self.sample_rate / self.hop)
-            for depth in range(self.network.config.num_hidden_layers + 1)
-        )
+        names = [f"layer{depth}" for depth in range(self.network.config.num_hidden_layers + 1)]
+        rate = self.sample_rate / self.hop
+        layers = [
+            LayerInfo(name=name, depth=depth, frame_rate=rate) for depth, name in enumerate(names)
+        ]
+        if stride := self._output_stride:
+            layers.append(LayerInfo(name=_OUTPUT, depth=len(layers), frame_rate=rate / stride))
         seconds = self.window / self.sample_rate if self.window else None
         return Description(
             card=self._card,
             sample_rate=self.sample_rate,
-            layers=layers,
+            layers=tuple(layers),
             input_seconds=seconds,
             permutable=True,
         )
@@ -62,9 +69,20 @@ class Encoder(FrameModel):
         for piece in waves.split(self.window or waves.shape[1], dim=1):
             samples = piece.shape[1]
             output = self.network(self.inputs(piece).to(self.device), output_hidden_states=True)
-            for depth, state in enumerate(output.hidden_states):
-                frames = self.frames(state, samples)
-                pooler.add_frames(f"layer{depth}", frames, samples / self.sample_rate)
+            states = {f"layer{depth}": state for depth, state in enumerate(output.hidden_states)}
+            if self._output_stride:
+                states[_OUTPUT] = output.last_hidden_state
+            for name, state in states.items():
+                pooler.add_frames(name, self.frames(state, samples), samples / self.sample_rate)
+
+    @cached_property
+    def _output_stride(self) -> int:
+        """For an output that a final norm or adapter sets apart, hidden frames to each; else 0."""
+        waves = torch.from_numpy(probe_waves(1, PROBE_SECONDS, self.sample_rate))
+        with torch.inference_mode():
+            output = self.network(self.inputs(waves).to(self.device), output_hidden_states=True)
+        last, own = output.hidden_states[-1], output.last_hidden_state
+        return 0 if torch.equal(last, own) else round(last.shape[1] / own.shape[1])
 
     def to(self, device: torch.device) -> None:
         super().to(device)
@@ -113,6 +131,8 @@ class WaveformEncoder(Encoder):
 
 class WhisperEncoder(Encoder):
     """Whisper's encoder, which pads every sound to 30 s."""
+
+    _output_stride = 0  # its last hidden state follows the norm, and a trial would cost seconds
 
     def __init__(self, network: Any, extractor: Any, card: ModelCard) -> None:
         super().__init__(network.encoder, extractor, card)

@@ -1,7 +1,7 @@
 """`features:PATH`: activations that were computed elsewhere, from exported sounds."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -10,14 +10,16 @@ from numpy.typing import NDArray
 
 from heschl.contracts.model import MEAN, Activations, Description, LayerInfo, Pooling, StoredModel
 from heschl.errors import HeschlError, NotApplicableError, some_of
-from heschl.files.arrays import STIMULUS_VARIABLE, Arrays
-from heschl.files.names import Names, repeated
+from heschl.files.arrays import STIMULUS_VARIABLE, Arrays, axis_named
+from heschl.files.columns import words_of
+from heschl.files.names import Names, key_of, repeated
 from heschl.fingerprints.digests import file_sha256
 from heschl.ordering import natural_order
 from heschl.wrapping.pooling import Pooler
 
 _UNUSED_RATE = 16_000
 _NOT_LAYERS = ("layers", "axes", "frame_rate", "rate", "sample_rate", "seconds")
+_OF_LABELS = frozenset(["categories", "category", "label", "labels", "responses", "targets", "y"])
 
 
 class Features(StoredModel):
@@ -25,23 +27,14 @@ class Features(StoredModel):
 
     def __init__(self, path: Path) -> None:
         self._path, arrays = path, Arrays(path)
-        ids = arrays.name_of(*STIMULUS_VARIABLE)
-        if ids is None:
-            raise HeschlError(
-                f"{path} has no variable stimulus_id. Save the ids of stimuli.csv in the order of "
-                "the rows; in MATLAB, as a cellstr."
-            )
-        self._ids = arrays.texts(ids)
-        if twice := repeated(self._ids):
-            raise HeschlError(f"{path} has several rows for {some_of(twice)}. Keep one each.")
-        stated = arrays.name_of("axes")
-        axes = re.findall(r"\w+", " ".join(arrays.texts(stated))) if stated else []
-        names, self._is_ordered = _layer_names(arrays, ids)
-        self._layers = {
-            name: arrays.arranged(name, arrays.axes_of(name, ids, len(self._ids), axes)).values
-            for name in names
-        }
+        names, self._is_ordered = _layer_names(arrays)
+        ids = {name: _ids_of(arrays, name) for name in names}
+        self._ids = {name: arrays.texts(variable) for name, variable in ids.items()}
+        axes = _axes(arrays, ids)
+        self._layers = {name: arrays.arranged(name, axes[name]).values for name in names}
         self._frame_rates = _frame_rates(arrays, self._layers)
+        for name, rate in self._frame_rates.items():
+            self._layers[name] = _without_padding(arrays, name, self._layers[name], rate)
 
     def describe(self) -> Description:
         layers = tuple(
@@ -56,19 +49,30 @@ class Features(StoredModel):
         return {"file": file_sha256(self._path)}
 
     def recall(self, stimulus_ids: Sequence[str], pooling: Pooling) -> Activations:
-        names, row_of = Names(self._ids), {name: row for row, name in enumerate(self._ids)}
-        found = [names.find(name) for name in stimulus_ids]
-        missing = [name for name, own in zip(stimulus_ids, found, strict=True) if own is None]
+        rows = {name: self._rows(name, stimulus_ids) for name in self._layers}
+        wanted = self._frame_rates if pooling.kind == "series" else self._layers
+        if pooling != MEAN and (not wanted or wanted.keys() - self._frame_rates.keys()):
+            raise NotApplicableError(f"it needs time, and {self._path.name} holds time averages")
+        return {
+            name: self._pooled(name, self._layers[name][rows[name]], pooling) for name in wanted
+        }
+
+    def _rows(self, layer: str, stimulus_ids: Sequence[str]) -> list[int]:
+        names, row_of = (
+            Names(self._ids[layer]),
+            {name: row for row, name in enumerate(self._ids[layer])},
+        )
+        found = {name: names.find(name) for name in stimulus_ids}
+        shared = set(repeated(filter(None, found.values())))
+        missing = [
+            name for name, own in found.items() if own is None or (own in shared and own != name)
+        ]
         if missing:
             raise NotApplicableError(
                 f"{self._path.name} lacks {len(missing)} of its {len(found)} sounds: "
                 f"{some_of(missing)}"
             )
-        wanted = self._frame_rates if pooling.kind == "series" else self._layers
-        if pooling != MEAN and (not wanted or wanted.keys() - self._frame_rates.keys()):
-            raise NotApplicableError(f"it needs time, and {self._path.name} holds time averages")
-        rows = [row_of[name] for name in found if name]
-        return {name: self._pooled(name, self._layers[name][rows], pooling) for name in wanted}
+        return [row_of[str(found[name])] for name in stimulus_ids]
 
     def _pooled(self, name: str, values: NDArray[np.float32], pooling: Pooling) -> np.ndarray:
         if name not in self._frame_rates:
@@ -84,22 +88,82 @@ class Features(StoredModel):
         return np.stack([own[..., :shortest] for own in pooled])
 
 
-def _layer_names(arrays: Arrays, ids: str) -> tuple[list[str], bool]:
+def _ids_of(arrays: Arrays, layer: str) -> str:
+    ids = arrays.name_of(*STIMULUS_VARIABLE, beside=layer)
+    if ids is None:
+        raise HeschlError(
+            f"{arrays.path} has no variable stimulus_id for {layer}. Save the ids of stimuli.csv "
+            "in the order of the rows; in MATLAB, as a cellstr."
+        )
+    if twice := repeated(arrays.texts(ids)):
+        raise HeschlError(f"{arrays.path} has several rows for {some_of(twice)}. Keep one each.")
+    return ids
+
+
+def _axes(arrays: Arrays, ids: Mapping[str, str]) -> dict[str, list[str]]:
+    """`axes` orders those that each layer has. A square one may follow the other matrices."""
+    variable = arrays.name_of("axes")
+    stated = re.findall(r"\w+", " ".join(arrays.texts(variable))) if variable else []
+    untimed = [word for word in stated if axis_named(word) != "time_bin"]
+    found: dict[str, list[str]] = {}
+    for name in sorted(ids, key=lambda name: len(set(arrays.variables[name].shape)) == 1):
+        shape, stimuli = arrays.variables[name].shape, arrays.variables[ids[name]].size
+        words = stated if len(shape) > 2 or len(shape) == len(stated) else []
+        if shape == (stimuli, stimuli) and not words and name not in arrays.dims:
+            usual = {tuple(axes) for axes in found.values() if len(axes) == 2}
+            words = untimed or (list(*usual) if len(usual) == 1 else [])
+        found[name] = arrays.axes_of(name, ids[name], stimuli, words)
+    return found
+
+
+def _without_padding(arrays: Arrays, layer: str, values: np.ndarray, rate: float) -> np.ndarray:
+    """Where the file gives each sound's `seconds`, what follows them is padding."""
+    stated = arrays.name_of("seconds", beside=layer)
+    if stated is None:
+        return values
+    seconds = arrays.variables[stated].reshape(-1, 1, 1)
+    if (
+        stated not in arrays.numeric()
+        or len(seconds) not in (1, len(values))
+        or not (seconds > 0).all()
+    ):
+        raise HeschlError(f"`seconds` in {arrays.path} needs a positive number for each stimulus.")
+    return np.where(np.arange(values.shape[2]) < seconds * rate - 1e-6, values, np.nan)
+
+
+def _layer_names(arrays: Arrays) -> tuple[list[str], bool]:
     """The layers, and whether their order says how deep they are."""
     if listed := arrays.name_of("layers"):
-        found = {name: arrays.name_of(name.rpartition(".")[2]) for name in arrays.texts(listed)}
-        found |= {name: name for name in found if name in arrays.variables}
+        found = {
+            name: name if name in arrays.variables else arrays.name_of(name.rpartition(".")[2])
+            for name in arrays.texts(listed)
+        }
         if absent := [name for name, own in found.items() if own not in arrays.numeric()]:
             raise HeschlError(f"{arrays.path} lists the layer {some_of(absent)}, and lacks it.")
         return [name for name in found.values() if name], True
-    others = {ids, *map(arrays.name_of, _NOT_LAYERS)}
-    names = [at for at in arrays.numeric() if at not in others and arrays.variables[at].ndim]
+    fields = {name: key_of(name.rpartition(".")[2]) for name in arrays.numeric()}
+    names = [
+        name
+        for name, field in fields.items()
+        if field not in (*_NOT_LAYERS, *STIMULUS_VARIABLE) and arrays.variables[name].size > 1
+    ]
     if not names:
         raise HeschlError(f"{arrays.path} has no array of activations.")
+    if len(names) > 1 and (doubtful := [name for name in names if _may_be_labels(arrays, name)]):
+        raise HeschlError(
+            f"In {arrays.path}, {some_of(doubtful)} may be labels or responses, and no layer. "
+            "List the layers' names, from shallow to deep, in a variable `layers`."
+        )
     if len({re.sub(r"\d+", "", name) for name in names}) == 1:
         return natural_order(names), True
     # MATLAB sorts its variables by name, which says nothing of depth.
     return names, arrays.path.suffix.lower() != ".mat" or names != sorted(names)
+
+
+def _may_be_labels(arrays: Arrays, name: str) -> bool:
+    values, words = arrays.variables[name], words_of(name.rpartition(".")[2])
+    is_one_hot = values.ndim == 2 and np.isin(values[:100], (0, 1)).all() and values[:100].any()
+    return values.squeeze().ndim == 1 or bool(is_one_hot) or not _OF_LABELS.isdisjoint(words)
 
 
 def _frame_rates(arrays: Arrays, layers: dict[str, np.ndarray]) -> dict[str, float]:

@@ -14,7 +14,10 @@ from heschl.wrapping.layer import Layer
 from heschl.wrapping.torch_model import TorchModel
 
 # The API fixes the axes. It does not say that either embedding is deeper than the other.
-_LAYERS = (Layer("timestamp", time_axis=1, depth=0), Layer("scene", time_axis=None, depth=0))
+_LAYERS = (
+    Layer("timestamp", time_axis=1, times=1, depth=0),
+    Layer("scene", time_axis=None, depth=0),
+)
 
 
 def wrap_hear(module: ModuleType, model: Any) -> Model:
@@ -36,7 +39,8 @@ class _Embedder(nn.Module):
         self._overall: Callable[..., Any] = module.get_scene_embeddings
 
     def forward(self, audio: torch.Tensor) -> dict[str, Any]:
+        embeddings, milliseconds = self._over_time(audio, self.model)
         return {
-            "timestamp": self.timestamp(self._over_time(audio, self.model)[0]),
+            "timestamp": self.timestamp((embeddings, milliseconds / 1_000)),
             "scene": self.scene(self._overall(audio, self.model)),
         }

@@ -1,12 +1,13 @@
 """Loading audio encoders in Hugging Face's format. No code from a repository is ever run."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import torch
 import transformers
-from transformers.utils import logging
+from transformers.utils import find_adapter_config_file, logging
 
 from heschl.cards import ModelCard
 from heschl.errors import DataUnavailableError, HeschlError, some_of
@@ -24,6 +25,11 @@ _ENCODERS: dict[str, type[Encoder]] = {
     "whisper": WhisperEncoder,
 }
 _UNUSED_WEIGHTS = ("decoder.", "masked_spec_embed")  # the second serves only in training
+_ADAPTER = re.compile(r"lora_|ia3_|adapter")
+_MERGE = (
+    "hf: would score the encoder without it. Merge it in, as with peft's merge_and_unload(), and "
+    "save that to a new folder."
+)
 
 
 def load_encoder(repository: str, revision: str | None) -> Encoder:
@@ -31,6 +37,8 @@ def load_encoder(repository: str, revision: str | None) -> Encoder:
     source: dict[str, Any] = {"revision": revision, "trust_remote_code": False}
     try:
         with _no_loading_report():
+            if find_adapter_config_file(repository, revision=revision):
+                raise HeschlError(f"{repository} holds an adapter, such as LoRA's. {_MERGE}")
             settings, _ = transformers.PreTrainedConfig.get_config_dict(
                 repository, revision=revision
             )
@@ -44,6 +52,10 @@ def load_encoder(repository: str, revision: str | None) -> Encoder:
             f"Could not load {repository}: {str(error).splitlines()[0]} Check the name and the "
             "network. It needs config.json, preprocessor_config.json and the weights."
         ) from error
+    if adapters := sorted(key for key in report["unexpected_keys"] if _ADAPTER.search(key)):
+        raise HeschlError(
+            f"{repository} has an adapter's weights, {some_of(adapters, 2)}. {_MERGE}"
+        )
     missing = sorted(key for key in report["missing_keys"] if not key.startswith(_UNUSED_WEIGHTS))
     if missing:
         raise HeschlError(

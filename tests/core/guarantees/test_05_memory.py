@@ -45,9 +45,8 @@ def test_a_layers_frames_are_let_go_before_the_pass_ends():
 def test_targets_are_fitted_and_bootstrapped_in_chunks_that_change_nothing(monkeypatch):
     rng = np.random.default_rng(0)
     x = rng.normal(size=(2, 30, 5))
-    responses = labelled(
-        (x[0] @ rng.normal(size=(5, 23)))[..., None] + rng.normal(size=(30, 23, 2))
-    )
+    signal = x[0] @ rng.normal(size=(5, 23))
+    responses = labelled(signal[..., None] + 0.3 * rng.normal(size=(30, 23, 2)))
     metric = heschl.load_metric("ridge-r2", device="cpu")
     whole = score_responses(metric, layers_of(*x), responses)
     widths, weigh = set(), ridge_r2.weighted_r2

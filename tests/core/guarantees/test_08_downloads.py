@@ -1,6 +1,7 @@
 """Downloads are checksummed, atomic and retried; with no network the failure is quick and clear."""
 
 import hashlib
+import os
 import re
 import socket
 import threading
@@ -175,3 +176,12 @@ def test_every_shipped_file_is_pinned_but_for_those_with_no_published_sha256():
         if not (file.sha256 and re.match(r"https://.*/[0-9a-f]{40}/", file.url))
     }
     assert unpinned == {"nh2015-archive", "kell2018-weights"}  # the second is checked by git ids
+
+
+def test_a_download_follows_the_umask(server):
+    before = os.umask(0o027)
+    try:
+        (path,) = fetch("toy").values()
+    finally:
+        os.umask(before)
+    assert path.stat().st_mode & 0o777 == 0o640

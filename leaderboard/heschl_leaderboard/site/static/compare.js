@@ -2,7 +2,8 @@
 "use strict";
 
 const Z_95 = 1.96;
-const Z_SIGNIFICANT = 1.959964;
+const MOST_FREEDOM = 100000;
+const ANGLES = 20000;
 const ROUNDING = 1e-4;
 
 const pair = document.getElementById("pair");
@@ -15,17 +16,34 @@ function heschlScores(slug, model) {
   show();
 }
 
-function standardError(replicates) {
+const total = (values) => values.reduce((sum, value) => sum + value, 0);
+
+// The 97.5th percentile of Student's t. With t = sqrt(freedom) tan(angle), its density is a power of cos(angle).
+function criticalValue(freedom) {
+  if (!(freedom < MOST_FREEDOM)) return Z_95;
+  const step = Math.PI / 2 / ANGLES;
+  const density = Array.from({ length: ANGLES }, (_, index) => Math.cos((index + 0.5) * step) ** (freedom - 1));
+  let [left, index] = [0.95 * total(density), 0];
+  while (left > density[index]) left -= density[index++];
+  return Math.max(Z_95, Math.sqrt(freedom) * Math.tan((index + left / density[index]) * step));
+}
+
+// Half the width of the 95% interval, or null.
+function reach({ replicates, subject_effects: effects }) {
   const known = replicates.filter((value) => value !== null);
   if (known.length < Math.max(2, replicates.length / 2)) return null;
-  const mean = known.reduce((sum, value) => sum + value, 0) / known.length;
-  return Math.sqrt(known.reduce((sum, value) => sum + (value - mean) ** 2, 0) / (known.length - 1));
+  const mean = total(known) / known.length;
+  const ofSubjects = total(effects.map((effect) => effect ** 2));
+  const variance = total(known.map((value) => (value - mean) ** 2)) / (known.length - 1) + ofSubjects;
+  const freedom = ofSubjects ? (effects.length - 1) * Math.sqrt(variance / ofSubjects) : Infinity;
+  return criticalValue(freedom) * Math.sqrt(variance);
 }
 
 function minus(a, b) {
-  const paired = a.replicates.length === b.replicates.length ? a.replicates : [];
-  const gap = (value, at) => (value === null || b.replicates[at] === null ? null : value - b.replicates[at]);
-  return { value: a.value - b.value, replicates: paired.map(gap) };
+  const paired = ["replicates", "subject_effects"].every((part) => a[part].length === b[part].length);
+  const gap = (ours, theirs) => (ours === null || theirs === null ? null : ours - theirs);
+  const gaps = (part) => (paired ? a[part].map((value, index) => gap(value, b[part][index])) : []);
+  return { value: a.value - b.value, replicates: gaps("replicates"), subject_effects: gaps("subject_effects") };
 }
 
 function element(tag, properties, ...children) {
@@ -37,16 +55,16 @@ function element(tag, properties, ...children) {
 function write(cell, estimate) {
   if (!estimate) return cell.replaceChildren("–");
   const number = (value) => value.toFixed(3).replace(/^-(0\.000)$/, "$1");
-  const error = standardError(estimate.replicates);
-  const ends = error === null ? "" : `[${[-1, 1].map((side) => number(estimate.value + side * Z_95 * error)).join(", ")}]`;
+  const error = reach(estimate);
+  const ends = error === null ? "" : `[${[-1, 1].map((side) => number(estimate.value + side * error)).join(", ")}]`;
   cell.replaceChildren(element("b", {}, number(estimate.value)), element("small", {}, ends));
 }
 
 // Higher is better only where a benchmark is ranked.
 function verdict(difference, ranked) {
-  const error = difference && standardError(difference.replicates);
+  const error = difference && reach(difference);
   if (!difference || error === null) return "not compared";
-  if (Math.abs(difference.value) < ROUNDING || Math.abs(difference.value) <= Z_SIGNIFICANT * error) {
+  if (Math.abs(difference.value) < ROUNDING || Math.abs(difference.value) <= error) {
     return "not distinguishable";
   }
   return `${difference.value > 0 ? "A" : "B"} is ${ranked ? "better" : "higher"}`;

@@ -2,7 +2,6 @@
 "use strict";
 
 const FIRST_ROWS = 100;
-const Z_95 = 1.96;
 const DEFAULTS = { sort: "brain", order: "down", q: "", show: "all", unranked: "", rows: "" };
 
 const controls = document.getElementById("controls");
@@ -52,7 +51,7 @@ function sorted(column, order) {
 
 function intervalOf(cell) {
   if (!("score" in cell.dataset)) return null;
-  const [score, reach] = [Number(cell.dataset.score), Z_95 * Number(cell.dataset.error)];
+  const [score, reach] = [Number(cell.dataset.score), Number(cell.dataset.reach)];
   return { low: score - reach, score, high: score + reach };
 }
 

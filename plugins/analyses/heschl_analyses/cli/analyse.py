@@ -11,7 +11,7 @@ from heschl.loading import load_benchmark
 from heschl_analyses.cli import output, ripples, trained
 from heschl_analyses.plots import findings
 from heschl_analyses.probes import PROBES, probe_layers
-from heschl_analyses.similarity import layer_similarity, region_similarity
+from heschl_analyses.similarity import layer_similarity, region_similarities
 
 analyse = typer.Typer(
     help="Look inside a model: its likeness to another, to brain regions, and what it holds.",
@@ -48,7 +48,7 @@ def similarity(
 
 @analyse.command()
 def regions(
-    model: options.Model,
+    models: options.Models,
     benchmark: options.Benchmark,
     metric: SimilarityMetric = "cka",
     folder: output.Folder = output.DEFAULT_FOLDER,
@@ -59,9 +59,9 @@ def regions(
     as_json: options.Json = False,
 ) -> None:
     """Compare every layer with every brain region, and with the permuted model's layers."""
-    loaded = load_benchmark(benchmark)
-    for candidate in chosen_models([model], arguments, seed, device):
-        found = region_similarity(candidate, loaded, metric, device=device)
+    loaded, candidates = load_benchmark(benchmark), chosen_models(models, arguments, seed, device)
+    similarities = region_similarities(candidates, loaded, metric, device=device)
+    for candidate, found in zip(candidates, similarities, strict=True):
         if found.permuted is None:
             terminal.tell(
                 f"The neural similarity score is not applicable: {candidate.name} has no "
@@ -69,7 +69,6 @@ def regions(
             )
         chart = findings.region_chart(found, candidate.name, loaded.card, metric)
         output.report(chart, folder, file_format, as_json)
-        candidate.unload()
 
 
 @analyse.command()

@@ -22,10 +22,14 @@ def select(
             "--family", metavar="NAME=A,B", help="Also compare families; may be repeated."
         ),
     ] = None,
+    columns: Annotated[
+        list[str] | None,
+        typer.Option("--model", help="A model's column, or a glob of them; may be repeated."),
+    ] = None,
     as_json: options.Json = False,
 ) -> None:
     """Choose between models from a table of log evidences, with a row for each subject."""
-    table, models = read_evidence(path)
+    table, models = read_evidence(path, columns or ())
     found = {"model": effects.select(table, models)}
     if families:
         found["family"] = effects.select_families(table, models, _family_of(models, families))

@@ -205,6 +205,7 @@ def checkpoint_figure(numbers: pd.DataFrame) -> Drawn:
             lw=0.7,
         )
         if len(own) > 2 and own["accuracy"].nunique() > 1 and own["value"].nunique() > 1:
-            ax.set_title(f"{ax.get_title()}: r = {own['accuracy'].corr(own['value']):.2f}")
+            correlation = own["accuracy"].corr(own["value"], method="spearman")
+            ax.set_title(f"{ax.get_title()}: Spearman's r = {correlation:.2f}")
         ax.set(xlabel=_ACCURACY, ylabel="score")
     return figure, numbers

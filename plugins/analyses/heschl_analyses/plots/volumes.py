@@ -32,9 +32,10 @@ def target_numbers(result: Result) -> pd.DataFrame:
         best = detail["log_bf"].argmax("layer")
     else:
         return numbers
-    index = np.asarray(best)
+    index, is_scored = np.asarray(best), numbers["score"].notna()
     return numbers.drop(columns="layer_index", errors="ignore").assign(
-        layer=index + 1, layer_name=detail["layer"].values[index]
+        layer=pd.Series(index + 1).where(is_scored),
+        layer_name=pd.Series(detail["layer"].values[index]).where(is_scored),
     )
 
 
@@ -103,7 +104,7 @@ def volume_figure(maps: Mapping[str, Any]) -> Figure:
 @style.styled()
 def plot_targets(result: Result, *, ax: Axes | None = None) -> Axes:
     """Every target's score, by region: a dot for each, or a violin where there are many."""
-    ax, numbers = style.axes_or_current(ax), target_numbers(result)
+    ax, numbers = style.axes_or_current(ax), target_numbers(result).dropna(subset="score")
     regions = (
         numbers["region"].replace("", "none") if "region" in numbers else ["all"] * len(numbers)
     )

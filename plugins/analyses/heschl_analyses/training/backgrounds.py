@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from heschl.audio.durations import duration
+from heschl.audio.decoding import duration
 from heschl.audio.noises import babble, speech_shaped_noise
 from heschl.audio.sounds import Sound, Wave
 from heschl.errors import HeschlError
@@ -34,7 +34,7 @@ def _excerpt(files: Sequence[Path], seconds: float, rate: int, rng: np.random.Ge
     for _ in range(_MOST_SILENT_DRAWS):
         path = files[int(rng.integers(len(files)))]
         spare = duration(path) - seconds - 1e-3
-        window = {"start": rng.uniform(0, spare), "seconds": seconds} if spare > 0 else {}
-        if (wave := Sound.from_file(path, None, **window).wave(rate)).any():
+        start, length = (rng.uniform(0, spare), seconds) if spare > 0 else (0, None)
+        if (wave := Sound.from_file(path, start=start, seconds=length).wave(rate)).any():
             return wave
     raise HeschlError(f"The background sounds in {files[0].parent} are silent. Replace them.")

@@ -71,10 +71,11 @@ def planned_jobs(recipe: Recipe, depth: int) -> list[Job]:
 
 
 def freeze_schedule(epochs: int, depth: int) -> tuple[Epoch, ...]:
-    """Thompson's: the first layer stops after 5% of the training, the second after 10%, and one
-    more after each further 10%. The last two always learn."""
-    tenths = ((depth - 2) * number / epochs for number in range(epochs))
-    return tuple(Epoch(frozen=0 if at < 0.5 else 1 + int(at)) for at in tenths)
+    """Thompson's: the first layer never learns. The second stops after 5% of the training, the
+    third after 10%, and one more after each further 10%, until only the last is left."""
+    tenths = ((depth - 2) * number / epochs for number in range(epochs - 1))
+    frozen = [*(1 if tenth < 0.5 else 2 + int(tenth) for tenth in tenths), depth - 1]
+    return tuple(Epoch(frozen=layers) for layers in frozen)
 
 
 def _regimens(recipe: Recipe, regimens: Regimens, fold: int, end: str) -> Iterator[Job]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from heschl.audio.durations import duration
+from heschl.audio.decoding import duration
 from heschl.audio.folders import sounds_in
 from heschl.audio.sounds import Sound, Wave
 from heschl.data.datasets import fetch

@@ -1,5 +1,6 @@
 """A user's own time series: one DCM.mat, or a study file with a table for each subject."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -7,7 +8,8 @@ import numpy as np
 from pydantic import Field, PositiveFloat
 
 from heschl.contracts.generative import NoisePrior, Recording
-from heschl.errors import HeschlError
+from heschl.errors import HeschlError, some_of
+from heschl.files.names import key_of
 from heschl.files.settings import OneOrMore, Place, Section, validated
 from heschl.problems import Problems
 from heschl_benchmarks.circuits.preparation import prepared
@@ -63,6 +65,8 @@ class OwnData(CircuitBenchmark):
     def read(self) -> dict[str, Recording]:
         problems, recordings = Problems(), {}
         study = validated(_StudyFile, study_keys(self._path), self._path, problems)
+        if study.confound_columns and not any(subject.confounds for subject in study.subjects):
+            problems.append("`confound_columns` is given, and no subject has `confounds`.")
         for number, subject in enumerate(study.subjects, start=1):
             name = subject.name or f"subject {number}"
             with problems.gathering():
@@ -84,6 +88,12 @@ def _recording(study: _StudyFile, subject: _Subject, where: str) -> Recording:
         runs = _table_runs(study, subject, where)
     else:
         raise HeschlError(f"{where} needs `dcm`; or `spm` and `vois`; or `series` and `events`.")
+    if study.tr and not np.isclose(study.tr, runs[0].sample_seconds):
+        raise HeschlError(
+            f"{where} has a scan every {runs[0].sample_seconds:g} s by SPM's file, which its "
+            f"inputs were built for, and `tr` is {study.tr:g}. Remove `tr`."
+        )
+    runs = [_with_unions(run, study.inputs, where) for run in runs]
     if study.delays:
         each = study.delays * (len(runs[0].channels) if len(study.delays) == 1 else 1)
         runs = [replace(run, delays=np.array(each)) for run in runs]
@@ -92,13 +102,29 @@ def _recording(study: _StudyFile, subject: _Subject, where: str) -> Recording:
     return prepared(runs, centre=centre if study.centre is None else study.centre, where=where)
 
 
+def _with_unions(run: Recording, unions: Mapping[str, Sequence[str]], where: str) -> Recording:
+    """With a further input for each union of the run's own."""
+    inputs = dict(zip(run.input_names, run.inputs.T, strict=True))
+    by_key = {key_of(name): values for name, values in inputs.items()}
+    for name, members in unions.items():
+        if absent := [member for member in members if key_of(member) not in by_key]:
+            raise HeschlError(
+                f"{where} has no input {some_of(absent)} to make {name} of. It has "
+                f"{some_of(run.input_names, 10)}."
+            )
+        # The inputs of a file that SPM has fitted may be centred already.
+        own = [by_key[key_of(member)] for member in members]
+        inputs[name] = np.max([values - values.min() for values in own], axis=0)
+    return replace(run, inputs=np.column_stack(list(inputs.values())), input_names=tuple(inputs))
+
+
 def _table_runs(study: _StudyFile, subject: _Subject, where: str) -> list[Recording]:
     if study.tr is None:
         raise HeschlError(f"{where} has tables, so the study needs `tr`, in seconds.")
     if {len(subject.events), len(subject.confounds or subject.events)} != {len(subject.series)}:
         raise HeschlError(f"{where} needs one table of events, and of any confounds, for each run.")
     pairs = zip(subject.series, subject.events, strict=True)
-    runs = [table_run(series, events, study.tr, study.inputs) for series, events in pairs]
+    runs = [table_run(series, events, study.tr) for series, events in pairs]
     for at, path in enumerate(subject.confounds):
         own = read_confounds(path, study.confound_columns, len(runs[at].signal))
         spread = own.std(axis=0)

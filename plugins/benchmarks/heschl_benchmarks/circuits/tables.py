@@ -1,6 +1,5 @@
 """A run from a table of regions' time series, and a table of events."""
 
-from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -15,21 +14,14 @@ _STEPS_A_SCAN = 16
 _NOT_REGIONS = ("time", "time_s", "scan", "volume", "frame", "index", "tr", "t")
 
 
-def table_run(
-    series: Path, events: Path, scan_seconds: float, unions: Mapping[str, Sequence[str]]
-) -> Recording:
-    """Each type of trial is an input, and so is each of the named `unions` of them."""
+def table_run(series: Path, events: Path, scan_seconds: float) -> Recording:
+    """Each type of trial is an input."""
     table = Table(series)
     columns = table.numeric_columns([table.column(name) for name in _NOT_REGIONS])
     if not columns:
         raise HeschlError(f"{series} has no column of numbers. Give each region one.")
     signal, step = table.complete_numbers(columns), scan_seconds / _STEPS_A_SCAN
     inputs = _inputs(events, len(signal) * _STEPS_A_SCAN, step)
-    by_key = {key_of(name): values for name, values in inputs.items()}
-    for name, members in unions.items():
-        if absent := [member for member in members if key_of(member) not in by_key]:
-            raise HeschlError(f"The input {name} needs {some_of(absent)}, which {events} lacks.")
-        inputs[name] = np.max([by_key[key_of(member)] for member in members], axis=0)
     return Recording(
         signal=signal,
         channels=tuple(table.header[column] for column in columns),
@@ -46,6 +38,12 @@ def _inputs(events: Path, steps: int, step: float) -> dict[str, NDArray[np.float
     """As SPM builds them: an event lasts one step more than its duration, or is an impulse."""
     table = Table(events, ("onset",))
     kinds = table.labels(table.required("trial_type", "condition", "input"))
+    heights = table.column("modulation", "amplitude")
+    if heights is not None and (table.numbers([heights]) != 1).any():
+        raise HeschlError(
+            f"{events} gives its events heights, in the column {table.header[heights]}. Heschl "
+            "gives every event a height of 1, so remove the column, or use SPM's files."
+        )
     onsets, durations = table.complete_numbers([*map(table.required, ("onset", "duration"))]).T
     starts, lengths = (np.floor(at / step + 0.5).astype(int) for at in (onsets, durations))
     if (wrong := (starts >= steps) | (durations < 0)).any():

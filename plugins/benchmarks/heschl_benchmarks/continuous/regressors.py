@@ -34,16 +34,20 @@ class Window:
     """From when until when, in the whole sound."""
 
 
-def windows_of(name: str, path: Path, seconds: float) -> Iterator[Window]:
+def windows_of(
+    name: str, path: Path, seconds: float, channel: int | None = None
+) -> Iterator[Window]:
     """A sound of up to 16 s is one window, with its own id."""
     if seconds <= WINDOW_SECONDS:
-        yield Window(name, Sound.from_file(path, name), 0, seconds, (0, seconds))
+        yield Window(name, Sound.from_file(path, name, channel=channel), 0, seconds, (0, seconds))
         return
     hop = WINDOW_SECONDS - 2 * MARGIN_SECONDS
     for start in range(0, int(np.ceil(seconds)) - 2 * MARGIN_SECONDS, hop):
         is_last = start + WINDOW_SECONDS >= seconds
         length = None if is_last else WINDOW_SECONDS
-        sound = Sound.from_file(path, f"{name}@{start}s", start=start, seconds=length)
+        sound = Sound.from_file(
+            path, f"{name}@{start}s", start=start, seconds=length, channel=channel
+        )
         used = (
             start and start + MARGIN_SECONDS,
             seconds if is_last else start + hop + MARGIN_SECONDS,

@@ -1,28 +1,31 @@
 """A study of continuous fMRI as a benchmark."""
 
+from collections.abc import Sequence
 from dataclasses import astuple, dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import xarray as xr
 
-from heschl.audio.durations import duration
-from heschl.audio.folders import sound_files
+from heschl.audio.decoding import duration
+from heschl.audio.folders import SoundFiles
 from heschl.audio.sounds import Sound
 from heschl.contracts.benchmark import Benchmark, Context
 from heschl.contracts.metric import SimilarityMetric
 from heschl.contracts.model import Model
-from heschl.errors import HeschlError
+from heschl.errors import HeschlError, some_of
 from heschl.evaluation import Estimate, Evaluation
 from heschl.files.names import repeated
 from heschl.files.settings import validated
 from heschl.fingerprints.digests import digest, digest_array, file_sha256
+from heschl.ordering import natural_order
 from heschl.problems import Problems
+from heschl_benchmarks.continuous.pieces import samples_of
 from heschl_benchmarks.continuous.regressors import Window, regressors, windows_of
 from heschl_benchmarks.continuous.runs import Run, read_run
-from heschl_benchmarks.continuous.study_file import ContinuousFile
+from heschl_benchmarks.continuous.study_file import ContinuousFile, RunKeys
 from heschl_benchmarks.studies.study_file import VolumeKeys, study_keys
 from heschl_benchmarks.studies.volumes import Voxels
 from heschl_metrics.grouping import Grouping
@@ -31,12 +34,36 @@ _NOTE = (
     "Each run is scored with layers, and any penalties, that were chosen on other runs. Scores "
     "are uncorrected for noise."
 )
+_ABOVE_CHANCE = "A score is the similarity less its mean at shifts in time, so 0 means unrelated."
 
 
 @dataclass(frozen=True)
 class _Subject:
     runs: list[Run]
     voxels: Voxels
+
+
+@dataclass(frozen=True)
+class _Contents:
+    paths: dict[str, Path]
+    """The sounds that are played."""
+    windows: dict[str, list[Window]]
+    subjects: dict[str, _Subject]
+
+    @property
+    def runs(self) -> list[Run]:
+        return [run for subject in self.subjects.values() for run in subject.runs]
+
+    @property
+    def notes(self) -> list[str]:
+        notes = (note for subject in self.subjects.values() for note in subject.voxels.notes)
+        return list(dict.fromkeys(notes))
+
+    @cached_property
+    def audio_of(self) -> dict[str, str]:
+        """By id, a digest of the samples."""
+        windows = self.windows.items()
+        return {name: digest([window.sound.digest for window in own]) for name, own in windows}
 
 
 class ContinuousStudy(Benchmark):
@@ -46,30 +73,39 @@ class ContinuousStudy(Benchmark):
         self._path = path
 
     def stimuli(self) -> list[Sound]:
-        return [window.sound for own in self._windows.values() for window in own]
+        return [window.sound for own in self._contents.windows.values() for window in own]
 
     def audio_checksums(self) -> set[str]:
-        return set(map(file_sha256, self._contents[0].values()))
+        return set(map(file_sha256, self._contents.paths.values()))
 
     def fingerprint(self) -> str:
         return self._fingerprint
 
     def inventory(self) -> dict[str, Any]:
-        files, subjects = self._contents
-        runs = [run for subject in subjects.values() for run in subject.runs]
+        contents, timings = self._contents, dict[str, list[str]]()
+        for run in contents.runs:
+            timings.setdefault(run.timing.description, []).append(run.keys.bold.name)
+        subjects = contents.subjects.values()
         return {
-            "sounds": len(files),
+            "sounds": len(contents.paths),
             "subjects": len(subjects),
-            "runs": len(runs),
-            "scans that count": sum(int(run.kept.sum()) for run in runs),
-            "voxels": sum(_bold(subject)[1].sizes["neuroid"] for subject in subjects.values()),
+            "runs": len(contents.runs),
+            "scans that count": sum(int(run.kept.sum()) for run in contents.runs),
+            "voxels": sum(_bold(subject)[1].sizes["neuroid"] for subject in subjects),
+            "timing": "; ".join(f"{some_of(runs, 2)}: {how}" for how, runs in timings.items()),
+            "notes": contents.notes,
         }
 
     def evaluate(self, model: Model, metric: Any, context: Context) -> Evaluation:
         from heschl_benchmarks.continuous.summary import summarised
+        from heschl_metrics.ridge_r2 import BOOTSTRAP_STRETCH
 
-        subjects = self._contents[1]
-        scored = [self._score(name, subject, metric, context) for name, subject in subjects.items()]
+        contents, subjects = self._contents, self._contents.subjects
+        samples = iter(samples_of(contents.runs, contents.audio_of))
+        scored = [
+            self._score(name, subject, [next(samples) for _ in subject.runs], metric, context)
+            for name, subject in subjects.items()
+        ]
         runs = xr.concat([own for own, _ in scored], "run", join="outer")
         runs = runs.sel(
             area=list(dict.fromkeys(at for own, _ in scored for at in own["area"].values))
@@ -80,39 +116,38 @@ class ContinuousStudy(Benchmark):
             if len(subjects) == 1 and "score" in voxels
             else {}
         )
-        detail = runs.merge(voxels).assign_attrs(grid) if "score" in voxels else runs
+        detail = runs.isel(sample=0)
+        detail = detail.merge(voxels).assign_attrs(grid) if "score" in voxels else detail
         covered = sum(len(subject.voxels.labels["i"]) for subject in subjects.values())
         counts = {
             "targets": voxels.sizes["target"],
             "targets left out": covered - voxels.sizes["target"],
         }
-        evaluation = summarised(runs).model_copy(update={"detail": detail})
-        return evaluation.adding(
-            _NOTE, extras={name: Estimate.of(at) for name, at in counts.items()}
+        is_similarity = isinstance(metric, SimilarityMetric)
+        evaluation = summarised(runs, 1 if is_similarity else BOOTSTRAP_STRETCH)
+        notes = [_ABOVE_CHANCE, _NOTE] if is_similarity else [_NOTE]
+        return evaluation.model_copy(update={"detail": detail}).adding(
+            *notes, *contents.notes, extras={name: Estimate.of(n) for name, n in counts.items()}
         )
 
     def _score(
-        self, name: str, subject: _Subject, metric: Any, context: Context
+        self, name: str, subject: _Subject, samples: list[np.ndarray], metric: Any, context: Context
     ) -> tuple[xr.Dataset, xr.Dataset]:
         """The subject's values by run, and by voxel."""
-        from heschl_benchmarks.continuous.held_out import by_ridge, by_similarity
+        from heschl_benchmarks.continuous.held_out import RunData, by_ridge, by_similarity
 
         bold, labels = _bold(subject)
         regions = Grouping(labels.assign_attrs(score_over="targets")).groups
-        layers = [
-            {layer: run.cleaned(x) for layer, x in regressors(context, self._windows, run).items()}
-            for run in subject.runs
-        ]
-        data = [list(own.values()) for own in layers], bold, list(regions.values())
-        found = (
-            by_similarity(metric, *data)
-            if isinstance(metric, SimilarityMetric)
-            else by_ridge(metric.device, *data)
-        )
+        layers = [regressors(context, self._contents.windows, run) for run in subject.runs]
+        runs = list(map(RunData, subject.runs, [[*own.values()] for own in layers], bold, samples))
+        if isinstance(metric, SimilarityMetric):
+            found = by_similarity(metric, runs, list(regions.values()))
+        else:
+            found = by_ridge(metric.device, runs, list(regions.values()), self._contents.audio_of)
         by_run = xr.Dataset(
             {
-                "forced": (("run", "area", "layer"), found.forced),
-                "chosen": (("run", "area"), found.chosen),
+                "forced": (("run", "sample", "area", "layer"), found.forced),
+                "chosen": (("run", "sample", "area"), found.chosen),
             },
             {
                 "area": list(regions),
@@ -126,44 +161,42 @@ class ContinuousStudy(Benchmark):
         )
 
     @cached_property
-    def _contents(self) -> tuple[dict[str, Path], dict[str, _Subject]]:
-        """The sounds that are played, and the subjects. All problems are raised together."""
-        problems, lengths, subjects = Problems(), {}, {}
+    def _contents(self) -> _Contents:
+        """All problems are raised together."""
+        problems, subjects = Problems(), {}
         study = validated(ContinuousFile, study_keys(self._path), self._path, problems)
-        files = sound_files(study.stimuli)
-        for name, path in files.items():
-            lengths[name] = np.inf
-            with problems.gathering():
-                lengths[name] = duration(path)
+        files = SoundFiles(study.stimuli, study.channel)
+        length_of = cache(lambda name: duration(files.paths[name]))
+        if study.confound_columns and not any(keys.confounds for keys in study.runs):
+            problems.append("`confound_columns` is given, and no run has `confounds`. Name them.")
         if twice := repeated(str(keys.bold) for keys in study.runs):
             problems.append(f"{twice[0]} is named by several runs, so none would be held out.")
         for name in dict.fromkeys(keys.subject for keys in study.runs):
             own, runs = [keys for keys in study.runs if keys.subject == name], []
             for keys in own:
                 with problems.gathering():
-                    runs.append(read_run(keys, study, lengths))
+                    runs.append(read_run(keys, study, files, length_of))
             if len(own) < 2:
                 problems.append(f"{own[0].bold} is its subject's only run, and two are needed.")
             with problems.gathering():
-                stated = {
-                    at: getattr(own[0], at) or getattr(study, at) for at in VolumeKeys.model_fields
-                }
-                subjects[name or "all"] = _Subject(runs, Voxels(VolumeKeys(**stated), own[0].bold))
+                subjects[name or "all"] = _Subject(
+                    runs, Voxels(_volume_keys(own, study), own[0].bold)
+                )
         problems.raise_any()
-        played = {
-            event.sound for at in subjects.values() for run in at.runs for event in run.events
-        }
-        return {name: path for name, path in files.items() if name in played}, subjects
 
-    @cached_property
-    def _windows(self) -> dict[str, list[Window]]:
-        return {
-            name: [*windows_of(name, at, duration(at))] for name, at in self._contents[0].items()
+        events = (event for own in subjects.values() for run in own.runs for event in run.events)
+        paths = {name: files.paths[name] for name in natural_order(event.sound for event in events)}
+        windows = {
+            name: list(windows_of(name, path, length_of(name), study.channel))
+            for name, path in paths.items()
         }
+        contents = _Contents(paths, windows, subjects)
+        _ = contents.audio_of  # reads every sound, so that a bad one is named now
+        return contents
 
     @cached_property
     def _fingerprint(self) -> str:
-        files, subjects = self._contents
+        subjects = self._contents.subjects
         runs = [
             [name, file_sha256(run.keys.bold), [*map(astuple, run.events)]]
             + [
@@ -178,7 +211,23 @@ class ContinuousStudy(Benchmark):
             [at.voxels.labels.get(label) for label in ("neuroid_id", "region")]
             for at in subjects.values()
         ]
-        return digest({name: file_sha256(path) for name, path in files.items()}, runs, voxels)
+        return digest(self._contents.audio_of, runs, voxels)
+
+
+def _volume_keys(runs: Sequence[RunKeys], study: ContinuousFile) -> VolumeKeys:
+    """A subject's mask and atlas: those that its runs name, or else the study's."""
+    stated = {}
+    for key in VolumeKeys.model_fields:
+        first, *others = [getattr(run, key) for run in runs if getattr(run, key) is not None] or [
+            getattr(study, key)
+        ]
+        if any(other != first for other in others):
+            raise HeschlError(
+                f"The runs of one subject, from {runs[0].bold.name} on, differ in `{key}`. They "
+                "share their voxels, so give them one."
+            )
+        stated[key] = first
+    return VolumeKeys(**stated)
 
 
 def _bold(subject: _Subject) -> tuple[list[np.ndarray], xr.DataArray]:

@@ -4,50 +4,52 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
-from heschl.evaluation import Estimate, Evaluation
-from heschl.sampling import generator_for, measured_then_resampled, small_sample_stretch
+from heschl.evaluation import FEWEST_SUBJECTS, Z_95, Estimate, Evaluation, critical_value
 
-_FEWEST_UNITS = 3
+Values = NDArray[np.float64]
 
 
-def summarised(runs: xr.Dataset) -> Evaluation:
+def summarised(runs: xr.Dataset, stretch: float) -> Evaluation:
     """Means over a subject's runs, then over subjects, then over regions.
 
-    `runs` has `chosen` (run, area) and `forced` (run, area, layer), NaN where an area is absent.
+    `runs` has `chosen` (run, sample, area) and `forced` (run, sample, area, layer), with NaN where
+    an area is absent. Each sample after the first leaves out one part of the sounds.
     """
     owners = runs["run_subject"].values
     subjects = list(dict.fromkeys(owners.tolist()))
-    members = np.array([owners == subject for subject in subjects], float)
-    by_subject = len(subjects) >= _FEWEST_UNITS
-    units = len(subjects) if by_subject else len(owners)
-    counts = measured_then_resampled(units, generator_for("runs", units))[
-        : None if units >= _FEWEST_UNITS else 1
-    ]
-    # (resample, subject, run), and (resample, subject)
-    of_runs = members * (np.ones((len(counts), 1, 1)) if by_subject else counts[:, None])
-    of_subjects = counts if by_subject else (of_runs.sum(axis=2) > 0).astype(float)
-    of_runs /= of_runs.sum(axis=2, keepdims=True).clip(1)
+    by_subject = len(subjects) >= FEWEST_SUBJECTS
+    units = owners if by_subject else np.arange(len(owners))
+    parts = runs.sizes["sample"] - 1
+    has_interval = min(len(set(units)), parts) >= FEWEST_SUBJECTS
+    if has_interval:  # from the jackknife's deviation to Student's interval
+        stretch *= (parts - 1) / np.sqrt(parts) * float(critical_value(parts - 1)) / Z_95
 
-    def means(values: NDArray[np.float64]) -> NDArray[np.float64]:
-        """From `(run, area)` to `(resample, area)`."""
-        weights = of_subjects[:, :, None] * (members @ np.isfinite(values) > 0)
-        with np.errstate(invalid="ignore"):
-            return np.asarray(
-                (weights * (of_runs @ np.nan_to_num(values))).sum(axis=1) / weights.sum(axis=1)
+    def by_area(values: Values, among: NDArray[np.bool_]) -> Values:
+        """From `(run, sample, area)` to `(sample, area)`."""
+        own = (among & (owners == subject) for subject in subjects)
+        return _mean(np.array([values[runs].mean(axis=0) for runs in own if runs.any()]), axis=0)
+
+    def estimates(values: Values) -> tuple[Estimate, dict[str, Estimate]]:
+        def with_their_mean(areas: Values) -> Values:
+            return np.column_stack([_mean(areas, axis=1), areas])
+
+        samples = with_their_mean(by_area(values, np.ones(len(units), bool)))
+        rests = [by_area(values, units != unit)[0] for unit in dict.fromkeys(units)]
+        whole, *areas = (
+            Estimate.of(
+                own[0], own[1:] if has_interval else None, stretch, without_each_subject=rest
             )
-
-    def estimates(values: NDArray[np.float64]) -> tuple[Estimate, dict[str, Estimate]]:
-        by_area = means(values)
-        columns = [by_area.mean(axis=1), *by_area.T]
-        whole, *areas = (Estimate.of(at[0], at[1:], small_sample_stretch(units)) for at in columns)
+            for own, rest in zip(samples.T, with_their_mean(np.array(rests)).T, strict=True)
+        )
         return whole, dict(zip(runs["area"].values.tolist(), areas, strict=True))
 
     score, groups = estimates(runs["chosen"].values)
-    forced = {
-        str(at): estimates(runs["forced"].sel(layer=at).values) for at in runs["layer"].values
-    }
-    own = runs["chosen"].groupby("run_subject").mean().mean("area").to_series()
-    note = f"The interval resamples the {units} {'subjects' if by_subject else 'runs'}."
+    layers = runs["layer"].values.tolist()
+    forced = {layer: estimates(runs["forced"].sel(layer=layer).values) for layer in layers}
+    own = runs["chosen"].isel(sample=0).groupby("run_subject").mean().mean("area").to_series()
+    note = (
+        f"The interval allows for other sounds, and other {'subjects' if by_subject else 'runs'}."
+    )
     return Evaluation.model_validate(
         {
             "score": score,
@@ -55,9 +57,15 @@ def summarised(runs: xr.Dataset) -> Evaluation:
             "subjects": {name: own[name] for name in subjects if len(subjects) > 1},
             "layers": {layer: whole.brief() for layer, (whole, _) in forced.items()},
             "curves": {
-                area: {layer: at[area].brief() for layer, (_, at) in forced.items()}
+                area: {layer: areas[area].brief() for layer, (_, areas) in forced.items()}
                 for area in groups
             },
-            "notes": [note] if score.ci else ["With so few runs, the score has no interval."],
+            "notes": [note if score.ci else "With so few runs, the score has no interval."],
         }
     )
+
+
+def _mean(values: Values, axis: int) -> Values:
+    """Of those that are known; NaN, without a warning, where none is."""
+    known = np.isfinite(values).sum(axis=axis)
+    return np.where(known, np.nansum(values, axis=axis) / known.clip(1), np.nan)

@@ -1,6 +1,7 @@
 """Responses from NumPy, MATLAB and netCDF files, BrainIO's assemblies among them."""
 
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -8,79 +9,133 @@ import xarray as xr
 
 from heschl.errors import HeschlError, some_of
 from heschl.files.arrays import STIMULUS_VARIABLE, Arrays
+from heschl.files.names import Names, key_of
 from heschl.files.numbers import is_number
 from heschl.files.paths import file_and_part
-from heschl_benchmarks.studies.from_table import ROW_LABELS
+from heschl_benchmarks.studies.from_table import NOT_RESPONSES, ROW_LABELS, SUBJECT_LABEL
 
 _TARGET_LABELS = {
-    "neuroid_id": ("neuroid_id", "target", "targets", "neuroid", "electrode", "voxel", "channel"),
-    "region": ("region", "regions", "roi"),
-    "subject": ("subject", "subjects", "animal"),
-}
+    "neuroid_id": (
+        "neuroid_id", "target", "targets", "neuroid", "electrode", "electrodes", "voxel",
+        "channel", "channels",
+    ),
+    "region": ("region", "regions", "roi", "rois", "area"),
+    "subject": SUBJECT_LABEL,
+}  # fmt: skip
 _TIMES = ("time_bin_start", "time", "times", "time_s", "time_ms", "t", "time_bin")
+_LABELS = {*STIMULUS_VARIABLE, *_TIMES, *NOT_RESPONSES, *chain(*ROW_LABELS.values())}
+
+Rows = Mapping[str, list[str]]
 
 
-def from_arrays(
-    reference: Path, stated_axes: Sequence[str], rows: Mapping[str, list[str]] | None
-) -> xr.DataArray:
+def from_arrays(reference: Path, stated_axes: Sequence[str], rows: Rows | None) -> xr.DataArray:
     """`rows` label the presentations, where the file itself does not."""
     path, part = file_and_part(reference)
     arrays = Arrays(path)
-    name, ids = _response_variable(arrays, part), arrays.name_of(*STIMULUS_VARIABLE)
-    if rows is None and ids is None:
-        raise HeschlError(
-            f"Nothing says which stimulus each row of {path} is for. Add a variable stimulus_id "
-            "(in MATLAB, a cellstr), or name a table of the rows as `presentations`."
-        )
-    rows = dict(rows or {"stimulus_id": arrays.texts(ids or "")})
+    name = _response_variable(arrays, part, rows)
+    ids = arrays.name_of(*STIMULUS_VARIABLE, beside=name)
+    rows = dict(_rows(arrays, ids, rows))
     axes = arrays.axes_of(name, ids, len(rows["stimulus_id"]), stated_axes)
     responses = arrays.arranged(name, axes)
 
-    def along(axis: str, spellings: Sequence[str]) -> list[str] | None:
-        """The variable of such a name that runs along this axis."""
-        found = arrays.name_of(*spellings)
-        if found is None or found == name:
-            return None
+    def labels(spellings: Sequence[str], *possible: str) -> dict[str, list[str]]:
+        """By the axis that it runs along, the variable of such a name; or nothing."""
+        found = arrays.name_of(*spellings, beside=name)
+        if found is None or found == name or arrays.variables[found].size == 1:
+            return {}
         if name in arrays.dims:
-            own = tuple(at for at, of in zip(arrays.dims[name], axes, strict=True) if of == axis)
-            return arrays.texts(found) if arrays.dims.get(found) == own else None
-        return (
-            arrays.texts(found) if arrays.variables[found].size == responses.sizes[axis] else None
-        )
+            named = list(zip(arrays.dims[name], axes, strict=True))
+            fits = [
+                axis
+                for axis in possible
+                if arrays.dims.get(found) == tuple(dim for dim, own in named if own == axis)
+            ]
+        else:
+            size = arrays.variables[found].size
+            fits = [axis for axis in possible if responses.sizes.get(axis) == size]
+        if len(fits) > 1:
+            raise HeschlError(
+                f"{found} in {path} could label the stimuli or the targets. Remove it, and give it "
+                "as a column of `presentations` or of `targets`."
+            )
+        if not fits and name not in arrays.dims:
+            raise HeschlError(
+                f"{found} in {path} has {arrays.variables[found].size} values, which fits no "
+                f"axis of {name}, whose shape is {arrays.variables[name].shape}. Mend it."
+            )
+        return {axis: arrays.texts(found) for axis in fits[:1]}
 
-    targets = {label: along("neuroid", at) for label, at in _TARGET_LABELS.items()}
-    for label, spellings in ROW_LABELS.items():
-        if (
-            label not in rows
-            and not targets.get(label)
-            and (at := along("presentation", spellings))
-        ):
-            rows[label] = at
-    responses = responses.assign_coords(
-        {label: ("presentation", values) for label, values in rows.items()}
-        | {label: ("neuroid", values) for label, values in targets.items() if values}
-    )
-    if "time_bin" in axes and (times := along("time_bin", _TIMES)) and all(map(is_number, times)):
-        responses = responses.assign_coords(time_bin=np.array(times, float))
+    for label, spellings in (ROW_LABELS | _TARGET_LABELS).items():
+        possible = ["presentation"] if label in ROW_LABELS else []
+        possible += ["neuroid"] if label in _TARGET_LABELS else []
+        if label in rows or (label in ("repetition", "run") and "repetition" in axes):
+            continue
+        for axis, values in labels(spellings, *possible).items():
+            responses = responses.assign_coords({label: (axis, values)})
+    responses = responses.assign_coords({key: ("presentation", own) for key, own in rows.items()})
+    if "time_bin" in axes:
+        times = labels(_TIMES, "time_bin").get("time_bin")
+        if times and all(map(is_number, times)):
+            responses = responses.assign_coords(time_bin=np.array(times, float))
+    elif not stated_axes and name not in arrays.dims:
+        _require_no_time(arrays, name, responses.sizes["neuroid"])
     if "repetition" not in responses.dims:
         return responses
     count = responses.sizes["repetition"]
-    each = xr.concat([responses.isel(repetition=at) for at in range(count)], "presentation")
+    each = xr.concat([responses.isel(repetition=number) for number in range(count)], "presentation")
     numbers = np.repeat(np.arange(count), len(responses)).astype(str)
     return each.assign_coords(repetition=("presentation", numbers))
 
 
-def _response_variable(arrays: Arrays, part: str) -> str:
-    if part:
-        found = part if part in arrays.variables else arrays.name_of(part)
-        choices = [found] if found in arrays.numeric() else []
-    else:
-        named = arrays.name_of("responses")
-        matrices = [at for at in arrays.numeric() if arrays.variables[at].ndim > 1]
-        choices = [named] if named in arrays.numeric() else matrices
+def _rows(arrays: Arrays, ids: str | None, stated: Rows | None) -> Rows:
+    if stated is None:
+        if ids is None:
+            raise HeschlError(
+                f"Nothing says which stimulus each row of {arrays.path} is for. Add a variable "
+                "stimulus_id (in MATLAB, a cellstr), or a table of the rows as `presentations`."
+            )
+        return {"stimulus_id": arrays.texts(ids)}
+    names = Names(dict.fromkeys(stated["stimulus_id"]))
+    own = [names.find(name) for name in arrays.texts(ids)] if ids else []
+    if len(own) == len(stated["stimulus_id"]) and all(own) and own != stated["stimulus_id"]:
+        raise HeschlError(
+            f"`presentations` lists the stimuli in another order than {ids} in {arrays.path} does. "
+            "Keep the one that is right."
+        )
+    return stated
+
+
+def _response_variable(arrays: Arrays, part: str, rows: Rows | None) -> str:
+    def field(name: str) -> str:
+        return key_of(name.rpartition(".")[2])
+
+    def could_be(name: str) -> bool:
+        if (values := arrays.variables[name]).ndim != 1:
+            return values.ndim > 1
+        ids = arrays.name_of(*STIMULUS_VARIABLE, beside=name)
+        count = len(rows["stimulus_id"]) if rows else ids and arrays.variables[ids].size
+        return len(values) == count and _LABELS.isdisjoint([field(name), field(name)[:-1]])
+
+    numeric = arrays.numeric()
+    inside = [name for name in numeric if not part or key_of(name).startswith(f"{key_of(part)}.")]
+    choices = (
+        [name for name in numeric if key_of(name) == key_of(part)]
+        or [name for name in numeric if field(name) == key_of(part)]
+        or [name for name in inside if field(name) == "responses"]
+        or list(filter(could_be, inside))
+    )
     if len(choices) != 1:
         raise HeschlError(
-            f"Say which array of {arrays.path} holds the responses, as in {arrays.path.name}#NAME. "
-            f"It has: {some_of(arrays.numeric(), 10) or 'none'}."
+            f"Say which array of {arrays.path} holds the responses, as in "
+            f'responses = "{arrays.path.name}#NAME". It has: {some_of(numeric, 10) or "none"}.'
         )
-    return str(choices[0])
+    return choices[0]
+
+
+def _require_no_time(arrays: Arrays, name: str, columns: int) -> None:
+    times = arrays.name_of(*_TIMES, beside=name)
+    if times and times != name and arrays.variables[times].size == columns > 1:
+        raise HeschlError(
+            f"{name} in {arrays.path} has a column for each of its {times}. Say what they are, as "
+            'in axes = ["stimulus", "time"] or ["stimulus", "target"].'
+        )

@@ -1,5 +1,6 @@
 """Making sure that a study's rows are its sounds, each as often, and grouping them."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -7,11 +8,15 @@ from pathlib import Path
 import xarray as xr
 
 from heschl.audio.folders import matched
+from heschl.audio.sounds import Sound
 from heschl.errors import some_of
 from heschl.files.table import STIMULUS_COLUMN, Table
 from heschl.problems import Problems
+from heschl.responses import with_audio
 from heschl_benchmarks.studies.long_form import row_labels
 from heschl_benchmarks.studies.study_file import StudyFile
+
+_CLIP = re.compile(r"(.+?)[\W_]*(?:(?<=\d)[a-z]+)?(?<!\d)\d+(?:[.-]\d+)*(?:m?s)?", re.IGNORECASE)
 
 
 def with_even_repetitions(
@@ -52,17 +57,46 @@ def with_groups(
     pairs = [at for at in row_labels(responses, "stimulus_id", "stimulus_group") if len(at) == 2]
     if study.groups is not None:
         names, groups = _stated_groups(study.groups)
-        pairs = list(zip(matched(names, ids, "`groups`", problems), groups, strict=True))
+        pairs += list(zip(matched(names, ids, "`groups`", problems), groups, strict=True))
     group_of = {name: group for name, group in pairs if group}
     if torn := [name for name, group in pairs if group and group != group_of[name]]:
         problems.append(f"These stimuli are in several groups: {some_of(torn)}. Give each one.")
     if not group_of:
-        return responses.drop_vars("stimulus_group", errors="ignore")
+        responses = responses.drop_vars("stimulus_group", errors="ignore")
+        return responses if study.groups is not None else _noting_clips(responses, ids)
     labels = [
         f"group {group_of[name]}" if name in group_of else f"stimulus {name}"
         for name in responses["stimulus_id"].values
     ]
     return responses.assign_coords(stimulus_group=("presentation", labels))
+
+
+def with_copies_together(responses: xr.DataArray, sounds: Sequence[Sound]) -> xr.DataArray:
+    """Identical audio under several ids stays on one side of a split."""
+    audio_of = {sound.id: sound.digest for sound in sounds}
+    uses = Counter(audio_of.values())
+    if copies := [name for name, audio in audio_of.items() if uses[audio] > 1]:
+        note = f"Stimuli with identical audio stay on one side of each split: {some_of(copies)}."
+        return with_note(with_audio(responses, audio_of), note)
+    return responses
+
+
+def with_note(responses: xr.DataArray, note: str) -> xr.DataArray:
+    """With one more note for `check` and for the result."""
+    return responses.assign_attrs(notes=[*responses.attrs.get("notes", ()), note])
+
+
+def _noting_clips(responses: xr.DataArray, ids: Sequence[str]) -> xr.DataArray:
+    """Only the user knows whether `piano_1` and `piano_2` were cut from one recording."""
+    sources = Counter(match[1] for match in map(_CLIP.fullmatch, ids) if match)
+    shared = [source for source, clips in sources.items() if clips > 1]
+    if len(shared) < 2 or sum(sources[source] for source in shared) < len(ids) / 2:
+        return responses
+    return with_note(
+        responses,
+        f"The ids look like clips of {len(shared)} recordings: {some_of(shared)}. If they are, "
+        "name them in `groups`, or the score will be too high.",
+    )
 
 
 def _stated_groups(stated: object) -> tuple[list[str], list[str]]:

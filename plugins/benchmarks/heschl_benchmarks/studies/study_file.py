@@ -36,6 +36,8 @@ class VolumeKeys(Section):
     """Which voxels of NIfTI images to take, and what their regions are called."""
 
     mask: Place | None = None
+    mask_threshold: float | None = None
+    """For a mask that is not binary: the value that a voxel must exceed."""
     atlas: Place | None = None
     regions: dict[int, str] | Place | None = None
 
@@ -52,7 +54,10 @@ class StudyFile(CardKeys, VolumeKeys):
     """A response to each sound."""
 
     stimuli: Place
+    channel: PositiveInt | None = None
+    """The channel of the sounds to take, counting from 1. By default, their mean."""
     responses: Place
+    target_columns: OneOrMore[str] = ()
     presentations: Place | None = None
     axes: tuple[str, ...] = ()
     targets: Place | None = None

@@ -9,14 +9,16 @@ from heschl.errors import HeschlError, some_of
 from heschl.files.names import Names, key_of, repeated
 from heschl.files.table import Table
 from heschl.responses import REGION_SEPARATOR
+from heschl_benchmarks.studies.from_table import SUBJECT_LABEL
 
 _NAME_COLUMN = (
     "target", "target_id", "neuroid_id", "name", "electrode", "voxel", "channel", "column", "id",
 )  # fmt: skip
 _LABEL_COLUMNS = {
     "region": ("region", "roi", "area"),
-    "subject": ("subject", "subject_id", "participant", "participant_id"),
+    "subject": SUBJECT_LABEL,
 }
+_MOST_NAMED = 40
 _NO_REGION = ("na", "n/a", "nan", "none")
 
 
@@ -66,6 +68,24 @@ def with_one_spelling(responses: xr.DataArray, primary: tuple[str, ...]) -> xr.D
     return responses
 
 
+def require_no_distances(responses: xr.DataArray, where: object) -> None:
+    """A matrix of stimuli by stimuli would pass for as many targets."""
+    if responses.ndim != 2 or responses.shape[0] != responses.shape[1]:
+        return
+    ids, values = responses["stimulus_id"].values.tolist(), responses.values
+    names = Names(ids)
+    columns = [names.find(str(name)) for name in responses["neuroid_id"].values]
+    is_named = all(columns) and not all(str(name).isdecimal() for name in columns)
+    filled, diagonal = np.nan_to_num(values), np.nan_to_num(values.diagonal())
+    is_triangular = not (np.triu(filled, 1).any() and np.tril(filled, -1).any())
+    is_symmetric = np.allclose(filled, filled.T, 1e-3, 1e-3 * np.abs(filled).max())
+    if is_named or is_symmetric or is_triangular or not np.ptp(diagonal):
+        raise HeschlError(
+            f"{where} holds a matrix of stimuli by stimuli, such as their dissimilarities. "
+            "`responses` takes a value for each stimulus and each voxel, electrode or neuron."
+        )
+
+
 def scorable(responses: xr.DataArray) -> xr.DataArray:
     """Leave out the targets with a missing value, and those that never vary. Both are counted."""
     others = tuple(at for at in range(responses.ndim) if at != 1)
@@ -78,8 +98,9 @@ def scorable(responses: xr.DataArray) -> xr.DataArray:
         for reason, own in reasons.items()
         if own.any()
     ]
+    notes.insert(0, f"The targets are {some_of(names[kept], _MOST_NAMED)}.")
     if not kept.any():
-        raise HeschlError(f"No target can be scored. {' '.join(notes)} Look for an empty row.")
+        raise HeschlError(f"No target can be scored. {' '.join(notes[1:])} Look for an empty row.")
     return (responses if kept.all() else responses.isel(neuroid=kept)).assign_attrs(
         notes=[*responses.attrs.get("notes", ()), *notes], left_out=int((~kept).sum())
     )
@@ -92,5 +113,8 @@ def _rows_by_name(table: Table, names: list[str]) -> list[int]:
     row_of, known = {name: row for row, name in enumerate(listed)}, Names(listed)
     found = [known.find(name) for name in names]
     if absent := [name for name, match in zip(names, found, strict=True) if match is None]:
-        raise HeschlError(f"{table.path} has no row for the targets {some_of(absent, 20)}.")
+        raise HeschlError(
+            f"{table.path} has no row for {some_of(absent, 20)}. Add the rows, or name only the "
+            "real targets as `target_columns`."
+        )
     return [row_of[name] for name in found if name]

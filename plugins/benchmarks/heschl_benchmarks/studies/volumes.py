@@ -11,11 +11,10 @@ import xarray as xr
 from nilearn import image, masking
 from numpy.typing import NDArray
 
-from heschl.audio.folders import matched
 from heschl.errors import HeschlError, some_of
 from heschl.files.paths import existing, reading
 from heschl.files.table import Table
-from heschl.problems import Problems
+from heschl.ordering import natural_order
 from heschl_benchmarks.studies.study_file import VolumeKeys
 
 _VOXELS_A_READ = 2**24
@@ -28,17 +27,29 @@ class Voxels:
     def __init__(self, keys: VolumeKeys, example: Path) -> None:
         if keys.mask is None and keys.atlas is None:
             raise HeschlError("NIfTI responses need a `mask` or an `atlas`. Name one.")
+        for key, needed in (("regions", "atlas"), ("mask_threshold", "mask")):
+            if getattr(keys, key) is not None and getattr(keys, needed) is None:
+                raise HeschlError(
+                    f"`{key}` means nothing without `{needed}`. Name one, or drop it."
+                )
         first = open_image(example)
+        self.notes: list[str] = []
         self.shape, self.affine = first.shape[:3], first.affine
-        inside = np.ones(self.shape, bool) if keys.mask is None else self._on_grid(keys.mask) > 0
+        inside = (
+            np.ones(self.shape, bool)
+            if keys.mask is None
+            else self._masked(keys.mask, keys.mask_threshold)
+        )
         self.labels: dict[str, Any] = {}
         if keys.atlas is not None:
-            atlas = self._on_grid(keys.atlas)
-            names = _region_names(keys, atlas)
+            given = _one_volume(keys.atlas)
+            atlas, names = self._on_grid(given), _region_names(keys, given.get_fdata())
             inside &= keys.mask is not None or np.isin(atlas, list(names))
             self.labels["region"] = [names.get(at, "") for at in atlas[inside].astype(int).tolist()]
         if not inside.any():
             raise HeschlError(f"The mask and atlas cover no voxel of {example}. Use its own space.")
+        if keys.atlas is not None:
+            self._account_for_regions(given, atlas, names, keys.atlas)
         self._mask = nibabel.Nifti1Image(inside.astype(np.uint8), self.affine)
         places = np.argwhere(inside)
         self.labels["neuroid_id"] = ["{},{},{}".format(*at) for at in places.tolist()]
@@ -69,17 +80,64 @@ class Voxels:
         """`presentation` x `neuroid`."""
         coords = {name: ("presentation", labels) for name, labels in rows.items()}
         coords |= {name: ("neuroid", labels) for name, labels in self.labels.items()}
-        return xr.DataArray(values, coords, ("presentation", "neuroid"), attrs=self.grid)
+        return xr.DataArray(
+            values, coords, ("presentation", "neuroid"), attrs={**self.grid, "notes": self.notes}
+        )
 
-    def _on_grid(self, path: Path) -> NDArray[Any]:
-        found = nibabel.squeeze_image(open_image(path))
-        if found.ndim > 3:
-            raise HeschlError(f"{path} has several volumes. A mask or an atlas has one.")
-        with reading(path, "NIfTI"), warnings.catch_warnings(action="ignore"):
-            values = np.nan_to_num(found.get_fdata()).reshape((*found.shape, 1, 1)[:3])
-            return image.resample_img(  # type: ignore[no-any-return]
-                nibabel.Nifti1Image(values, found.affine), self.affine, self.shape, "nearest"
-            ).get_fdata()
+    def _masked(self, path: Path, threshold: float | None) -> NDArray[np.bool_]:
+        mask = _one_volume(path)
+        values = mask.get_fdata()
+        if threshold is None:
+            highest = np.abs(values).max()
+            if not (
+                np.isclose(values, 0, atol=1e-6 * highest) | np.isclose(values, highest, 1e-3)
+            ).all():
+                raise HeschlError(
+                    f"{path} has values from {values.min():g} to {values.max():g}, so it is no "
+                    "binary mask. Give the value that a voxel must exceed, as in mask_threshold = "
+                    f"{highest / 2:.2g}."
+                )
+            threshold = highest / 2
+        return np.asarray(
+            self._on_grid(image.new_img_like(mask, (values > threshold).astype(float))) > 0
+        )
+
+    def _on_grid(self, volume: Any) -> NDArray[Any]:
+        with warnings.catch_warnings(action="ignore"):
+            resampled = image.resample_img(volume, self.affine, self.shape, "nearest")
+        return np.asarray(resampled.get_fdata())
+
+    def _account_for_regions(
+        self, given: Any, on_grid: NDArray[Any], names: Mapping[int, str], path: Path
+    ) -> None:
+        """A region may lie outside the images or the mask. It may not fall between their voxels."""
+        labels = given.get_fdata()
+        absent = set(names.values()) - set(self.labels["region"])
+        absent &= {names.get(int(label)) for label in np.unique(labels)}
+        places = np.argwhere(labels)
+        moved = nibabel.affines.apply_affine(np.linalg.inv(self.affine) @ given.affine, places)
+        in_view = ((moved > -0.5) & (moved < np.array(self.shape) - 0.5)).all(axis=1)
+        seen, kept = (
+            {names.get(int(label)) for label in np.unique(own)}
+            for own in (labels[labels != 0][in_view], on_grid)
+        )
+        if vanished := natural_order(absent & seen - kept):
+            raise HeschlError(
+                f"The region {some_of(vanished, 20)} of {path} vanishes on the coarser grid of the "
+                "images. Enlarge it, or list only the other regions under `regions`."
+            )
+        if absent:
+            listed = some_of(natural_order(absent), 20)
+            self.notes.append(f"Regions outside the images or the mask are left out: {listed}.")
+
+
+def _one_volume(path: Path) -> Any:
+    found = nibabel.squeeze_image(open_image(path))
+    if found.ndim > 3:
+        raise HeschlError(f"{path} has several volumes. A mask or an atlas has one.")
+    with reading(path, "NIfTI"):
+        values = np.nan_to_num(found.get_fdata()).reshape((*found.shape, 1, 1)[:3])
+    return nibabel.Nifti1Image(values, found.affine)
 
 
 def is_image(path: Path) -> bool:
@@ -99,11 +157,7 @@ def open_image(path: Path) -> Any:
 
 
 def from_images(
-    place: Path,
-    keys: VolumeKeys,
-    rows: Mapping[str, list[str]] | None,
-    ids: list[str],
-    problems: Problems,
+    place: Path, keys: VolumeKeys, rows: Mapping[str, list[str]] | None
 ) -> xr.DataArray:
     """One image with a volume for each of the `rows`, or a folder of images named as the sounds."""
     if place.is_dir():
@@ -112,7 +166,7 @@ def from_images(
             raise HeschlError(f"{place} holds no NIfTI images. Name a file of responses.")
         voxels = Voxels(keys, paths[0])
         each = [voxels.read(path) for path in paths]
-        names = matched(map(image_stem, paths), ids, place, problems)
+        names = [image_stem(path) for path in paths]
         rows = {
             "stimulus_id": [name for name, own in zip(names, each, strict=True) for _ in own],
             "repetition": [str(at) for own in each for at in range(len(own))],

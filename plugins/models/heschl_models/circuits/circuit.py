@@ -50,7 +50,10 @@ class Circuit(GenerativeModel):
         connections: Iterable[Link],
         drives: Mapping[str, Iterable[str]],
         modulates: Mapping[str, Iterable[Link]] | None = None,
+        *,
+        priors: Mapping[Parameter, tuple[float, float]] | None = None,
     ) -> None:
+        """`priors` replace the usual means and variances. A variance of 0 fixes a parameter."""
         self.regions = tuple(regions)
         links = [*((region, region) for region in regions), *connections]
         listed = [
@@ -65,11 +68,16 @@ class Circuit(GenerativeModel):
             Parameter("decay"),
             Parameter("epsilon"),
         ]
-        self.parameters = tuple(dict.fromkeys(listed))
+        self._priors = {each: _PRIORS.get(each.kind, _BLOOD_PRIOR) for each in listed}
+        self._priors |= priors or {}
+        self.parameters = tuple(each for each, (_, variance) in self._priors.items() if variance)
+        self._fixed = {
+            each: mean for each, (mean, variance) in self._priors.items() if mean and not variance
+        }
         self._require_sense()
 
     def priors(self) -> Priors:
-        mean, variance = np.array([_PRIORS.get(at.kind, _BLOOD_PRIOR) for at in self.parameters]).T
+        mean, variance = np.array([self._priors[each] for each in self.parameters]).T
         return Priors(tuple(parameter.name for parameter in self.parameters), mean, variance)
 
     def predict(self, parameters: Array, recording: Recording) -> Array:
@@ -80,7 +88,11 @@ class Circuit(GenerativeModel):
         return None if growth < 0 else f"its activity grows without bound, at {growth:.2g} Hz"
 
     def identity(self) -> dict[str, str]:
-        return {"circuit": digest([astuple(at) for at in self.parameters], digest_source(__name__))}
+        priors = [
+            (astuple(each), *map(float, self._priors[each]))
+            for each in (*self.parameters, *self._fixed)
+        ]
+        return {"circuit": digest(priors, digest_source(__name__))}
 
     def _require_sense(self) -> None:
         if not 0 < len(self.regions) <= MOST_REGIONS:
@@ -100,7 +112,7 @@ class Circuit(GenerativeModel):
         batch, n, m = len(parameters), len(region), len(recording.input_names)
         shapes = [(n, n), (m, n, n), (n, m), (n,), (), ()]
         found = Strengths(*(np.zeros((batch, *shape)) for shape in shapes))
-        for at, values in zip(self.parameters, parameters.T, strict=True):
+        for at, values in (*zip(self.parameters, parameters.T, strict=True), *self._fixed.items()):
             if at.kind == "connection":
                 found.a[:, region[at.target], region[at.source]] = values
             elif at.kind == "modulation":
@@ -123,7 +135,7 @@ class Circuit(GenerativeModel):
                 f"mismatched regions: the circuit has {', '.join(self.regions)}, and the data "
                 f"have {', '.join(recording.channels)}"
             )
-        used = dict.fromkeys(at.input for at in self.parameters if at.input)
+        used = dict.fromkeys(each.input for each in (*self.parameters, *self._fixed) if each.input)
         if absent := [name for name in used if key_of(name) not in inputs]:
             raise NotApplicableError(
                 f"mismatched inputs: the circuit has {', '.join(absent)}, and the data have "

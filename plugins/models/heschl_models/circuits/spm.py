@@ -9,7 +9,7 @@ from heschl.errors import HeschlError
 from heschl.files.matlab import dense, listed, read_mat
 from heschl.files.names import key_of, repeated
 from heschl.files.paths import reading
-from heschl_models.circuits.circuit import Circuit, Link
+from heschl_models.circuits.circuit import Circuit, Link, Parameter
 
 _VARIANTS = {
     "two_state": "two-state",
@@ -17,6 +17,10 @@ _VARIANTS = {
     "stochastic": "stochastic",
     "induced": "spectral",
 }
+
+
+_FIELDS = ("A", "B", "C", "D", "transit", "decay", "epsilon")
+_MOST_MODES = 8
 
 
 class DcmFile:
@@ -35,6 +39,11 @@ class DcmFile:
                 raise HeschlError(
                     f"{path} is a {' and '.join(variants)} DCM. Heschl fits only bilinear, "
                     "one-state, deterministic ones to time series."
+                )
+            if np.size(self.options.get("hidden", ())):
+                raise HeschlError(
+                    f"{path} has regions with no data, in options.hidden. Heschl fits only regions "
+                    "that were measured."
                 )
             regions = round(dense(self.fields["a"], -1).size ** 0.5)
             inputs = dense(self.fields["c"], regions, -1).shape[1]
@@ -55,12 +64,16 @@ class DcmFile:
 
 
 def circuit_in(path: Path) -> Circuit:
-    """The circuit that the file's masks state."""
+    """The circuit that the file's masks and priors state."""
     file = DcmFile(path)
-    n, m = len(file.regions), len(file.inputs)
     with reading(path, "SPM's DCM"):
-        a, b, c = (dense(file.fields[name], n, -1) for name in "abc")
-        b = b.reshape(n, n, m)
+        return _circuit(file, _stated_priors(file, path))
+
+
+def _circuit(file: DcmFile, priors: dict[Parameter, tuple[float, float]]) -> Circuit:
+    n, m = len(file.regions), len(file.inputs)
+    a, b, c = (dense(file.fields[name], n, -1) for name in "abc")
+    b = b.reshape(n, n, m)
 
     def links(mask: np.ndarray) -> list[Link]:
         return [
@@ -72,7 +85,83 @@ def circuit_in(path: Path) -> Circuit:
         links(a),
         {name: np.compress(c[:, at], file.regions).tolist() for at, name in enumerate(file.inputs)},
         {name: links(b[..., at]) for at, name in enumerate(file.inputs)},
+        priors=priors,
     )
+
+
+def _stated_priors(file: DcmFile, path: Path) -> dict[Parameter, tuple[float, float]]:
+    """As spm_dcm_estimate reads them: `M` overrides `options`, and both override the masks."""
+    n, options, model = len(file.regions), file.options, file.fields.get("M")
+    sources = {"options": options, "M": model if isinstance(model, dict) else {}}
+    if n > (most := int(options.get("maxnodes", options.get("nmax", _MOST_MODES)))):
+        raise HeschlError(
+            f"{path} has {n} regions, so SPM would reduce its priors to the data's {most} largest "
+            f"modes, which Heschl does not do. Set options.maxnodes to {n}, for SPM too."
+        )
+    if starts := [f"{name}.P" for name, own in sources.items() if _has(own, "P")]:
+        raise HeschlError(
+            f"{path} has starting values, in {starts[0]}. Heschl starts at the prior means."
+        )
+
+    order = _spm_order(file)
+    usual = _circuit(file, {}).priors()
+    found = dict(zip(usual.names, zip(usual.mean, usual.variance, strict=True), strict=True))
+    mean, variance = np.array([found.get(each.name, (0, 0)) for each in order], float).T
+    if _has(options, "precision"):
+        variance[: n * n] = (variance[: n * n] > 0) / np.exp(float(options["precision"]))
+    for name, own in sources.items():
+        if _has(own, "pE"):
+            mean = _vector(own["pE"], len(order), f"{name}.pE in {path}")
+        if _has(own, "pC"):
+            variance = _vector(own["pC"], len(order), f"{name}.pC in {path}")
+    return dict(zip(order, zip(mean.tolist(), variance.tolist(), strict=True), strict=True))
+
+
+def _has(fields: dict[str, Any], name: str) -> bool:
+    value = fields.get(name, ())
+    return hasattr(value, "toarray") or bool(np.size(value))
+
+
+def _spm_order(file: DcmFile) -> list[Parameter]:
+    """Every parameter that the file could have, as spm_vec lists them."""
+    links = [(source, target) for source in file.regions for target in file.regions]
+    return [
+        *(Parameter("connection", target, source) for source, target in links),
+        *(
+            Parameter("modulation", target, source, name)
+            for name in file.inputs
+            for source, target in links
+        ),
+        *(
+            Parameter("drive", region, input=name)
+            for name in file.inputs
+            for region in file.regions
+        ),
+        *(Parameter("transit", region) for region in file.regions),
+        Parameter("decay"),
+        Parameter("epsilon"),
+    ]
+
+
+def _vector(stated: Any, size: int, what: str) -> np.ndarray:
+    """From a struct of SPM's fields, a vector, or a diagonal covariance."""
+    parts = (
+        [stated[name] for name in _FIELDS if name in stated]
+        if isinstance(stated, dict)
+        else [stated]
+    )
+    arrays = [part.toarray() if hasattr(part, "toarray") else np.asarray(part) for part in parts]
+    if arrays[0].shape == (size, size):
+        if np.count_nonzero(arrays[0]) > np.count_nonzero(arrays[0].diagonal()):
+            raise HeschlError(f"{what} has covariances, and Heschl's priors are independent.")
+        arrays = [arrays[0].diagonal()]
+    vector = np.concatenate([array.ravel(order="F") for array in arrays]).astype(float)
+    if len(vector) != size:
+        raise HeschlError(
+            f"{what} has {len(vector)} parameters, where today's SPM has {size}. Remove it, to fit "
+            "the circuit with the usual priors."
+        )
+    return vector
 
 
 def _names(stated: Any, noun: str, count: int) -> list[str]:

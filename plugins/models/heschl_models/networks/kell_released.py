@@ -17,9 +17,10 @@ from heschl_models.networks.kell import PAPER, Kell, KellShape
 DATASET = "kell2018-weights"
 GIT_BLOBS = {
     "early_layers": "2f9ba30c5fcbb816624d22bc6e04fa813dc8ead3",
-    "word_branch": "7c7459ade16ed321c3c8af689db5be0d0fefb238",
     "genre_branch": "a4d81db2fc25bc5977cf80d0223a064745efac56",
+    "word_branch": "7c7459ade16ed321c3c8af689db5be0d0fefb238",
 }
+_SUFFIXES = {"": "", "word": "_W", "genre": "_G"}
 _SAME = {"padding": None}
 RELEASED = KellShape(
     classes={"word": 589, "genre": 43},
@@ -36,17 +37,24 @@ def released(weights: Path | None = None) -> TorchModel:
     """With the published files, or with a folder of `weights` in their layout."""
     with torch.device("meta"):
         network = Kell(RELEASED)
+    layers: dict[str, tuple[torch.Tensor, torch.Tensor]] = {}
+    for part, blob in GIT_BLOBS.items():  # any file may hold any layer, and a later one wins
+        name = f"network_weights_{part}.npy"
+        layers |= _layers_in(
+            _published(name, blob) if weights is None else existing(weights / name)
+        )
+
     tensors = {}
-    for part in GIT_BLOBS:
-        name, task = f"network_weights_{part}.npy", part.removesuffix("_branch")
-        path = _published(name, GIT_BLOBS[part]) if weights is None else existing(weights / name)
-        by_shape = _layers_by_shape(path)
-        for key, wanted in network.named_parameters():
-            owner, _, role = key.rpartition(".")
-            if role == "weight" and (owner.rpartition(".")[0] or "early_layers") == task:
-                if wanted.shape not in by_shape:
-                    raise HeschlError(f"{path} has no weights of the shape that {owner} needs.")
-                tensors[key], tensors[f"{owner}.bias"] = by_shape[wanted.shape]
+    for key, wanted in network.named_parameters():
+        owner, _, role = key.rpartition(".")
+        task, _, layer = owner.rpartition(".")
+        name = layer.replace("fc1", "fc6") + _SUFFIXES[task]
+        if role == "weight":
+            if name not in layers or layers[name][0].shape != wanted.shape:
+                raise HeschlError(
+                    f"Kell's weights have no layer {name} of the shape that it needs."
+                )
+            tensors[key], tensors[f"{owner}.bias"] = layers[name]
     network.load_state_dict(tensors, assign=True)
     return network.as_model()
 
@@ -67,14 +75,14 @@ def _published(name: str, blob: str) -> Path:
     return path
 
 
-def _layers_by_shape(path: Path) -> dict[torch.Size, tuple[torch.Tensor, torch.Tensor]]:
-    """No two layers of a file share a shape, so their names need not be known."""
+def _layers_in(path: Path) -> dict[str, tuple[torch.Tensor, torch.Tensor]]:
+    """By the authors' name, the weights as torch arranges them, and the biases."""
     with reading(path, "Kell's weights"), path.open("rb") as file:
         is_npy = file.peek().startswith(np.lib.format.MAGIC_PREFIX)
         layers: Any = read_npy(file).item() if is_npy else unpickle_arrays(file)
         found = {}
-        for layer in layers.values():
+        for name, layer in layers.items():
             kernel, bias = (torch.tensor(layer[key], dtype=torch.float32) for key in ("W", "b"))
             weight = kernel.permute(3, 2, 0, 1) if kernel.ndim == 4 else kernel.T
-            found[weight.shape] = weight.contiguous(), bias.reshape(len(weight))
+            found[name] = weight.contiguous(), bias.reshape(len(weight))
     return found

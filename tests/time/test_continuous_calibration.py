@@ -1,0 +1,101 @@
+"""On continuous fMRI, 0 means unrelated, and equal models are seldom called different."""
+
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+import torch
+import xarray as xr
+from scipy.ndimage import gaussian_filter1d
+
+import heschl
+from heschl.significance import SIGNIFICANCE, p_value
+from heschl_benchmarks.continuous.events import Event
+from heschl_benchmarks.continuous.held_out import RunData, by_ridge, by_similarity
+from heschl_benchmarks.continuous.pieces import samples_of
+from heschl_benchmarks.continuous.runs import Run
+from heschl_benchmarks.continuous.summary import summarised
+from heschl_benchmarks.continuous.timing import Timing
+from heschl_metrics.ridge_r2 import BOOTSTRAP_STRETCH
+
+SCANS, TR = 120, 2
+
+
+def slow(rng, columns):
+    values = gaussian_filter1d(rng.normal(size=(SCANS, columns)), 1.5, axis=0)
+    return (values / values.std()).astype(np.float32)
+
+
+def run_of(story, rng):
+    times = (np.arange(SCANS) + 0.5) * TR
+    keys, timing = SimpleNamespace(bold=Path(story)), Timing(times, SCANS * TR, "")
+    return Run(keys, [Event(0, SCANS * TR, story)], timing, times > 6, slow(rng, 8))
+
+
+def scores(rng, metric, subjects, runs, signal):
+    """Two equal models. Every subject hears the same stories."""
+    sources = {f"story{number}": slow(rng, 4) for number in range(runs)}
+    audio_of, regions = {story: story for story in sources}, [np.arange(30)]
+    heard = [[run_of(story, rng) for story in sources] for _ in range(subjects)]
+    bold = [
+        [
+            run.cleaned(signal * own @ mixing + slow(rng, 30))
+            for run, own in zip(own_runs, sources.values(), strict=True)
+        ]
+        for own_runs, mixing in zip(heard, rng.normal(size=(subjects, 4, 30)), strict=True)
+    ]
+    samples = samples_of(heard[0], audio_of)
+    for _ in "ab":
+        layers = [[np.tile(own, 3) + slow(rng, 12) for _ in range(2)] for own in sources.values()]
+        data = [
+            list(map(RunData, *own, samples))
+            for own in zip(heard, [layers] * subjects, bold, strict=True)
+        ]
+        if metric == "cka":
+            found = [by_similarity(heschl.load_metric(metric), own, regions) for own in data]
+        else:
+            found = [by_ridge(torch.device("cpu"), own, regions, audio_of) for own in data]
+        table = xr.Dataset(
+            {
+                "forced": (
+                    ("run", "sample", "area", "layer"),
+                    np.vstack([own.forced for own in found]),
+                ),
+                "chosen": (("run", "sample", "area"), np.vstack([own.chosen for own in found])),
+            },
+            {"run_subject": ("run", np.arange(subjects).repeat(runs).astype(str))},
+        ).assign_coords(area=["all"], layer=["0", "1"])
+        yield summarised(table, 1 if metric == "cka" else BOOTSTRAP_STRETCH).score
+
+
+@pytest.mark.parametrize(
+    ("subjects", "runs", "trials"),
+    [
+        (1, 3, 100),
+        *(pytest.param(*size, marks=pytest.mark.verify) for size in [(1, 8, 100), (4, 2, 100)]),
+    ],
+)
+def test_autocorrelated_noise_scores_zero(subjects, runs, trials):
+    found = [
+        next(scores(np.random.default_rng(seed), "cka", subjects, runs, 0))
+        for seed in range(trials)
+    ]
+    mean = np.mean([score.value for score in found])
+    covered = np.mean([score.ci[0] <= 0 <= score.ci[1] for score in found])
+    print(f"{subjects} x {runs} runs: mean {mean:.4f}; covers 0 in {covered:.1%} of {trials}")
+    assert abs(mean) < 0.01
+    assert covered >= 0.9
+
+
+@pytest.mark.verify
+@pytest.mark.parametrize("metric", ["cka", "ridge-r2"])
+@pytest.mark.parametrize(("subjects", "runs"), [(1, 3), (4, 2)])
+def test_equal_models_are_seldom_called_different_on_runs(metric, subjects, runs):
+    pairs = [
+        [*scores(np.random.default_rng(seed), metric, subjects, runs, 1)] for seed in range(100)
+    ]
+    rate = np.mean([p_value(a.minus(b)) < SIGNIFICANCE for a, b in pairs])
+    print(f"{metric}, {subjects} x {runs} runs: {rate:.1%} of {len(pairs)} pairs")
+    assert rate <= 0.1
+    assert all(a.ci[0] > 0 for a, _ in pairs)
