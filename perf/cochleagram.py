@@ -3,7 +3,7 @@
 import numpy as np
 
 from heschl.audio import cochlea
-from heschl_benchmarks.natural_sounds import natural_sounds
+from heschl_benchmarks.brain.natural_sounds import natural_sounds
 from perf.measuring import Report, best_times
 from tests.support.plain_cochleagram import plain_cochleagram
 
@@ -17,7 +17,7 @@ def measure(report: Report) -> None:
     report.require("the plain version, within 0.5%", max(errors) < 0.005)
     fast, plain = best_times(
         lambda: cochlea.cochleagram(waves[:40]),
-        lambda: [plain_cochleagram(at) for at in waves[:40]],
+        lambda: [plain_cochleagram(wave) for wave in waves[:40]],
     )
     report.at_least(
         "Cochleagram: times as fast as its plain version",

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 import heschl
-from heschl.cache import cache_use
+from heschl.scoring.cache import cache_use
 from perf.measuring import Report, best_times, empty_home, run_python
 
 MODEL = "wav2vec2-base"
@@ -52,7 +52,7 @@ def extraction(report: Report) -> None:
     )
     waves = np.stack([sound.wave(16_000) for sound in sounds[:8]])
     padded, unpadded = (
-        heschl.load_model(f"whisper-tiny{at}", device="cpu") for at in ("", "-unpadded")
+        heschl.load_model(f"whisper-tiny{variant}", device="cpu") for variant in ("", "-unpadded")
     )
     slow, fast = best_times(lambda: padded.extract(waves), lambda: unpadded.extract(waves))
     report.at_least(
@@ -63,7 +63,10 @@ def extraction(report: Report) -> None:
 def ranked(report: Report) -> None:
     cards = (entry.card for entry in heschl.registry.installed().benchmarks)
     sounds = [
-        at for card in cards if card.ranked for at in heschl.load_benchmark(card.name).stimuli()
+        sound
+        for card in cards
+        if card.ranked
+        for sound in heschl.load_benchmark(card.name).stimuli()
     ]
     cold, (bare, _) = run_python(*score(MODEL)), forward_passes(sounds)
     context = f"{cold.seconds:.0f} s, in {cold.gigabytes:.1f} GB"
@@ -115,7 +118,7 @@ def slowest(report: Report) -> None:
         )
         loaded, waves = (
             heschl.load_model(model, device="cpu"),
-            np.stack([at.wave(16_000) for at in sounds[:16]]),
+            np.stack([sound.wave(16_000) for sound in sounds[:16]]),
         )
         (sample,) = best_times(lambda: loaded.extract(waves), rounds=2)  # noqa: B023
         ratio = used.seconds / sample * len(waves) / len(sounds)

@@ -22,7 +22,7 @@ ROWS, COLUMNS = 515_940, (1_024, 3_180)
 
 def kell() -> None:
     """Print the analysis's time and memory, and the time of scikit-learn's fits, from a sample."""
-    rng, names = np.random.default_rng(0), [f"sound{at}" for at in range(SOUNDS)]
+    rng, names = np.random.default_rng(0), [f"sound{number}" for number in range(SOUNDS)]
     sources = rng.normal(size=(SOUNDS, 20))
     layers = [
         (sources @ rng.normal(size=(20, width)) + 9 * rng.normal(size=(SOUNDS, width))).astype("f4")
@@ -33,11 +33,11 @@ def kell() -> None:
     responses = heschl.label_responses(
         values,
         names,
-        regions=[f"roi{at % 20}" if at % 20 < 4 else "" for at in range(VOXELS)],
-        subjects=[str(at * 8 // VOXELS) for at in range(VOXELS)],
+        regions=[f"roi{voxel % 20}" if voxel % 20 < 4 else "" for voxel in range(VOXELS)],
+        subjects=[str(voxel * 8 // VOXELS) for voxel in range(VOXELS)],
         score_over="targets",
     )
-    labelled = {str(at): heschl.label_responses(x, names) for at, x in enumerate(layers)}
+    labelled = {str(depth): heschl.label_responses(x, names) for depth, x in enumerate(layers)}
     ridge: Any = heschl.load_metric("ridge-r2", device="cpu")
     (ours,) = best_times(lambda: score_responses(ridge, labelled, responses), rounds=1)
     gigabytes = peak_gigabytes()  # before scikit-learn, which needs far more
@@ -60,7 +60,7 @@ def cka() -> None:
     # Each of x's columns is one of y's, and all are independent.
     if abs(value - np.sqrt(COLUMNS[0] / COLUMNS[1])) > 0.01:
         sys.exit(f"CKA is {value}, which is wrong")
-    a, b = (torch.tensor(at[:4_000]) for at in (x, y))
+    a, b = (torch.tensor(values[:4_000]) for values in (x, y))
     (sample,) = best_times(lambda: (a.T @ a, a.T @ b, b.T @ b))
     print(ours, sample * ROWS / len(a))
 

@@ -22,11 +22,11 @@ import torch
 import heschl
 from heschl.audio.export import export_sounds
 from heschl.cli.main import main as command_line
-from heschl.devices import choose_device
+from heschl.compute.devices import choose_device
 from heschl_analyses.training.recipe import load_request
 from heschl_analyses.training.trainer import Trainer
 from heschl_metrics import ridge_predict, score_responses
-from heschl_models.unpadded import load_unpadded
+from heschl_models.pretrained.unpadded import load_unpadded
 from tests.support.synthetic import timed
 from tests.support.tiny_encoders import FAMILIES, save_tiny_encoder
 
@@ -86,7 +86,9 @@ def _cases(folder: Path) -> Iterator[tuple[str, str, Callable[[str], Any]]]:
     hear.write_text(_HEAR)
     names = ["mel", "cochleagram", "spectemp", "spectemp-power", f"permuted:{network}"]
     models = {name: partial(heschl.load_model, name) for name in names}
-    models |= {f"hf:{at}": partial(heschl.load_model, f"hf:{folder / at}") for at in FAMILIES}
+    models |= {
+        f"hf:{family}": partial(heschl.load_model, f"hf:{folder / family}") for family in FAMILIES
+    }
     for name in ("kell2018-untrained", "thompson2019-untrained", "m5-untrained"):
         models[name] = partial(heschl.load_model, name, width=0.125)
     models["Whisper, unpadded"] = partial(load_unpadded, str(folder / "Whisper"), None)

@@ -3,12 +3,12 @@
 import shutil
 from pathlib import Path
 
+from heschl_leaderboard.site.model_pictures import model_pictures
 from playwright.sync_api import sync_playwright
 
-from heschl_leaderboard.board.entries import entries_from
+from heschl_leaderboard.board.gathering import entries_from
 from heschl_leaderboard.published import board_entries
 from heschl_leaderboard.site import build
-from heschl_leaderboard.site.model_pictures import model_pictures
 from heschl_leaderboard.site.pages import Pages
 from perf.measuring import Report, best_times, empty_home
 from tests.support.board import invented_entries, published_results
@@ -22,7 +22,7 @@ _SORT = """async () => {
 
 
 def table(report: Report, site: Path) -> None:
-    entries = invented_entries({f"model {at}": 0.2 + at / 2_000 for at in range(1_000)})
+    entries = invented_entries({f"model {number}": 0.2 + number / 2_000 for number in range(1_000)})
     small, large = best_times(
         lambda: Pages(entries[::10]).texts()["index.html"](),
         lambda: (site / "large.html").write_text(Pages(entries).texts()["index.html"](), "utf-8"),
@@ -46,8 +46,12 @@ def table(report: Report, site: Path) -> None:
 
 
 def adding(report: Report, site: Path, whole: float) -> None:
-    results = (at for (name, _), at in published_results().items() if name == "wav2vec2-base")
-    (new,) = entries_from((at.model_copy(update={"model": "new"}) for at in results), "local")
+    results = (
+        result for (name, _), result in published_results().items() if name == "wav2vec2-base"
+    )
+    (new,) = entries_from(
+        (result.model_copy(update={"model": "new"}) for result in results), "local"
+    )
     entries, drawn = [*board_entries(with_local=False), new], []
     (seconds,) = best_times(lambda: drawn.extend(build.build_site(entries, site)), rounds=1)
     allowed = {picture.file for own in model_pictures(new).values() for picture in own}

@@ -14,7 +14,7 @@ from unittest import mock
 
 import numpy as np
 
-from heschl import home
+from heschl.io import home
 
 # A child's peak starts at its parent's size, so a small process stands between them.
 _WEIGH = """
@@ -37,10 +37,10 @@ def best_times(*calls: Callable[[], object], rounds: int = 3) -> list[float]:
     """Each call's least time. They take turns, so that a slow spell hits them alike."""
     best = [float("inf")] * len(calls)
     for _ in range(rounds):
-        for at, call in enumerate(calls):
+        for index, call in enumerate(calls):
             started = time.perf_counter()
             call()
-            best[at] = min(best[at], time.perf_counter() - started)
+            best[index] = min(best[index], time.perf_counter() - started)
     return best
 
 

@@ -7,9 +7,9 @@ import torch
 from himalaya.backend import set_backend
 from himalaya.kernel_ridge import KernelRidgeCV
 
-from heschl.products import product
+from heschl.compute.matmul import matrix_product
 from heschl_metrics import ridge_predict
-from heschl_metrics.spectrum import PENALTIES
+from heschl_metrics.ridge.spectrum import PENALTIES
 from perf.measuring import Report, best_times
 from tests.support import plain_ridge
 
@@ -20,7 +20,7 @@ _LOOP_SAMPLE = 50
 def product_limit() -> float:
     """Operations a second in a large float32 product, by the best of three libraries."""
     a, b = torch.randn(2, 2048, 2048)
-    calls = (lambda: a @ b, lambda: product(a, b), lambda: a.numpy() @ b.numpy())
+    calls = (lambda: a @ b, lambda: matrix_product(a, b), lambda: a.numpy() @ b.numpy())
     return 2 * 2048**3 / min(min(best_times(call, rounds=6)) for call in calls)
 
 
@@ -37,7 +37,7 @@ def measure(report: Report, features: int) -> None:
         return plain_ridge.fit(x_train, y).predict(x_test)
 
     def loop() -> np.ndarray:
-        fits = (plain_ridge.fit(x_train, y[:, [at]]) for at in range(_LOOP_SAMPLE))
+        fits = (plain_ridge.fit(x_train, y[:, [voxel]]) for voxel in range(_LOOP_SAMPLE))
         return np.column_stack([fit.predict(x_test) for fit in fits])
 
     def himalaya(backend: str) -> np.ndarray:

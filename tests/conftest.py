@@ -11,11 +11,11 @@ import pytest
 from filelock import FileLock
 from hypothesis import HealthCheck, settings
 
-from heschl import home as folders
-from heschl import registry
 from heschl.cli.main import main
 from heschl.data import is_at_hand
-from heschl.plugins import hookimpl
+from heschl.io import home as folders
+from heschl.plugins import registry
+from heschl.plugins.hooks import hookimpl
 
 settings.register_profile(
     "quick",
@@ -122,7 +122,7 @@ def cli(capfd):
 
     def run(*arguments, status=0):
         capfd.readouterr()
-        finished = Finished(main([str(at) for at in arguments]), *capfd.readouterr())
+        finished = Finished(main([str(argument) for argument in arguments]), *capfd.readouterr())
         assert finished.status == status, finished.err
         assert "Traceback" not in finished.err
         return finished

@@ -1,7 +1,7 @@
 """The errors that Heschl raises on purpose. Each message names a cause and a remedy."""
 
 import difflib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 
@@ -27,7 +27,12 @@ class HeschlWarning(UserWarning):
 
 @contextmanager
 def blame(what_failed: str, remedy: str = "") -> Iterator[None]:
-    """Turn whatever foreign code raises into a `PluginCodeError` that says what was running."""
+    """Turn whatever foreign code raises into a `PluginCodeError` that says what was running.
+
+    Args:
+        what_failed: The start of the message.
+        remedy: Its last line.
+    """
     try:
         yield
     except HeschlError:
@@ -38,7 +43,15 @@ def blame(what_failed: str, remedy: str = "") -> Iterator[None]:
 
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:
-    """A sentence that offers the nearest names, with a space before it; or nothing."""
+    """A sentence that offers the nearest names, with a space before it; or nothing.
+
+    Args:
+        name: What the user typed.
+        known: The names that exist.
+
+    Returns:
+        The sentence.
+    """
     known = list(known)
     nearest = difflib.get_close_matches(name.lower(), known, n=3, cutoff=0.6)
     nearest = nearest or [other for other in known if name.lower() in other.lower()][:3]
@@ -46,7 +59,53 @@ def did_you_mean(name: str, known: Iterable[str]) -> str:
 
 
 def some_of(names: Iterable[object], limit: int = 5) -> str:
-    """List a few names for a message, and count the rest."""
+    """List a few names for a message, and count the rest.
+
+    Args:
+        names: All of them.
+        limit: How many to list.
+
+    Returns:
+        Text such as `a, b and 3 more`.
+    """
     names = list(names)
     shown = ", ".join(str(name) for name in names[:limit])
     return shown if len(names) <= limit else f"{shown} and {len(names) - limit} more"
+
+
+class ProblemsError(HeschlError):
+    """One problem or several.
+
+    Args:
+        problems: A message for each.
+    """
+
+    def __init__(self, problems: Sequence[str]) -> None:
+        self.problems = list(problems)
+        listed = "".join(f"\n- {problem}" for problem in problems)
+        super().__init__(
+            problems[0] if len(problems) == 1 else f"{len(problems)} problems:{listed}"
+        )
+
+    def __reduce__(self) -> tuple[type, tuple[list[str]]]:
+        return type(self), (self.problems,)
+
+
+class Problems(list[str]):
+    """Messages, each of which names a cause and a remedy."""
+
+    @contextmanager
+    def gathering(self) -> Iterator[None]:
+        """An error ends the block, and is added to the list."""
+        try:
+            yield
+        except ProblemsError as error:
+            if error.problems != self:
+                self.extend(error.problems)
+        except HeschlError as error:
+            self.append(str(error))
+
+    def raise_any(self) -> None:
+        """Stop, if there is a problem."""
+        if self:
+            raise ProblemsError(list(dict.fromkeys(self)))

@@ -1,22 +1,21 @@
 """Scores the baselines, and publishes their results. `make baselines` runs this.
 
-Name some of the models to redo only those. A result that is current is reused, whether it is
-published or in the user's store.
+Name some of the models to redo only those. A published result stays until its identity changes:
+that is, until a version is raised or its data change.
 """
 
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from heschl import progress, registry, store
+from heschl import HeschlError, load_benchmark, load_model, progress
 from heschl.cli import terminal
-from heschl.data.datasets import is_at_hand
-from heschl.errors import HeschlError
-from heschl.loading import load_benchmark, load_model
-from heschl.scorer import Run
+from heschl.data import is_at_hand
+from heschl.plugins import registry
+from heschl.scoring import Run, store
 from heschl_analyses.training.recipe import load_request
 from heschl_analyses.training.trainer import Trainer
-from heschl_benchmarks.voxels import ARCHIVE
+from heschl_benchmarks.brain.voxels import ARCHIVE
 from heschl_leaderboard.published import FOLDER, publish
 
 BASELINES = (
@@ -67,15 +66,15 @@ def benchmarks_for(model: str) -> list[str]:
 
 def redo(models: Sequence[str]) -> None:
     """Each model's results are replaced together, once all of them are in."""
-    published = {(at.model, at.key): at for at in store.stored_results(FOLDER)}
+    published = {result.key: result for result in store.stored_results(FOLDER)}
     for name in models:
         model = load_model(_checkpoint(name) if name in TRAINED else name, device="auto")
-        benchmarks = CIRCUITS.get(name) or benchmarks_for(name)
-        runs = [Run(model, load_benchmark(at), None) for at in benchmarks]
-        keys, results = {run.key for run in runs}, []
+        benchmarks = map(load_benchmark, CIRCUITS.get(name) or benchmarks_for(name))
+        runs = [Run(model, benchmark, None) for benchmark in benchmarks]
+        keys, results = {run.measurement.key for run in runs}, []
         for run in runs:
-            kept = published.get((name, run.key or ""))
-            if kept is None or any(at.key not in keys for at in kept.provenance.dependencies):
+            kept = published.get(run.measurement.key)
+            if kept is None or any(used.key not in keys for used in kept.provenance.dependencies):
                 kept = run.score()
             results.append(kept)
         publish(results)

@@ -1,6 +1,8 @@
 """Registers the commands `leaderboard`, `submit`, `serve` and `admin`."""
 
-from heschl.plugins import CommandEntry, hookimpl
+from pathlib import Path
+
+from heschl import CommandEntry, hookimpl
 
 _SUMMARIES = {
     "leaderboard": "View the leaderboard, with your own results on it.",
@@ -17,3 +19,9 @@ def heschl_commands() -> list[CommandEntry]:
         CommandEntry(name, summary, f"heschl_leaderboard.cli.{name}:{name}")
         for name, summary in _SUMMARIES.items()
     ]
+
+
+@hookimpl
+def heschl_published_results() -> list[Path]:
+    """See `Hooks`."""
+    return [Path(__file__).parent / "results"]

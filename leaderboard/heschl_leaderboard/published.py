@@ -5,31 +5,31 @@ from pathlib import Path
 
 import pandas as pd
 
-from heschl import store
-from heschl.atomic import write_atomically
-from heschl.result import Result
-from heschl_leaderboard.board.entries import Entry, entries_from
+from heschl import Result
+from heschl.io import write_atomically
+from heschl.scoring import store
+from heschl_leaderboard.board.gathering import entries_from
+from heschl_leaderboard.board.rows import Entry
 
 FOLDER = Path(__file__).parent / "results"
 
-_DRAWN_FROM_DETAIL = ("genre-confusion", "words-in-noise")
 _TUCKUTE = "Tuckute, Feather, Boebinger & McDermott (2023), PLOS Biology"
 
 
 def board_entries(*, with_local: bool) -> list[Entry]:
     """The published models, and the user's own if asked."""
-    local = entries_from(store.stored_results(), "local") if with_local else []
-    return [*entries_from(store.stored_results(FOLDER), "published"), *local]
+    published = entries_from(store.stored_results(FOLDER), "published")
+    return entries_from(store.stored_results(), "local", published) if with_local else published
 
 
 def keep_for_site(result: Result, root: Path) -> None:
-    """Store a result, with its detail only if the site draws from that. Others' run to 20 MB."""
-    if result.benchmark_card.domain == "circuit":  # without the signals, which are others' data
-        detail = result.detail.drop_dims(["scan", "region"], errors="ignore")
-        evaluation = result.evaluation.model_copy(update={"detail": detail})
+    """Store a result with only the detail that its card names. The whole may run to 20 MB."""
+    names = result.benchmark_card.published_detail
+    if names and result.score is not None:
+        detail = result.detail
+        kept = detail[[name for name in names if name in detail]]
+        evaluation = result.evaluation.model_copy(update={"detail": kept})
         store.save(Result.model_validate({**dict(result), "evaluation": evaluation}), root)
-    elif result.benchmark in _DRAWN_FROM_DETAIL:
-        store.save(result, root)
     else:
         write_atomically(store.path_of(result, root), result.model_dump_json().encode())
 
@@ -38,7 +38,9 @@ def publish(results: Sequence[Result]) -> None:
     """Put these results in place of all that their models had."""
     models = {result.model for result in results}
     outdated = {
-        store.path_of(at, FOLDER) for at in store.stored_results(FOLDER) if at.model in models
+        store.path_of(earlier, FOLDER)
+        for earlier in store.stored_results(FOLDER)
+        if earlier.model in models
     }
     for result in results:
         keep_for_site(result, FOLDER)

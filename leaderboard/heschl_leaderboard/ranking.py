@@ -3,10 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from heschl.comparison import require_comparable
-from heschl.errors import HeschlError
-from heschl.result import Result
-from heschl.significance import rank_ranges
+from heschl import HeschlError, Result
+from heschl.stats import rank_ranges, require_comparable
 
 
 @dataclass(frozen=True)

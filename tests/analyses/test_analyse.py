@@ -8,9 +8,9 @@ import heschl
 import heschl_analyses
 from heschl_analyses.probe_tasks import TASKS, Task
 from heschl_analyses.probes import classify
-from heschl_benchmarks.natural_sounds import natural_sounds
-from heschl_benchmarks.simulated_voxels import STAGE_OF_REGION
-from heschl_benchmarks.staged_network import staged_network
+from heschl_benchmarks.brain.natural_sounds import natural_sounds
+from heschl_benchmarks.brain.simulated_voxels import STAGE_OF_REGION
+from heschl_benchmarks.brain.staged_network import staged_network
 from tests.support import plain_ridge
 from tests.support.model_files import STAGED, write
 from tests.support.synthetic import Lookup, Loudness, ids, noises
@@ -23,7 +23,9 @@ def test_similarity_is_the_metric_on_each_pair_of_layers(cli, metric):
     sounds = heschl.load_benchmark("simulated-voxels").stimuli()
     layers, mel = heschl.activations("net.py", sounds), heschl.activations("mel", sounds)["mel"]
     expected = {name: heschl.load_metric(metric)(values, mel) for name, values in layers.items()}
-    assert {at["layer_a"]: at["value"] for at in records} == pytest.approx(expected, abs=1e-5)
+    assert {record["layer_a"]: record["value"] for record in records} == pytest.approx(
+        expected, abs=1e-5
+    )
     assert f"{expected['3']:.3f}" in cli(*command, "--metric", metric).out
     assert {path.suffix for path in Path("figures").iterdir()} == {".png", ".csv"}
     assert "fit are: cka, cka-biased" in cli(*command, "--metric", "ridge-r2", status=1).err
@@ -42,16 +44,16 @@ def test_regions_find_their_stages_and_are_scored_against_the_permuted_model():
     responses = benchmark.responses()
     means = responses.values.reshape(3, 120, -1).mean(axis=0)
     models = [
-        heschl.activations(at, benchmark.stimuli())
-        for at in (staged_network(), staged_network().permuted(0))
+        heschl.activations(model, benchmark.stimuli())
+        for model in (staged_network(), staged_network().permuted(0))
     ]
     for subject in ("s1", "s2", "s3"):
         own = [
-            means[:, (responses["subject"] == subject) & (responses["region"] == at)]
-            for at in STAGE_OF_REGION
+            means[:, (responses["subject"] == subject) & (responses["region"] == region)]
+            for region in STAGE_OF_REGION
         ]
         values = np.array(
-            [[[cka(x, y / y.std(axis=0)) for y in own] for x in at.values()] for at in models]
+            [[[cka(x, y / y.std(axis=0)) for y in own] for x in model.values()] for model in models]
         )
         scores.append((values[0] - values[1]) / values.std())
     np.testing.assert_allclose(found.neural_similarity, np.mean(scores, axis=0), atol=1e-4)
@@ -63,7 +65,7 @@ def test_regions_from_the_command_line(cli):
     assert "neural similarity" in cli(*command, write("net.py", STAGED)).out
     finished = cli(*command, "mel", "--json")
     assert "not applicable" in finished.err
-    assert [at["region"] for at in finished.records] == list(STAGE_OF_REGION)
+    assert [record["region"] for record in finished.records] == list(STAGE_OF_REGION)
     assert (
         "no responses by region" in cli("analyse", "regions", "mel", "-b", "timbre", status=1).err
     )
@@ -103,7 +105,7 @@ def test_each_task_is_balanced_in_every_fold(name, sounds, classes, folds):
 def test_probes_from_the_command_line(cli):
     probes = ["--probe", "speaker", "--probe", "emotion", "--probe", "cochlear"]
     records = cli("analyse", "probe", "mel", *probes, "--json").records
-    found = {(at["probe"], at["measure"]): at["value"] for at in records}
+    found = {(record["probe"], record["measure"]): record["value"] for record in records}
     assert found["speaker", "accuracy"] > max(0.6, found["speaker", "accuracy in noise"])
     assert found["emotion", "accuracy"] > 0.6
     assert found["cochlear", "r2"] > 0.6
@@ -121,7 +123,9 @@ def test_probes_from_the_command_line(cli):
 )
 def test_features_are_predicted_as_voxels_are(probe, source):
     found = heschl_analyses.probe_layers("mel", [probe])["value"].item()
-    x, y = (heschl.activations(at, natural_sounds().values())[at].values for at in ("mel", source))
+    x, y = (
+        heschl.activations(name, natural_sounds().values())[name].values for name in ("mel", source)
+    )
     expected = plain_ridge.target_scores([x.astype(float)], y.astype(float)[..., None])
     assert found == pytest.approx(np.median(expected), abs=1e-4)
 

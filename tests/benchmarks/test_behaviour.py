@@ -5,9 +5,9 @@ import pytest
 from scipy.spatial.distance import pdist, squareform
 
 import heschl
-from heschl_benchmarks import genre, timbre
-from heschl_benchmarks.noisy_digits import BACKGROUNDS, CONDITIONS, design
-from heschl_benchmarks.words_in_noise import listeners_accuracy, read_out
+from heschl_benchmarks.behaviour import genre, timbre
+from heschl_benchmarks.behaviour.noisy_digits import BACKGROUNDS, CONDITIONS, design
+from heschl_benchmarks.behaviour.words_in_noise import listeners_accuracy, read_out
 from heschl_metrics.readout import held_out_probabilities
 from tests.support.synthetic import Lookup
 
@@ -109,12 +109,18 @@ def test_an_authors_own_ratings_do_not_choose_their_layer():
 
     def layer(fits):
         rows = [
-            like_ratings(at) if fits(at.author) else rng.random((len(at.sounds), 24)) for at in sets
+            like_ratings(tones) if fits(tones.author) else rng.random((len(tones.sounds), 24))
+            for tones in sets
         ]
         return np.concatenate(rows)
 
-    layers = {"grey": layer(lambda at: at == "Grey"), "rest": layer(lambda at: at != "Grey")}
-    result = heschl.score(Lookup(layers, [at.id for each in sets for at in each.sounds]), "timbre")
+    layers = {
+        "grey": layer(lambda author: author == "Grey"),
+        "rest": layer(lambda author: author != "Grey"),
+    }
+    result = heschl.score(
+        Lookup(layers, [sound.id for each in sets for sound in each.sounds]), "timbre"
+    )
     assert result.evaluation.curves["Grey"]["grey"].value > 0.99
     assert abs(result.groups["Grey"]) < 0.2
     assert result.score == pytest.approx((8 + result.groups["Grey"]) / 9, abs=0.02)
@@ -133,10 +139,10 @@ def test_the_words_in_noise_stimuli():
     test = [*trials.clean, *trials.noisy]
     assert (len(trials.training), len({sound.id for sound in trials.sounds})) == (800, 2_100)
     assert {(sound.seconds, sound.rate) for sound in trials.sounds} == {(1, 8_000)}
-    assert Counter(at.condition for at in test) == dict.fromkeys([None, *CONDITIONS], 50)
-    assert Counter(at.utterance.digit for at in trials.clean) == dict.fromkeys(range(10), 5)
-    assert {at.utterance.speaker for at in test} == {"theo", "yweweler"}
-    assert {at.utterance.speaker for at in trials.training} == {
+    assert Counter(trial.condition for trial in test) == dict.fromkeys([None, *CONDITIONS], 50)
+    assert Counter(trial.utterance.digit for trial in trials.clean) == dict.fromkeys(range(10), 5)
+    assert {trial.utterance.speaker for trial in test} == {"theo", "yweweler"}
+    assert {trial.utterance.speaker for trial in trials.training} == {
         "george",
         "jackson",
         "lucas",
@@ -144,15 +150,15 @@ def test_the_words_in_noise_stimuli():
     }
 
     def heard(side):
-        return {name for at in side for name in (at.utterance.name, *at.sources)}
+        return {name for trial in side for name in (trial.utterance.name, *trial.sources)}
 
     assert not heard(trials.training) & heard(test)
-    for trial in (at for at in (*trials.training, *test) if at.condition):
+    for trial in (trial for trial in (*trials.training, *test) if trial.condition):
         speech = trial.utterance.wave
         noise = trial.sound.wave(8_000)[trial.utterance.span] - speech
         snr = 10 * np.log10((speech**2).sum() / (noise**2).sum())
         assert snr == pytest.approx(trial.condition[1], abs=0.01)
-    assert [at.digest for at in design().sounds] == [at.digest for at in trials.sounds]
+    assert [sound.digest for sound in design().sounds] == [sound.digest for sound in trials.sounds]
 
     features = np.random.default_rng(0).normal(size=(2_100, 20))
     validation, correct = read_out(features, trials)
@@ -166,14 +172,14 @@ def test_a_model_that_fails_where_listeners_do_scores_high():
     trials, rng, human = design(), np.random.default_rng(0), listeners_accuracy().mean(axis=2)
     assert human[BACKGROUNDS.index("babble"), 0] == pytest.approx(0.02, abs=0.01)
     digits = np.array(
-        [at.utterance.digit for at in (*trials.training, *trials.clean, *trials.noisy)]
+        [trial.utterance.digit for trial in (*trials.training, *trials.clean, *trials.noisy)]
     )
     heard = np.concatenate([np.ones(850), (np.arange(50) < 50 * human.reshape(25, 1)).ravel()])
     layers = {
         "noise": rng.normal(size=(2_100, 10)),
         "human": np.eye(10)[np.where(heard, digits, (digits + 1) % 10)],
     }
-    result = heschl.score(Lookup(layers, [at.id for at in trials.sounds]), "words-in-noise")
+    result = heschl.score(Lookup(layers, [sound.id for sound in trials.sounds]), "words-in-noise")
     assert result.detail.attrs["layer"] == "human"
     assert (
         min(result.score, result.extras["each SNR's mean removed"], *result.groups.values()) > 0.98

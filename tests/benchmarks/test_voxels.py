@@ -7,8 +7,8 @@ import pytest
 
 import heschl
 from heschl.fingerprints.digests import file_sha256
-from heschl_benchmarks.voxel_table import voxel_table
-from heschl_benchmarks.voxels import read_archive
+from heschl_benchmarks.brain.voxel_table import voxel_table
+from heschl_benchmarks.brain.voxels import read_archive
 from tests.support.archive import EXPLAINABLE, LAYER_OF_ROI, planted_archive
 
 pytestmark = pytest.mark.data("natsound165", "nh2015", "nh2022")
@@ -57,10 +57,10 @@ def with_other_ids(arrays):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda at: [at[0][:, 20:], at[1][20:], at[2]], "not 7,694"),
-        (lambda at: [at[0][..., :2], *at[1:]], "shape"),
-        (lambda at: at[:2], "lacks .*neural_stim_meta"),
-        (lambda at: [at[0], at[1].astype(object), at[2]], "allow_pickle"),
+        (lambda parts: [parts[0][:, 20:], parts[1][20:], parts[2]], "not 7,694"),
+        (lambda parts: [parts[0][..., :2], *parts[1:]], "shape"),
+        (lambda parts: parts[:2], "lacks .*neural_stim_meta"),
+        (lambda parts: [parts[0], parts[1].astype(object), parts[2]], "allow_pickle"),
         (with_other_ids, "voxel ids"),
     ],
 )

@@ -10,7 +10,7 @@ from scipy import stats
 from scipy.integrate import solve_ivp
 
 import heschl
-from heschl_metrics import laplace
+from heschl_metrics.evidence import laplace
 from heschl_models.circuits.circuit import Circuit
 
 CIRCUIT = """
@@ -50,9 +50,9 @@ def test_weak_responses_follow_the_nonlinear_equations():
     solved = solve_ivp(
         change, (0, 120), np.repeat([0, 0, 1, 1, 1.0], 2), rtol=1e-9, atol=1e-12, dense_output=True
     )
-    found = circuit.predict(np.array([[stated.get(at, 0) for at in circuit.priors().names]]), data)[
-        0
-    ]
+    found = circuit.predict(
+        np.array([[stated.get(name, 0) for name in circuit.priors().names]]), data
+    )[0]
     for region, delay in enumerate(data.delays):
         v, q = solved.sol(2 * np.arange(60) + delay - 0.125)[[6 + region, 8 + region]]
         e = np.exp(0.1)
@@ -126,7 +126,8 @@ def test_an_unstable_circuit_has_no_score(strength, reason):
         def priors(self):
             names = super().priors().names
             means = [
-                strength * (at in ("A -> B", "B -> A")) + 0.01 * ("drives" in at) for at in names
+                strength * (name in ("A -> B", "B -> A")) + 0.01 * ("drives" in name)
+                for name in names
             ]
             return heschl.Priors(names, np.array(means), np.full(len(names), 1e-10))
 

@@ -2,6 +2,7 @@ from collections import Counter
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 import xarray as xr
 from hypothesis import given
@@ -9,9 +10,10 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import heschl
-from heschl.comparison import compare_pairs
-from heschl.selection.factors import KumarRule, grade_of
+from heschl.stats.comparison import compare_pairs
+from heschl.stats.significance import grade_of
 from heschl_benchmarks.circuits.kumar import GENERATORS, PUBLISHED, SimulatedKumar
+from heschl_metrics.evidence.kumar import kumar_rule
 from tests.support import model_files
 
 KUMAR = [f"kumar2007-{number}" for number in range(1, 17)]
@@ -22,20 +24,23 @@ def test_exceedance_is_what_sampling_gives(subjects, models, spread, seed):
     rng = np.random.default_rng(seed)
     table = rng.normal(0, spread, (subjects, models)) - 1e4 * rng.random((subjects, 1))
     found = heschl.select(table, list("abcdef"[:models]))
-    winners = rng.dirichlet([at.alpha for at in found], 40_000).argmax(axis=1)
+    winners = rng.dirichlet([standing.alpha for standing in found], 40_000).argmax(axis=1)
     sampled = np.bincount(winners, minlength=models) / len(winners)
-    np.testing.assert_allclose([at.exceedance for at in found], sampled, atol=0.012)
-    assert sum(at.protected_exceedance for at in found) == pytest.approx(1)
+    np.testing.assert_allclose([standing.exceedance for standing in found], sampled, atol=0.012)
+    assert sum(standing.protected_exceedance for standing in found) == pytest.approx(1)
 
 
 def test_a_family_gains_nothing_by_its_size():
     family_of = {"a": "large", "b": "large", "c": "large", "d": "small"}
     found = heschl.select_families(np.full((5, 4), -100.0), list(family_of), family_of)
-    assert [(at.posterior, at.exceedance) for at in found] == [pytest.approx((0.5, 0.5))] * 2
+    assert [(standing.posterior, standing.exceedance) for standing in found] == [
+        pytest.approx((0.5, 0.5))
+    ] * 2
 
 
 def test_kumars_rule_takes_the_smaller_factor_or_none():
-    rule = KumarRule.of({"a": 5, "b": -1, "c": 2}, {"a": 3, "b": -4, "c": -2})
+    ours = pd.DataFrame({"aic": [5, -1, 2], "bic": [3, -4, -2]}, list("abc")).to_xarray()
+    rule = kumar_rule(ours, 0 * ours)
     assert rule.subjects == {"a": 3, "b": -1, "c": None}
     assert (rule.difference, rule.undecided, rule.grade) == (2, 1, "positive")
     grades = [grade_of(np.log(factor)) for factor in (2.9, 3.1, 21, 151)]
@@ -51,13 +56,13 @@ def test_the_group_tests_give_the_papers_figures():
     }
     detail = xr.Dataset(
         {
-            name: (("subject", "parameter"), at)
-            for name, at in (("mean", means), ("deviation", 0 * means + 0.1))
+            name: (("subject", "parameter"), values)
+            for name, values in (("mean", means), ("deviation", 0 * means + 0.1))
         },
         {
             "subject": list("abcdefgh"),
             "parameter": list(PUBLISHED),
-            **{at: ("parameter", own) for at, own in roles.items()},
+            **{role: ("parameter", own) for role, own in roles.items()},
         },
     )
     forward, onward, _, percent = heschl.strengths_of(detail)
@@ -112,13 +117,20 @@ def test_bayes_factors_of_sound_models_are_combined_across_subjects(cli):
 def recovered(results, family):
     """Which ways of choosing find the circuit, or the family, that made the data."""
     true, selection = results[GENERATORS[family] - 1], heschl.select_results(results)
-    rules = [at.kumar for at in compare_pairs([(true, at) for at in results if at is not true])]
+    rules = [
+        pair.kumar
+        for pair in compare_pairs([(true, result) for result in results if result is not true])
+    ]
     return {
-        "family by free energy": max(selection.families, key=lambda at: at.posterior).model
+        "family by free energy": max(
+            selection.families, key=lambda standing: standing.posterior
+        ).model
         == family,
         "circuit by Kumar's rule": all(rule.difference > 0 for rule in rules),
-        "circuit by free energy": max(results, key=lambda at: at.score) is true,
-        "circuit by exceedance": max(selection.models, key=lambda at: at.exceedance).model
+        "circuit by free energy": max(results, key=lambda result: result.score) is true,
+        "circuit by exceedance": max(
+            selection.models, key=lambda standing: standing.exceedance
+        ).model
         == true.model,
     }
 

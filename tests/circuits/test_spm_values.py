@@ -8,7 +8,7 @@ import pytest
 from scipy.io import loadmat, savemat
 
 import heschl
-from heschl.files.matlab import dense
+from heschl.io.matlab import dense
 
 pytestmark = pytest.mark.data("dcm-attention", "dcm-faces", "dcm-language")
 
@@ -40,7 +40,7 @@ def test_attention(cli, name):
         assert record["score"] == pytest.approx(expected, abs=0.05)
         assert result.detail[metric].item() == pytest.approx(expected, abs=0.05)
     names = ["V1 -> V5", "Motion on V1 -> V5", f"Attention on {attended}", "Photic drives V1"]
-    assert [result.extras[at] for at in names] == pytest.approx(strengths, abs=0.005)
+    assert [result.extras[name] for name in names] == pytest.approx(strengths, abs=0.005)
     np.testing.assert_allclose(result.detail["predicted"][0], dcm_fields(name)["y"], atol=0.002)
 
 
@@ -49,17 +49,23 @@ def test_the_prediction_at_spms_own_parameters(name):
     fields, circuit = dcm_fields(name), heschl.load_model(dcm_file(name)).loaded
     (recording,) = heschl.load_benchmark(dcm_file(name)).recordings.values()
     fitted = {
-        key: at.toarray() if hasattr(at, "toarray") else at for key, at in fields["Ep"].items()
+        key: value.toarray() if hasattr(value, "toarray") else value
+        for key, value in fields["Ep"].items()
     }
     region, given = recording.channels.index, recording.input_names.index
     value = {
-        "connection": lambda at: fitted["A"][region(at.target), region(at.source)],
-        "modulation": lambda at: fitted["B"][region(at.target), region(at.source), given(at.input)],
-        "drive": lambda at: fitted["C"][region(at.target), given(at.input)],
-        "transit": lambda at: np.ravel(fitted["transit"])[region(at.target)],
+        "connection": lambda parameter: fitted["A"][
+            region(parameter.target), region(parameter.source)
+        ],
+        "modulation": lambda parameter: fitted["B"][
+            region(parameter.target), region(parameter.source), given(parameter.input)
+        ],
+        "drive": lambda parameter: fitted["C"][region(parameter.target), given(parameter.input)],
+        "transit": lambda parameter: np.ravel(fitted["transit"])[region(parameter.target)],
     }
     values = [
-        value.get(at.kind, lambda at: np.ravel(fitted[at.kind])[0])(at) for at in circuit.parameters
+        value.get(parameter.kind, lambda parameter: np.ravel(fitted[parameter.kind])[0])(parameter)
+        for parameter in circuit.parameters
     ]
     np.testing.assert_allclose(
         circuit.predict(np.array([values]), recording)[0], fields["y"], atol=0.002
@@ -90,13 +96,14 @@ def test_faces(cli):
     table = loadmat(heschl.data.fetch("dcm-faces")["LogEvidenceMatrix.mat"])["F"]
     frame = pd.DataFrame(table, pd.RangeIndex(1, 20, name="subject"), range(1, 17))
     frame.to_csv("evidence.csv")
-    found = {at["model"]: at for at in cli("select", "evidence.csv", "--json").records}
+    found = {record["model"]: record for record in cli("select", "evidence.csv", "--json").records}
     assert max(found, key=lambda name: found[name]["posterior"]) == "11"
     assert found["11"]["log_evidence"] - found["10"]["log_evidence"] == pytest.approx(
         10.3408, abs=1e-3
     )
     figures = [
-        found["10"][at] for at in ("alpha", "exceedance", "protected_exceedance", "omnibus_risk")
+        found["10"][field]
+        for field in ("alpha", "exceedance", "protected_exceedance", "omnibus_risk")
     ]
     assert figures == pytest.approx([7.065, 0.6028, 0.5740, 0.05336], abs=1e-3)
     assert figures[1:] == pytest.approx([0.5695, 0.5415, 0.0553], abs=0.05)  # SPM's sampler
@@ -113,13 +120,13 @@ def test_faces(cli):
 )
 def test_other_variants_are_refused_by_name(cli, change, variant):
     fields = dcm_fields()
-    savemat("DCM.mat", {"DCM": {**{at: fields[at] for at in "abcUY"}, **change}})
+    savemat("DCM.mat", {"DCM": {**{name: fields[name] for name in "abcUY"}, **change}})
     assert variant in cli("score", "DCM.mat", "-b", "attention-fmri", status=1).err
     assert variant in cli("score", "attention-fwd", "-b", "DCM.mat", status=1).err
 
 
 def test_evidence_from_different_data_is_never_compared():
-    fields, results = {at: dcm_fields()[at] for at in "abcUY"}, []
+    fields, results = {name: dcm_fields()[name] for name in "abcUY"}, []
     for scale in (1, 0.5):
         savemat("DCM.mat", {"DCM": {**fields, "Y": {**fields["Y"], "y": scale * fields["Y"]["y"]}}})
         results.append(heschl.score("DCM.mat", "DCM.mat"))

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 import heschl
-from heschl.arguments import bind_arguments, combinations, parse_arguments
-from heschl.loading import load_models
+from heschl.plugins.arguments import bind_arguments, combinations, parse_arguments
+from heschl.scoring.models import load_models
 from tests.support.model_files import write, write_counting
 
 
@@ -80,12 +80,12 @@ def test_a_glob_gives_one_labelled_model_a_match_in_natural_order():
     for epoch in (10, 9):
         write(f"runs/e{epoch}.txt", str(epoch), header="")
     models = load_models(["models/m.py", "mel"], ["checkpoint=runs/*.txt"], seed=0, device="cpu")
-    assert [at.name for at in models] == [
+    assert [model.name for model in models] == [
         "m[checkpoint=runs/e9.txt]",
         "m[checkpoint=runs/e10.txt]",
         "mel",
     ]
-    assert [at.extract([[0.0] * 9])["output"].item() for at in models[:2]] == [9, 10]
+    assert [model.extract([[0.0] * 9])["output"].item() for model in models[:2]] == [9, 10]
     with pytest.raises(heschl.HeschlError, match="Add --arg checkpoint=VALUE"):
         heschl.load_model("models/m.py").describe()
 

@@ -9,9 +9,9 @@ from transformers.audio_utils import mel_filter_bank, spectrogram, window_functi
 import heschl
 from heschl import audio
 from heschl.audio import cochlea
-from heschl.audio.probe_sounds import probe_waves
-from heschl_benchmarks.natural_sounds import natural_sounds
-from heschl_benchmarks.reference_tables import read_table
+from heschl.audio.synthesis.probe_sounds import probe_waves
+from heschl_benchmarks.brain.natural_sounds import natural_sounds
+from heschl_benchmarks.datasets import read_table
 from tests.support.plain_cochleagram import plain_cochleagram
 
 RATE = 16_000
@@ -135,7 +135,7 @@ def test_modulated_noise_fluctuates_most_and_steady_noise_least():
 def test_steady_noise_is_more_stationary_than_pulsed_noise():
     noise = 0.1 * np.random.default_rng(0).normal(size=TIME.size)
     pulsed = [noise * (1 + depth * np.sin(2 * np.pi * 1.3 * TIME**2)) for depth in (0, 0.5, 1)]
-    found = audio.temporal_variability([audio.Sound.from_array(at, RATE, "x") for at in pulsed])
+    found = audio.temporal_variability([audio.Sound.from_array(wave, RATE, "x") for wave in pulsed])
     assert list(np.argsort(found)) == [0, 1, 2]
     with pytest.raises(heschl.HeschlError, match=r"brief lasts 0\.5 s"):
         audio.temporal_variability([audio.Sound.from_array(noise[:8_000], RATE, "brief")] * 2)

@@ -101,18 +101,18 @@ def heard(folder, gain):
 
 def test_a_cluster_gives_the_serial_scores_and_a_crash_fails_alone(cli, cluster, command, home):
     command.insert(1, "mel")
-    serial = {at["model"]: at for at in cli(*command).records}
+    serial = {record["model"]: record for record in cli(*command).records}
     shutil.rmtree(home)
     np.save("gain9.npy", [9.0])
     done = cli(*command, "--scheduler", cluster[0], status=1)
-    assert {at["model"]: at["score"] for at in done.records} == pytest.approx(
-        {name: at["score"] for name, at in serial.items()}, abs=1e-6
+    assert {record["model"]: record["score"] for record in done.records} == pytest.approx(
+        {name: record["score"] for name, record in serial.items()}, abs=1e-6
     )
     assert "gain9.npy] on my study: Its process on a worker ended" in done.err
     assert "differ" not in done.err
-    assert not list(home.glob("cache/*/*/mean"))
+    assert not list(home.glob("cache/**/mean"))
     Path("gain9.npy").unlink()
-    assert [at["cached"] for at in cli(*command).records] == [True] * 3
+    assert [record["cached"] for record in cli(*command).records] == [True] * 3
     assert heschl.score("mel", "study.toml").detail.sizes["target"] == 3
 
 
@@ -137,7 +137,7 @@ def test_killing_a_worker_and_then_the_client_loses_nothing(cli, cluster, comman
 def test_a_file_takes_along_only_what_it_names(command):
     Path("code/diary.txt").write_text("private")
     Path("code/other.py").write_text("")
-    assert {Path(at).name for at in parcel_of([Path("code/net.py")])} == {
+    assert {Path(path).name for path in parcel_of([Path("code/net.py")])} == {
         "net.py",
         "sizes.py",
         "beside.npy",
@@ -156,7 +156,7 @@ def test_each_gpu_has_one_job_at_a_time(monkeypatch, tmp_path):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
     monkeypatch.setattr(
-        torch.cuda, "get_device_properties", lambda at: type("Card", (), {"uuid": at})
+        torch.cuda, "get_device_properties", lambda number: type("Card", (), {"uuid": number})
     )
     monkeypatch.setattr(worker.tempfile, "gettempdir", lambda: str(tmp_path))
     third = []

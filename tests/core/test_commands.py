@@ -92,17 +92,17 @@ def test_a_narrow_terminal_gets_progress_bars_and_whole_figures():
 def test_list(cli):
     records = cli("list", "--json").records
     assert {"kind": "metric", "name": "cka", "type": "similarity"}.items() <= next(
-        at for at in records if at["name"] == "cka"
+        record for record in records if record["name"] == "cka"
     ).items()
-    assert {at["kind"] for at in records} == {"model", "benchmark", "metric"}
-    assert {at["kind"] for at in cli("list", "models", "--json").records} == {"model"}
+    assert {record["kind"] for record in records} == {"model", "benchmark", "metric"}
+    assert {record["kind"] for record in cli("list", "models", "--json").records} == {"model"}
     assert "behaviour, stand-in" in cli("list", "benchmarks").out
 
 
 def test_a_new_model_passes_check_and_scores_and_is_never_overwritten(cli):
     cli("new", "model", "my-net")
     (report,) = cli("check", "my-net.py", "--json").records
-    shapes = [(at["name"], at["units"], at["frame_rate"]) for at in report["layers"]]
+    shapes = [(layer["name"], layer["units"], layer["frame_rate"]) for layer in report["layers"]]
     assert shapes == [("conv1", 256, 50), ("conv2", 256, 25), ("head", 10, None)]
     assert "No problems found" in cli("check", "my-net.py").out
     assert heschl.score("my-net.py", "simulated-voxels").groups["early"] > 0.5

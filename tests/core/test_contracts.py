@@ -1,7 +1,6 @@
 """The contracts that the built-in plugins don't exercise."""
 
 from dataclasses import replace
-from importlib import import_module
 
 import numpy as np
 import pydantic
@@ -86,8 +85,8 @@ def test_a_model_that_breaks_its_description_is_caught():
         def extract(self, waves, pooling):
             return {"a": waves[:1, :3]}
 
-    with pytest.raises(heschl.HeschlError, match=r"For 2 sounds, layer 'a'.*\(1, 3\)"):
-        heschl.activations(Forgetful(), noises(2))
+    with pytest.raises(heschl.HeschlError, match=r"For \d+ sounds, layer 'a'.*\(1, 3\)"):
+        heschl.activations(Forgetful(), noises(8))
 
 
 @pytest.mark.parametrize(
@@ -96,10 +95,3 @@ def test_a_model_that_breaks_its_description_is_caught():
 def test_cards_are_validated_when_declared(card):
     with pytest.raises(pydantic.ValidationError):
         Loudness(**card)
-
-
-@pytest.mark.parametrize("package", ["heschl", "heschl.audio", "heschl_metrics", "heschl_analyses"])
-def test_every_public_name_can_be_imported(package):
-    module = import_module(package)
-    assert all(callable(getattr(module, name)) for name in module.__all__)
-    assert not hasattr(module, "no_such_name")

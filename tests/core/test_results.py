@@ -2,7 +2,6 @@
 
 import json
 import math
-import shutil
 from pathlib import Path
 
 import numpy as np
@@ -13,12 +12,12 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import heschl
-from heschl import store
 from heschl.audio.export import export_sounds
-from heschl.comparison import compare_results, evidence_grade
+from heschl.contracts.evaluation import Estimate
 from heschl.errors import HeschlWarning
-from heschl.evaluation import Estimate
-from heschl.significance import holm, p_value
+from heschl.scoring import store
+from heschl.stats.comparison import compare_results, evidence_grade
+from heschl.stats.significance import holm, p_value
 from tests.support.studies import toml
 from tests.support.synthetic import Loudness, ids, loudness_entry, noises, random_model
 
@@ -26,7 +25,7 @@ from tests.support.synthetic import Loudness, ids, loudness_entry, noises, rando
 def test_splits_are_those_of_the_protocol_whatever_the_order_of_the_ids():
     rng, names = np.random.default_rng(0), ids(165)
     for split in heschl.draw_splits(sorted(names)):
-        order = [names[at] for at in rng.permutation(165)]
+        order = [names[index] for index in rng.permutation(165)]
         assert (list(split.train), list(split.test)) == (order[:83], order[83:])
     with pytest.raises(heschl.HeschlError, match="at least 16"):
         heschl.draw_splits(ids(15))
@@ -41,7 +40,9 @@ def test_resamples_belong_to_the_stimulus_set():
     assert len({half.stimulus_ids for half in first.halves}) == 30
     for half in first.halves:
         assert len(set(half.stimulus_ids)) == 20
-        assert all(sorted(at.train + at.test) == sorted(half.stimulus_ids) for at in half.splits)
+        assert all(
+            sorted(split.train + split.test) == sorted(half.stimulus_ids) for split in half.splits
+        )
 
 
 def test_an_estimate_stretches_its_replicates_and_skips_undefined_ones():
@@ -56,7 +57,7 @@ def test_a_result_survives_the_store_and_holds_no_predictions(home):
     result = heschl.score("mel", "simulated-voxels")
     (path,) = home.glob("results/*/*.json")
     assert store.load(path) == result
-    assert json.loads(path.read_text())["format_version"] == 1
+    assert json.loads(path.read_text())["format_version"] == 2
     assert len(result.evaluation.score.replicates) == 500
     assert result.detail["r2"].dims == ("target", "layer", "split")
     assert set(result.detail.dims) == {"target", "layer", "split"}
@@ -64,20 +65,10 @@ def test_a_result_survives_the_store_and_holds_no_predictions(home):
     assert heschl.results().loc[0, ["score", "ci_low"]].tolist() == [result.score, result.ci[0]]
 
 
-def test_a_result_of_format_1_opens_whole(home):
-    stored = Path(__file__).parent / "stored" / "format-1"
-    shutil.copytree(stored, home / "results" / "loudness")
-    (result,) = store.stored_results()
-    assert json.loads(result.model_dump_json(exclude_unset=True)) == json.loads(
-        next(stored.glob("*.json")).read_text()
-    )
-    assert float(result.detail["score"].median()) == pytest.approx(result.score)
-
-
 def test_a_result_of_a_later_format_is_left_alone(home):
     heschl.score("mel", Loudness())
     (path,) = home.glob("results/*/*.json")
-    path.write_text(json.dumps({**json.loads(path.read_text()), "format_version": 2}))
+    path.write_text(json.dumps({**json.loads(path.read_text()), "format_version": 3}))
     with pytest.warns(HeschlWarning, match="Upgrade Heschl"):
         assert heschl.results().empty
 
@@ -90,7 +81,8 @@ def test_holm_rejects_what_the_step_down_procedure_rejects(p_values):
             break
         rejected.append(p)
     assert (
-        sorted(p for p, at in zip(p_values, holm(p_values), strict=True) if at < 0.05) == rejected
+        sorted(p for p, corrected in zip(p_values, holm(p_values), strict=True) if corrected < 0.05)
+        == rejected
     )
 
 
@@ -123,13 +115,13 @@ def test_comparisons_are_paired_and_corrected_for_their_number():
     assert alone.verdict == "better"
     assert alone.ci == pytest.approx((0.021 - 0.0196, 0.021 + 0.0196), abs=1e-5)
     assert compare_results([b, a])[0].verdict == "worse"
-    assert [at.verdict for at in compare_results([a, b, c])] == ["tie"] * 3
+    assert [pair.verdict for pair in compare_results([a, b, c])] == ["tie"] * 3
 
 
 def test_compare_from_python_and_the_command_line(cli, install):
     install(heschl_benchmarks=[loudness_entry()])
     pairs = heschl.compare([random_model(), "mel", "mel"], "loudness")
-    assert [at.verdict for at in pairs] == ["worse", "worse", "tie"]
+    assert [pair.verdict for pair in pairs] == ["worse", "worse", "tie"]
     assert (pairs[2].a, pairs[2].b, pairs[2].difference) == ("mel", "mel", 0)
     (twins,) = heschl.compare([random_model(), random_model(32)], "loudness")
     assert twins.a != twins.b
@@ -141,7 +133,7 @@ def test_compare_from_python_and_the_command_line(cli, install):
     assert (record["verdict"], record["data"]) == ("better", "simulated")
     assert "a is better" in cli(*command).out
     graded, *standings = cli(*command, "--metric", "bayes-factor", "--json").records
-    assert [at["kind"] for at in standings] == ["model", "model"]
+    assert [standing["kind"] for standing in standings] == ["model", "model"]
     assert graded["groups"]["early"]["grade"] is not None
     assert graded["groups"]["late"]["grade"] is None
     assert "log BF" in cli(*command, "--metric", "bayes-factor").out

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from torch import nn
 
 import heschl
-from heschl.audio.probe_sounds import probe_waves
+from heschl.audio.synthesis.probe_sounds import probe_waves
 from heschl.wrapping.pooling import Pooler
 from tests.support.synthetic import noises
 
@@ -50,20 +50,24 @@ class Blocks(nn.Module):
 
 def test_default_layers_are_the_blocks_in_the_order_that_they_run():
     description = heschl.TorchModel(Blocks(), RATE, preprocess=framed).describe()
-    assert [(at.name, at.depth, at.frame_rate) for at in description.layers] == [
+    assert [(layer.name, layer.depth, layer.frame_rate) for layer in description.layers] == [
         ("stem.0", 0, 50),
         ("stem.2", 1, 50),
         ("encoder.layers.0", 2, 50),
         ("encoder.layers.1", 3, 50),
         ("head", 4, None),
     ]
-    assert description.card.parameters == sum(at.numel() for at in Blocks().parameters())
+    assert description.card.parameters == sum(weights.numel() for weights in Blocks().parameters())
 
 
 def test_branches_may_share_a_depth():
     layers = [heschl.Layer("head", depth=1), heschl.Layer("encoder", depth=1), "stem"]
     description = heschl.TorchModel(Blocks(), RATE, layers, preprocess=framed).describe()
-    assert {at.name: at.depth for at in description.layers} == {"stem": 0, "encoder": 1, "head": 1}
+    assert {layer.name: layer.depth for layer in description.layers} == {
+        "stem": 0,
+        "encoder": 1,
+        "head": 1,
+    }
 
 
 @pytest.mark.parametrize(
@@ -134,7 +138,7 @@ def test_a_declared_time_axis_settles_it():
 
     def extract(axis):
         layer = heschl.Layer("output", time_axis=axis)
-        model = heschl.FunctionModel(lambda at: at[:, :12].reshape(-1, 3, 4), RATE, [layer])
+        model = heschl.FunctionModel(lambda waves: waves[:, :12].reshape(-1, 3, 4), RATE, [layer])
         return model.extract(waves)["output"]
 
     np.testing.assert_allclose(extract(-1), waves[:, :12].reshape(2, 3, 4).mean(axis=2), atol=1e-7)
@@ -203,7 +207,7 @@ def test_a_module_that_runs_once_a_step_is_refused():
 @pytest.mark.filterwarnings("ignore::FutureWarning")
 def test_unusual_weights_can_be_run_and_permuted(network):
     model = heschl.TorchModel(network(), RATE, preprocess=lambda waves: framed(waves).numpy())
-    trained, control = (heschl.activations(at, noises(2)) for at in (model, model.permuted(0)))
+    trained, control = (heschl.activations(each, noises(2)) for each in (model, model.permuted(0)))
     assert not np.allclose(trained["output"], control["output"])
 
 
@@ -213,14 +217,14 @@ def test_a_torchscript_network_gives_its_output_and_is_known_by_its_weights():
     scripted = heschl.TorchModel(torch.jit.script(network), RATE, preprocess=framed)
     plain = heschl.TorchModel(network, RATE, preprocess=framed)
     np.testing.assert_allclose(scripted.extract(waves)["output"], plain.extract(waves)["1"])
-    before = scripted.identity()
+    before = scripted.state()
     network[0].bias.data += 1e-6
-    assert scripted.identity() != before
+    assert scripted.state() != before
 
 
 def test_preprocess_may_give_keywords():
     model = heschl.TorchModel(
-        Blocks(), RATE, ["head"], preprocess=lambda at: {"frames": framed(at)}
+        Blocks(), RATE, ["head"], preprocess=lambda waves: {"frames": framed(waves)}
     )
     assert model.extract(probe_waves(2, 1, RATE))["head"].shape == (2, 2)
 

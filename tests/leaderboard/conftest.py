@@ -28,8 +28,10 @@ def page(browser):
     """Fails the test if a script breaks, a file is missing or a request leaves this machine."""
     page, faults = browser.new_page(viewport={"width": 1400, "height": 900}), []
     local = ("file:", "data:", "http://127.0.0.1:")
-    page.on("request", lambda at: at.url.startswith(local) or faults.append(at.url))
-    page.on("requestfailed", lambda at: "ABORTED" in at.failure or faults.append(at.url))
+    page.on("request", lambda request: request.url.startswith(local) or faults.append(request.url))
+    page.on(
+        "requestfailed", lambda request: "ABORTED" in request.failure or faults.append(request.url)
+    )
     page.on("pageerror", lambda error: faults.append(str(error)))
     page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
     yield page

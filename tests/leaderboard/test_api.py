@@ -82,14 +82,22 @@ def test_fifty_at_once_and_a_kill_lose_none(serve, cli):
     server = serve()
     with ThreadPoolExecutor(50) as pool:
         sent = list(
-            pool.map(lambda at: server.post(f"net{at % 10}", b"#%d" % at).json(), range(50))
+            pool.map(
+                lambda number: server.post(f"net{number % 10}", b"#%d" % number).json(), range(50)
+            )
         )
     server.kill()
     kept = cli("admin", "list", "--json", "--folder", server.folder).records
-    assert {at["id"]: Path(at["model"]).read_bytes() for at in kept} == {
-        status["id"]: b"#%d" % at for at, status in enumerate(sent)
+    assert {record["id"]: Path(record["model"]).read_bytes() for record in kept} == {
+        status["id"]: b"#%d" % number for number, status in enumerate(sent)
     }
-    assert sorted(at["attempt"] for at in sent if at["name"] == "net3") == [1, 2, 3, 4, 5]
+    assert sorted(status["attempt"] for status in sent if status["name"] == "net3") == [
+        1,
+        2,
+        3,
+        4,
+        5,
+    ]
 
 
 def test_with_no_sandbox_uploaded_code_is_refused(serve):

@@ -45,10 +45,12 @@ def test_a_zip_as_people_make_it(top):
         "weights/a.pt": "1",
         "requirements.txt": "\ufeffeinops>=0.8 # why\r\n\r\n",
     }
-    UPLOAD.write_bytes(zipped({"__MACOSX/._x": "", **{top + at: it for at, it in files.items()}}))
+    UPLOAD.write_bytes(
+        zipped({"__MACOSX/._x": "", **{top + name: value for name, value in files.items()}})
+    )
     assert bundle.inspect(UPLOAD, Limits()) == ["einops>=0.8"]
     bundle.unpack(UPLOAD, Path("out"), Limits())
-    assert {at.relative_to("out").as_posix() for at in Path("out").rglob("*.*")} == set(files)
+    assert {path.relative_to("out").as_posix() for path in Path("out").rglob("*.*")} == set(files)
 
 
 @pytest.mark.parametrize(

@@ -6,8 +6,8 @@ import pytest
 from playwright.sync_api import expect
 
 import heschl
-from heschl import store
-from heschl.cli.figures import interval, number
+from heschl.cli.formatting import interval, number
+from heschl.scoring import store
 from heschl_leaderboard.server.database import Database
 from heschl_leaderboard.server.queue import Queue
 from tests.support.model_files import HEADER, write
@@ -88,7 +88,10 @@ def test_a_form_submission_outlives_its_worker_and_its_server(serve, page, cli):
         return server.family()
 
     def have_died(processes):
-        return all(not at.is_running() or at.status() == psutil.STATUS_ZOMBIE for at in processes)
+        return all(
+            not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
+            for process in processes
+        )
 
     family = family_mid_job(1)
     family[0].kill()

@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import heschl
-from heschl.comparison import compare_pairs
-from heschl.significance import rank_ranges
+from heschl.stats.comparison import compare_pairs
+from heschl.stats.significance import rank_ranges
 from heschl_leaderboard.ranking import rank
 from tests.support.board import invented
 from tests.support.synthetic import Loudness
@@ -24,7 +24,7 @@ def test_ranks_are_ranges_that_show_ties():
         )
         for name, score in {"c": 0.5, "a": 0.9, "none": None, "b": 0.51, "d": 0.1}.items()
     ]
-    found = [(at.result.model, at.best, at.worst) for at in rank(results)]
+    found = [(place.result.model, place.best, place.worst) for place in rank(results)]
     assert found == [("a", 1, 1), ("b", 2, 3), ("c", 2, 3), ("d", 4, 4)]
 
 

@@ -10,12 +10,12 @@ import pytest
 import requests
 from playwright.sync_api import expect
 
-from heschl.cli.figures import interval, number
-from heschl.comparison import compare_results
+from heschl.cli.formatting import interval, number
+from heschl.stats.comparison import compare_results
 from heschl_analyses.component_regions import component_regions, derive_regions
 from heschl_analyses.plots.cortex import vertex_values
-from heschl_leaderboard.board.entries import entries_from
 from heschl_leaderboard.board.export import rank_text
+from heschl_leaderboard.board.gathering import entries_from
 from heschl_leaderboard.board.table import Table
 from heschl_leaderboard.published import board_entries
 from heschl_leaderboard.site.build import build_site
@@ -164,6 +164,8 @@ def test_the_shipped_regions_are_the_published_clusters():
 
 
 def test_circuits_stand_outside_the_ranking(published_site):
-    circuits, table = ((published_site / at).read_text() for at in ("circuits.html", "index.html"))
+    circuits, table = (
+        (published_site / file).read_text() for file in ("circuits.html", "index.html")
+    )
     assert all(words in circuits for words in ("attention-fwd", "-2900.28", "simulated data"))
     assert "attention-fwd" not in table

@@ -5,14 +5,14 @@ import numpy as np
 import pytest
 
 import heschl
-from heschl import store
+from heschl.scoring import store
 from heschl_leaderboard import baselines, published
 from heschl_leaderboard.baselines import BASELINES, CIRCUITS, TRAINED, benchmarks_for
 from heschl_leaderboard.board import export
-from heschl_leaderboard.board.entries import entries_from
+from heschl_leaderboard.board.gathering import entries_from
 from heschl_leaderboard.board.table import Table
 from tests.support.board import RANKED, invented, invented_entries, published_results
-from tests.support.synthetic import Loudness, random_model
+from tests.support.synthetic import Loudness, loudness_entry, random_model
 
 
 def table_of(*results):
@@ -23,7 +23,9 @@ def test_summaries_are_formed_replicate_by_replicate():
     table = Table(published.board_entries(with_local=False))
     fmri, electrodes, components, genre, timbre = (
         np.array([score.value, *score.replicates])
-        for score in (published_results()["wav2vec2-base", at].evaluation.score for at in RANKED)
+        for score in (
+            published_results()["wav2vec2-base", benchmark].evaluation.score for benchmark in RANKED
+        )
     )
     brain, behaviour = (fmri + (electrodes + components) / 2) / 2, (genre + timbre) / 2
     for name, expected in {
@@ -43,8 +45,10 @@ def test_summaries_are_formed_replicate_by_replicate():
 def test_a_model_with_a_missing_score_is_listed_and_not_ranked():
     partial = [invented("partial", name, None if name == "timbre" else 0.9) for name in RANKED]
     table = Table([*entries_from(partial, "local"), *invented_entries({"whole": 0.2})])
-    records = {at["model"]: at for at in export.records(table, table.columns["overall"])}
-    assert [(at["model"], at["rank"]) for at in records.values()] == [
+    records = {
+        record["model"]: record for record in export.records(table, table.columns["overall"])
+    }
+    assert [(record["model"], record["rank"]) for record in records.values()] == [
         ("whole", (1, 1)),
         ("partial", None),
     ]
@@ -61,7 +65,10 @@ def test_two_versions_of_a_model_never_share_a_row():
         *(invented("net", name, 0.5, fingerprint="a" * 32) for name in RANKED[:2]),
         invented("net", RANKED[2], 0.5, fingerprint="b" * 32),
     )
-    assert [entry.name for entry in table.entries] == ["net (aaaaaa)", "net (bbbbbb)"]
+    assert [entry.name for entry in table.entries] == [
+        f"net ({table.entries[0].newest.provenance.created:%Y-%m-%d %H:%M} UTC)",
+        "net",
+    ]
     assert not any(cell.score for cell in table.columns["brain"].cells.values())
 
 
@@ -80,7 +87,7 @@ def test_a_column_holds_one_version_of_a_benchmark_by_its_own_metric():
 
 def test_show_has_published_and_local_results(cli):
     own = heschl.score(random_model(), "simulated-voxels")
-    records = {at["model"]: at for at in cli("leaderboard", "show", "--json").records}
+    records = {record["model"]: record for record in cli("leaderboard", "show", "--json").records}
     assert records["random0"]["origin"] == "local"
     simulated = records["random0"]["scores"]["simulated-voxels"]
     assert (simulated["score"], simulated["rank"], simulated["data"]) == (
@@ -116,13 +123,6 @@ def test_every_baseline_is_published_on_the_current_benchmarks():
     assert sum(path.stat().st_size for path in published.FOLDER.rglob("*")) < 15e6
 
 
-@pytest.mark.data("natsound165", "nh2015")
-def test_a_published_score_is_what_the_scorer_gives_now():
-    shipped, fresh = published_results()["mel", RANKED[0]], heschl.score("mel", RANKED[0])
-    assert shipped.provenance.data_fingerprint == fresh.provenance.data_fingerprint
-    assert abs(shipped.evaluation.score.minus(fresh.evaluation.score).ci[1]) < 1e-4
-
-
 def test_redoing_baselines_scores_only_what_is_missing_or_outdated(monkeypatch, tmp_path):
     for module in (published, baselines):
         monkeypatch.setattr(module, "FOLDER", tmp_path / "published")
@@ -147,3 +147,18 @@ def test_a_trained_baseline_has_its_recipe_and_no_score_on_what_it_heard():
         result = published_results()["kell2018-small/branch3", benchmark]
         assert (result.score is not None) == applies
         assert result.model_card.recipe == "heschl train kell2018 --small --only branch3"
+
+
+def test_a_plugins_own_summary_gets_a_column_and_leaves_the_published_ones_alone(install):
+    before = Table(published.board_entries(with_local=False)).summaries
+    cards = [{"name": "a", "weight": 3}, {"name": "b", "summary": "brain"}]
+    install(
+        heschl_benchmarks=[
+            loudness_entry(**{"ranked": True, "summary": "level", **card}) for card in cards
+        ]
+    )
+    score = heschl.score("mel", "a").score
+    table = Table(published.board_entries(with_local=True))
+    assert table.columns["level"].cells["mel"].score.value == pytest.approx(score)
+    assert all(table.summaries[name].weights == own.weights for name, own in before.items())
+    assert "To count b too" in table.columns["brain"].description

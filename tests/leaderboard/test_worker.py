@@ -13,8 +13,8 @@ import numpy as np
 import pytest
 
 import heschl
-from heschl import home as folders
-from heschl import registry
+from heschl.io import home as folders
+from heschl.plugins import registry
 from heschl_leaderboard import published
 from heschl_leaderboard.board.table import Table
 from heschl_leaderboard.sandbox import jail
@@ -85,9 +85,11 @@ def test_a_new_version_keeps_the_old_in_its_history_and_scores_as_it_does_locall
     assert second.scores == {"loudness": None}
     (entry,) = bench.entries()
     assert entry.submitted.attempts == 3
-    history = [(at.attempt, at.results[0].score) for at in entry.submitted.versions]
+    history = [(version.attempt, version.results[0].score) for version in entry.submitted.versions]
     assert history == [(1, first.scores["loudness"]), (3, None)]
-    assert entry.results[0].provenance.model_fingerprint == second.sha256
+    assert entry.submitted.versions[-1].sha256 == second.sha256
+    identities = {own.results[0].provenance.model_fingerprint for own in entry.submitted.versions}
+    assert len(identities) == 2
     bench.queue.reject(second.id, "")
     assert bench.entries()[0].results[0].score == first.scores["loudness"]
 

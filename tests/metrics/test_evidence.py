@@ -4,7 +4,7 @@ from scipy import integrate, special, stats
 
 import heschl
 from heschl_metrics import log_bayes_factor, score_responses
-from heschl_metrics.spectrum import PENALTIES
+from heschl_metrics.ridge.spectrum import PENALTIES
 from tests.support.synthetic import ids, labelled, layers_of
 
 
@@ -57,6 +57,8 @@ def test_layers_are_averaged_targets_are_not_summed_and_halves_are_doubled():
 
     assert found.score.value == pytest.approx(score(slice(None)))
     assert found.score.value == pytest.approx(found.layers["layer0"].value - np.log(2), abs=0.01)
-    halves = [np.isin(ids(40), at.stimulus_ids) for at in heschl.draw_resamples(ids(40)).halves]
+    halves = [
+        np.isin(ids(40), halve.stimulus_ids) for halve in heschl.draw_resamples(ids(40)).halves
+    ]
     expected = 2 * np.std([score(rows) for rows in halves], ddof=1)
     assert found.score.standard_error == pytest.approx(expected, abs=1e-4)

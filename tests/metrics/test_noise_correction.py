@@ -8,7 +8,7 @@ from scipy import stats
 
 import heschl
 from heschl_metrics import score_responses
-from heschl_metrics.reliability import are_reliable, least_reliability
+from heschl_metrics.ridge.reliability import are_reliable, least_reliability
 from tests.support import plain_ridge
 from tests.support.synthetic import ids, labelled, layers_of
 

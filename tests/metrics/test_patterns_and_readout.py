@@ -15,7 +15,7 @@ from heschl_metrics.readout import class_probabilities, held_out_probabilities, 
 def test_correlations_agree_with_scipy(seed):
     x, y = np.random.default_rng(seed).integers(1, 9, (2, 6, 6))
     off = ~np.eye(6, dtype=bool)
-    shares = [(at / at.sum(axis=1, keepdims=True))[off] for at in (x, y)]
+    shares = [(table / table.sum(axis=1, keepdims=True))[off] for table in (x, y)]
     for name, expected in [
         ("pattern-correlation", stats.pearsonr(x.ravel(), y.ravel())),
         ("rank-correlation", stats.spearmanr(x.ravel(), y.ravel())),

@@ -6,8 +6,9 @@ from hypothesis import strategies as st
 from sklearn.linear_model import Ridge, RidgeCV
 
 import heschl
-from heschl_metrics import ridge, ridge_predict
-from heschl_metrics.spectrum import PENALTIES, Features
+from heschl_metrics import ridge_predict
+from heschl_metrics.ridge import solver
+from heschl_metrics.ridge.spectrum import PENALTIES, Features
 from tests.support import plain_ridge
 
 
@@ -42,10 +43,10 @@ def test_repeated_sounds_and_constant_or_duplicate_units(features):
 
 
 def test_blocks_of_penalties_and_targets_change_nothing(monkeypatch):
-    monkeypatch.setattr(ridge, "_OPERATOR_ELEMENTS", 1_000)
-    monkeypatch.setattr(ridge, "_FEWEST_TARGETS_A_BLOCK", 5)
-    monkeypatch.setitem(ridge._BLOCK_ELEMENTS, "cpu", 1)
-    monkeypatch.setitem(ridge._CHUNK_ELEMENTS, "cpu", 30 * 8)
+    monkeypatch.setattr(solver, "_OPERATOR_ELEMENTS", 1_000)
+    monkeypatch.setattr(solver, "_FEWEST_TARGETS_A_BLOCK", 5)
+    monkeypatch.setitem(solver._BLOCK_ELEMENTS, "cpu", 1)
+    monkeypatch.setitem(solver._CHUNK_ELEMENTS, "cpu", 30 * 8)
     for features in (10, 60):
         assert_like_scikit_learn(*problem(30, features))
 
@@ -97,9 +98,9 @@ def test_with_categories_the_error_is_that_of_really_leaving_each_sound_out(feat
         errors.append(np.mean(np.square(misses), axis=0))
 
     cpu, rows = torch.device("cpu"), np.arange(19)
-    solver = ridge.Ridge(Features(x, cpu, categories).spectrum(rows, rows), cpu)
+    ridge = solver.Ridge(Features(x, cpu, categories).spectrum(rows, rows), cpu)
     targets = torch.tensor(y, dtype=torch.float32)
-    found = solver.fit(solver.baseline.removed(targets, targets)[0])
+    found = ridge.fit(ridge.baseline.removed(targets, targets)[0])
     np.testing.assert_allclose(found.error, np.min(errors, axis=0), rtol=1e-3)
 
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 import heschl
 from heschl_metrics import score_responses
-from heschl_metrics.explained_variance import median
+from heschl_metrics.ridge.explained_variance import median
 from tests.support import plain_ridge
 from tests.support.synthetic import ids, labelled, layers_of
 
@@ -38,7 +38,7 @@ def test_scores_and_replicates_equal_the_plain_protocol(metric, repetitions):
         assert found.extras["uncorrected"].value == pytest.approx(np.median(raw), abs=1e-4)
 
     counts = heschl.draw_resamples(ids(41)).counts[:3]
-    plain = [np.median(plain_ridge.target_scores(layers, responses, at)) for at in counts]
+    plain = [np.median(plain_ridge.target_scores(layers, responses, count)) for count in counts]
     np.testing.assert_allclose(
         np.diff(found.score.replicates[:3]), 1.25 * np.diff(plain), atol=2e-4
     )
@@ -57,7 +57,7 @@ def test_sounds_are_joined_by_id_and_not_by_position(name):
     ordered = score_responses(metric, layers_of(*layers), labelled(responses))
     shuffled = score_responses(
         metric,
-        {key: at[rng.permutation(41)] for key, at in layers_of(*layers).items()},
+        {key: values[rng.permutation(41)] for key, values in layers_of(*layers).items()},
         labelled(responses)[rng.permutation(123)].T,
     )
     assert shuffled.score == ordered.score
@@ -87,12 +87,16 @@ def test_groups_and_subjects_are_pooled_as_the_protocol_says(metric):
         return np.tanh(np.mean(np.arctanh(np.sqrt(medians)))) ** 2
 
     found = pooled("groups")
-    at = found.detail["score"].values
-    expected = {"a": fisher(at[:2].mean(), at[2]), "b": at[[1, 3]].mean(), "other": at[4:].mean()}
+    scores = found.detail["score"].values
+    expected = {
+        "a": fisher(scores[:2].mean(), scores[2]),
+        "b": scores[[1, 3]].mean(),
+        "other": scores[4:].mean(),
+    }
     assert {name: part.value for name, part in found.groups.items()} == pytest.approx(expected)
     assert found.score.value == pytest.approx(np.mean(list(expected.values())))
     over_all = pooled("targets")
-    medians = {"1": np.median(at[[0, 1, 3]]), "2": np.median(at[[2, 4, 5]])}
+    medians = {"1": np.median(scores[[0, 1, 3]]), "2": np.median(scores[[2, 4, 5]])}
     assert {name: part.value for name, part in over_all.subjects.items()} == pytest.approx(medians)
     assert over_all.score.value == pytest.approx(fisher(*medians.values()))
     assert list(over_all.groups) == ["a", "b"]

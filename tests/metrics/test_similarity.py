@@ -6,7 +6,8 @@ from scipy import stats
 from scipy.spatial.distance import pdist
 
 import heschl
-from heschl_metrics import kernel_alignment, score_responses
+from heschl_metrics import score_responses
+from heschl_metrics.similarity import kernel_alignment
 from tests.support.synthetic import ids, labelled, layers_of
 
 ALIGNMENTS = ["cka", "cka-biased", "rv", "rv2"]
@@ -28,7 +29,7 @@ def brute_force(name, x, y):
     inner = {"cka": unbiased_hsic, "rv2": lambda k, m: np.trace(hollow(k) @ hollow(m))}.get(
         name, lambda k, m: np.trace(k @ m)
     )
-    k, m = ((at - at.mean(axis=0)) @ (at - at.mean(axis=0)).T for at in (x, y))
+    k, m = ((values - values.mean(axis=0)) @ (values - values.mean(axis=0)).T for values in (x, y))
     return inner(k, m) / np.sqrt(inner(k, k) * inner(m, m))
 
 
@@ -116,10 +117,10 @@ def test_the_layer_is_chosen_in_training_and_scored_in_test(name):
     z, splits = stats.zscore(y), heschl.draw_splits(ids(40))
     assert len(np.unique(found.detail["chosen_layer"][0])) > 1
     assert found.score.value == pytest.approx(plain(splits, z))
-    assert {at: it.value for at, it in found.groups.items()} == {
+    assert {name: value.value for name, value in found.groups.items()} == {
         "big": pytest.approx(plain(splits, z[:, :3]))
     }
     halves = heschl.draw_resamples(ids(40)).halves[:2]
     assert found.score.replicates[:2] == pytest.approx(
-        [plain(at.splits, z) for at in halves], abs=1e-5
+        [plain(halve.splits, z) for halve in halves], abs=1e-5
     )

@@ -7,7 +7,7 @@ import torch
 from safetensors.torch import load_file, save_file
 
 import heschl
-from heschl.audio.probe_sounds import probe_waves
+from heschl.audio.synthesis.probe_sounds import probe_waves
 from tests.support.synthetic import RATE
 from tests.support.tiny_encoders import FAMILIES, MORE_FAMILIES, save_tiny_encoder
 
@@ -34,15 +34,15 @@ def extracted(wave):
 def test_the_wav2vec2_family_gives_its_hidden_states(family):
     expected = hidden_states(*save_tiny_encoder(family, "tiny"), WAVE)
     assert len(expected) == (4 if "Conformer" in family else 3)  # it has a final norm
-    np.testing.assert_allclose(extracted(WAVE), [at.mean(0) for at in expected], atol=1e-5)
+    np.testing.assert_allclose(extracted(WAVE), [state.mean(0) for state in expected], atol=1e-5)
     with pytest.raises(heschl.HeschlError, match=r"at least 0\.025 s"):
         extracted(WAVE[:399])
 
 
 def test_whisper_drops_padded_frames_and_takes_long_sounds_in_pieces():
     network, extractor = save_tiny_encoder("Whisper", "tiny")
-    short = [at[:12] for at in hidden_states(network.encoder, extractor, WAVE)]
-    np.testing.assert_allclose(extracted(WAVE), [at.mean(0) for at in short], atol=1e-5)
+    short = [state[:12] for state in hidden_states(network.encoder, extractor, WAVE)]
+    np.testing.assert_allclose(extracted(WAVE), [state.mean(0) for state in short], atol=1e-5)
     first = probe_waves(2, 30, RATE)[1]
     pieces = zip(hidden_states(network.encoder, extractor, first), short, strict=True)
     expected = [torch.cat(pair).mean(0) for pair in pieces]
@@ -53,7 +53,7 @@ def test_ast_keeps_the_patches_that_cover_the_sound():
     network, extractor = save_tiny_encoder("AST", "tiny")
     states = hidden_states(network, extractor, WAVE)
     # 21 spectra, in 3 of the 25 columns of patches; 12 rows.
-    expected = [at[2:].reshape(12, 25, 16)[:, :3].mean(1).flatten() for at in states]
+    expected = [state[2:].reshape(12, 25, 16)[:, :3].mean(1).flatten() for state in states]
     np.testing.assert_allclose(extracted(WAVE), expected, atol=1e-5)
     silent = hidden_states(network, extractor, 0 * WAVE)[0]
     heard = (states[0] - silent)[2:].reshape(12, 25, 16).abs().amax(dim=(0, 2)) > 1e-6

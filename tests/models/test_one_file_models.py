@@ -9,7 +9,7 @@ import torch
 from torch import nn
 
 import heschl
-from heschl.loading import load_models
+from heschl.scoring.models import load_models
 from tests.support.model_files import write, write_counting
 from tests.support.synthetic import RATE, Loudness, noises
 
@@ -141,7 +141,7 @@ def test_two_models_keep_their_own_siblings_even_when_imported_late(sibling):
         write(f"m{value}/model.py", source)
     path = list(sys.path)
     first, second = (heschl.load_model(folder) for folder in ("m1", "m2"))
-    found = [at.extract(np.zeros((1, 9)))["output"].item() for at in (first, second, first)]
+    found = [model.extract(np.zeros((1, 9)))["output"].item() for model in (first, second, first)]
     assert found == [1, 2, 1]
     assert sibling not in sys.modules
     assert sys.path == path
@@ -149,7 +149,7 @@ def test_two_models_keep_their_own_siblings_even_when_imported_late(sibling):
 
 def test_models_are_told_apart_by_name():
     files = [write_counting(f"{folder}/net.py") for folder in "ab"]
-    assert [at.name for at in load_models(files, [], seed=0, device="cpu")] == files
+    assert [model.name for model in load_models(files, [], seed=0, device="cpu")] == files
     source = "def load(): return heschl.FunctionModel(abs, 16_000, card={'name': 'own'})"
     models = load_models([write("c.py", source), write("d.py", source)], [], seed=0, device="cpu")
     assert [heschl.score(model, Loudness()).model for model in models] == ["own", "d"]

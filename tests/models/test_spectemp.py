@@ -4,8 +4,8 @@ import torch
 
 import heschl
 from heschl.audio import cochlea
-from heschl.audio.probe_sounds import probe_waves
-from heschl_models import spectemp
+from heschl.audio.synthesis.probe_sounds import probe_waves
+from heschl_models.filters import spectemp
 
 
 @pytest.mark.parametrize(

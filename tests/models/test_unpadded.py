@@ -3,9 +3,9 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from heschl.audio.probe_sounds import probe_waves
-from heschl_models.hugging_face import load_encoder
-from heschl_models.unpadded import load_unpadded
+from heschl.audio.synthesis.probe_sounds import probe_waves
+from heschl_models.pretrained.hugging_face import load_encoder
+from heschl_models.pretrained.unpadded import load_unpadded
 from tests.support.tiny_encoders import save_tiny_encoder
 
 
@@ -31,5 +31,7 @@ def test_it_is_the_encoders_own_forward_pass_with_fewer_positions():
     with torch.no_grad():
         states = encoder(features["input_features"], output_hidden_states=True).hidden_states
     found = load_unpadded("tiny", None).extract(waves)
-    np.testing.assert_allclose(list(found.values()), [at.mean(dim=1) for at in states], atol=1e-5)
+    np.testing.assert_allclose(
+        list(found.values()), [state.mean(dim=1) for state in states], atol=1e-5
+    )
     assert np.isfinite(load_unpadded("tiny", None).extract(waves[:, :10])["layer1"]).all()

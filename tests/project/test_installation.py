@@ -12,6 +12,8 @@ from pathlib import Path
 import pytest
 
 from tests.conftest import unavailable
+from tests.support.model_files import write
+from tests.support.studies import loudness_table, toml
 
 ROOT = Path(__file__).parents[2]
 PIP = ["-m", "pip", "install", "--quiet", "--no-index", "--no-deps", "--no-build-isolation"]
@@ -86,3 +88,54 @@ def test_with_no_data_the_demo_says_so_and_succeeds(published_site):
     assert "verdict" in shown
     assert shown.endswith(Path("site/index.html").absolute().as_uri() + "\n")
     assert "spectemp" in Path("site/index.html").read_text()
+
+
+PROJECT = """
+[build-system]
+requires = ["hatchling"]
+build-backend = "hatchling.build"
+[project]
+name = "my-lab"
+version = "1"
+entry-points.heschl.my_lab = "my_lab"
+"""
+
+
+def test_the_manuals_plugin_adds_a_ranked_benchmark_a_figure_and_a_format(
+    environment, published_site
+):
+    def heschl(*arguments, **variables):
+        return run(environment / "heschl", *arguments, env=os.environ | variables)
+
+    def mels_scores(**variables):
+        records = map(json.loads, heschl("leaderboard", "show", "--json", **variables).splitlines())
+        return next(record["scores"] for record in records if record["model"] == "mel")
+
+    manual = (ROOT / "docs" / "plugins.md").read_text()
+    write("lab/my_lab.py", manual.partition("# my_lab.py\n")[2].partition("```")[0], header="")
+    write("lab/pyproject.toml", PROJECT, header="")
+    run(environment / "python", *PIP, ROOT, "./lab")
+
+    assert "pitch-cells-cells-mel.png" in heschl("plot", "mel", "-b", "pitch-cells")
+    usual, extended = mels_scores(), mels_scores(HESCHL_EXTEND_SUMMARIES="pitch-cells")
+    assert usual["pitch-cells"]["rank"] == [1, 1]
+    assert (usual["brain"]["title"], extended["brain"]["title"]) == (
+        "brain",
+        "brain (with pitch-cells)",
+    )
+    assert extended["brain"]["score"] == pytest.approx(
+        (4 * usual["brain"]["score"] + usual["pitch-cells"]["score"]) / 5
+    )
+
+    shutil.copytree(published_site, "site")
+    heschl("leaderboard", "build", "site")
+    assert "pitch-cells: Each cell&#39;s score" in Path("site/models/mel.html").read_text()
+
+    table = loudness_table()
+    table.to_csv("responses.csv", index=False)
+    table.set_index("stimulus_id").to_json("responses.json", orient="index")
+    scores = [
+        score_in(environment, "mel", "-b", toml(responses=f"responses.{kind}"))["layers"]
+        for kind in ("csv", "json")
+    ]
+    assert scores[0] == pytest.approx(scores[1])

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from heschl.registry import installed
+from heschl.plugins.registry import installed
 
 ROOT = Path(__file__).parents[2]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
@@ -36,7 +36,9 @@ def test_the_examples_run(page, cli, request):
         shutil.copytree(request.getfixturevalue("published_site"), "site")
     for language, code in BLOCK.findall(page.read_text()):
         if language == "sh":
-            for program, *arguments in (shlex.split(at, comments=True) for at in code.splitlines()):
+            for program, *arguments in (
+                shlex.split(line, comments=True) for line in code.splitlines()
+            ):
                 if program == "make":
                     assert f"\n{arguments[0]}:" in (ROOT / "Makefile").read_text()
                 else:
@@ -57,7 +59,7 @@ def test_the_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", (page.parent / target).read_text(), re.MULTILINE)
             assert anchor in [
-                re.sub(r"[^\w -]", "", at).lower().replace(" ", "-") for at in headings
+                re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings
             ]
 
 

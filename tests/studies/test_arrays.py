@@ -15,8 +15,8 @@ from scipy.io import savemat
 
 import heschl
 from heschl.audio.export import export_sounds
-from heschl.files.pickles import unpickle_arrays
-from heschl_benchmarks.simulated_voxels import STAGE_OF_REGION
+from heschl.io.pickles import unpickle_arrays
+from heschl_benchmarks.brain.simulated_voxels import STAGE_OF_REGION
 from tests.support import model_files, studies
 from tests.support.studies import loudness_table, toml
 
@@ -41,12 +41,14 @@ def as_matlab_7_3(names, values):
     with h5py.File("r.mat", "w", userblock_size=512) as file:
         file["R"] = values.T
         file["R"].attrs["MATLAB_class"] = np.bytes_("double")
-        for at, name in enumerate(names):
-            file[f"#refs#/{at}"] = np.array([[ord(letter)] for letter in name], np.uint16)
-            file[f"#refs#/{at}"].attrs["MATLAB_class"] = np.bytes_("char")
-        cells = [[file[f"#refs#/{at}"].ref for at in range(len(names))]]
+        for number, name in enumerate(names):
+            file[f"#refs#/{number}"] = np.array([[ord(letter)] for letter in name], np.uint16)
+            file[f"#refs#/{number}"].attrs["MATLAB_class"] = np.bytes_("char")
+        cells = [[file[f"#refs#/{number}"].ref for number in range(len(names))]]
         file.create_dataset("stimulus_id", data=cells, dtype=h5py.ref_dtype)
         file["stimulus_id"].attrs["MATLAB_class"] = np.bytes_("cell")
+    with Path("r.mat").open("r+b") as file:
+        file.write(b"MATLAB 7.3 MAT-file".ljust(124) + b"\x00\x02IM")
     return {"responses": "r.mat#R"}
 
 
@@ -91,7 +93,9 @@ def test_the_layer_behind_each_region_of_a_volume_is_mapped(cli):
     volumes = studies.planted_volumes(labels, stages, np.random.default_rng(0), noise=0.3)
     volumes[0, 0, 0, 7] = np.nan
     studies.save_image(volumes[..., ::-1], "betas.nii.gz")
-    pd.DataFrame({"stimulus_id": [at.id for at in sounds[::-1]]}).to_csv("rows.csv", index=False)
+    pd.DataFrame({"stimulus_id": [sound.id for sound in sounds[::-1]]}).to_csv(
+        "rows.csv", index=False
+    )
     keys = {"responses": "betas.nii.gz", "presentations": "rows.csv", "atlas": "atlas.nii.gz"}
     study = toml(**keys, name="planted", realism="simulated", more=regions)
     cli("plot", model_files.write("staged.py", model_files.STAGED), "-b", study)

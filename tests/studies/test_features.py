@@ -64,7 +64,9 @@ def test_features_with_time_give_any_pooling(outside):
     sounds = heschl.load_benchmark("simulated-voxels").stimuli()[:3]
     model = heschl.FunctionModel(bands, RATE, batched=False)
     for pooling in ("mean", "mean-abs", heschl.Pooling("series", 5)):
-        ours, theirs = (heschl.activations(at, sounds, pooling) for at in (model, "features:a.npz"))
+        ours, theirs = (
+            heschl.activations(each, sounds, pooling) for each in (model, "features:a.npz")
+        )
         np.testing.assert_allclose(ours["log"], theirs["log"], rtol=1e-4, atol=1e-5)
 
 

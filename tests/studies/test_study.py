@@ -8,7 +8,7 @@ from scipy.io import loadmat
 
 import heschl
 from heschl.audio.export import export_sounds
-from heschl.responses import design_of
+from heschl.contracts.responses import design_of
 from tests.support import model_files, studies
 from tests.support.studies import loudness_table, toml
 
@@ -33,10 +33,10 @@ def test_a_whole_study_is_corrected_compared_drawn_and_listed(cli):
     found = simulated.responses()
     export_sounds(simulated.stimuli(), Path("sounds"))
     table = pd.DataFrame(found.values).add_prefix("v")
-    table.assign(**{at: found[at].values for at in ("stimulus_id", "repetition")}).to_csv(
+    table.assign(**{label: found[label].values for label in ("stimulus_id", "repetition")}).to_csv(
         "responses.csv", index=False
     )
-    labels = {at: found[at].values for at in ("region", "subject")}
+    labels = {label: found[label].values for label in ("region", "subject")}
     pd.DataFrame({"target": table.columns, **labels})[::-1].to_csv("targets.csv", index=False)
     study = toml(name="lab", targets="targets.csv", primary="Early")
     model = model_files.write("staged.py", model_files.STAGED)

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import heschl
-from heschl.files.table import Table
+from heschl.io.table import Table
 from tests.support.studies import loudness_table, toml
 
 
@@ -103,5 +103,7 @@ def test_a_row_for_each_subject_and_repetition():
     long.sample(frac=1, random_state=0).to_csv("responses.csv", index=False)
     found = heschl.load_benchmark(toml()).responses()
     own = found.isel(presentation=found["stimulus_id"].values == "sound3").sortby("repetition")
-    assert own["neuroid_id"].values.tolist() == [f"{at}/e{n}" for at in "ab" for n in range(3)]
+    assert own["neuroid_id"].values.tolist() == [
+        f"{subject}/e{n}" for subject in "ab" for n in range(3)
+    ]
     np.testing.assert_allclose(own.values[:, [0, 3]] - table["e0"][3], [[0, 2], [1, 3]], atol=1e-9)

@@ -5,9 +5,9 @@ import tarfile
 
 import numpy as np
 
-from heschl_benchmarks.natural_sounds import natural_sounds
-from heschl_benchmarks.voxel_table import voxel_table
-from heschl_benchmarks.voxels import MEMBERS
+from heschl_benchmarks.brain.natural_sounds import natural_sounds
+from heschl_benchmarks.brain.voxel_table import voxel_table
+from heschl_benchmarks.brain.voxels import MEMBERS
 from tests.support.synthetic import Lookup
 
 LAYER_OF_ROI = {"tonotopic": 0, "pitch": 1, "music": 3, "speech": 4}
@@ -43,4 +43,6 @@ def planted_archive(path, change=lambda arrays: arrays):
             member = tarfile.TarInfo(name)
             member.size = content.tell()
             archive.addfile(member, io.BytesIO(content.getvalue()))
-    return Lookup({f"layer{at}": values for at, values in enumerate(layers)}, names, "planted")
+    return Lookup(
+        {f"layer{depth}": values for depth, values in enumerate(layers)}, names, "planted"
+    )

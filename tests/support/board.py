@@ -5,10 +5,10 @@ from functools import cache
 import numpy as np
 
 import heschl
-from heschl import store
 from heschl.fingerprints.digests import digest
+from heschl.scoring import store
 from heschl_leaderboard import published
-from heschl_leaderboard.board.entries import entries_from
+from heschl_leaderboard.board.gathering import entries_from
 
 RANKED = (
     "nh2015-components",
@@ -21,7 +21,10 @@ RANKED = (
 
 @cache
 def published_results():
-    return {(at.model, at.benchmark): at for at in store.stored_results(published.FOLDER)}
+    return {
+        (result.model, result.benchmark): result
+        for result in store.stored_results(published.FOLDER)
+    }
 
 
 def invented(name, benchmark, value, *, spread=0.01, seed=None, card=None, fingerprint=None):
@@ -44,5 +47,7 @@ def invented(name, benchmark, value, *, spread=0.01, seed=None, card=None, finge
 
 def invented_entries(values, origin="local"):
     """Models that score the same on all five ranked benchmarks."""
-    results = [invented(name, at, value) for name, value in values.items() for at in RANKED]
+    results = [
+        invented(name, benchmark, value) for name, value in values.items() for benchmark in RANKED
+    ]
     return entries_from(results, origin)

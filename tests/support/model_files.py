@@ -3,9 +3,10 @@
 import textwrap
 from pathlib import Path
 
+WITNESSES = 4  # the most sounds of a set that an unchanged model is run on again
 HEADER = "import numpy as np\nimport torch\nfrom torch import nn\n\nimport heschl\n\n"
 
-STAGED = "from heschl_benchmarks.staged_network import staged_network as load"
+STAGED = "from heschl_benchmarks.brain.staged_network import staged_network as load"
 
 # It notes each batch that it hears, so that tests can tell a cache hit from a miss.
 COUNTING = """

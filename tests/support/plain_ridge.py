@@ -38,9 +38,9 @@ def target_scores(layers, responses, counts=None):
     for _ in range(10):
         train, test = np.split(rng.permutation(sounds), [(sounds + 1) // 2])
         fits = [fit(x[train], mean[train]) for x in layers]
-        predictions = [at.predict(x[test]) for at, x in zip(fits, layers, strict=True)]
+        predictions = [fit.predict(x[test]) for fit, x in zip(fits, layers, strict=True)]
         scores = []
-        for target, layer in enumerate(np.argmax([at.best_score_ for at in fits], axis=0)):
+        for target, layer in enumerate(np.argmax([fit.best_score_ for fit in fits], axis=0)):
             x, y = layers[layer], responses[:, target]
             weights = None if counts is None else counts[test]
             r = correlation(predictions[layer][:, target], mean[test, target], weights)

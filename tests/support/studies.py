@@ -10,8 +10,8 @@ import pandas as pd
 
 import heschl
 from heschl.audio.export import export_sounds
-from heschl_benchmarks.simulated_voxels import STAGE_OF_REGION
-from heschl_benchmarks.staged_network import staged_network
+from heschl_benchmarks.brain.simulated_voxels import STAGE_OF_REGION
+from heschl_benchmarks.brain.staged_network import staged_network
 from tests.support.synthetic import RATE, ids, noises
 
 AFFINE = np.array([[-2.0, 0, 0, 10], [0, 2, 0, -8], [0, 0, 3, -6], [0, 0, 0, 1]])
@@ -30,7 +30,7 @@ def loudness_table(count=24, targets=3):
     export_sounds(sounds, Path("sounds"))
     levels = np.array([[100 * sound.wave(RATE).std()] for sound in sounds])
     values = (levels + np.random.default_rng(1).normal(0, 3, (count, targets))).round(3)
-    table = pd.DataFrame(values, columns=[f"e{at}" for at in range(targets)])
+    table = pd.DataFrame(values, columns=[f"e{number}" for number in range(targets)])
     table.insert(0, "stimulus_id", ids(count))
     return table
 
@@ -46,7 +46,7 @@ def atlas():
     labels = np.zeros((6, 5, 4), np.int16)
     labels[:2, :3, :2], labels[3:, 0, :], labels[4:, 2:, 3] = 1, 2, 3
     nibabel.save(nibabel.Nifti1Image(labels, AFFINE), "atlas.nii.gz")
-    names = "\n".join(f'{at} = "{name}"' for at, name in enumerate(STAGE_OF_REGION, start=1))
+    names = "\n".join(f'{label} = "{name}"' for label, name in enumerate(STAGE_OF_REGION, start=1))
     return labels, f"[regions]\n{names}\n"
 
 

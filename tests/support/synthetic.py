@@ -8,7 +8,7 @@ import xarray as xr
 import heschl
 from heschl.audio.sounds import Sound
 from heschl.contracts.benchmark import ONLY_DATASETS
-from heschl_benchmarks.response_benchmark import ResponseBenchmark
+from heschl_benchmarks.brain.responses import ResponseBenchmark
 
 RATE = 16_000
 
@@ -61,7 +61,9 @@ class Lookup(heschl.StoredModel):
         self.layers, self.stimulus_ids, self.name = layers, list(stimulus_ids), name
 
     def describe(self):
-        layers = [heschl.LayerInfo(name=name, depth=at) for at, name in enumerate(self.layers)]
+        layers = [
+            heschl.LayerInfo(name=name, depth=depth) for depth, name in enumerate(self.layers)
+        ]
         return heschl.Description(card={"name": self.name}, sample_rate=RATE, layers=layers)
 
     def recall(self, stimulus_ids, pooling):

@@ -9,7 +9,7 @@ import pytest
 import soundfile
 
 import heschl
-from heschl_benchmarks.confounds import read_confounds
+from heschl_benchmarks.studies.confounds import read_confounds
 from tests.support.studies import save_image, toml
 
 SCANS, SECONDS, RATE = 40, 30, 1_000

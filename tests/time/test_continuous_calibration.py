@@ -5,19 +5,17 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-import torch
 import xarray as xr
 from scipy.ndimage import gaussian_filter1d
 
 import heschl
-from heschl.significance import SIGNIFICANCE, p_value
+from heschl.stats.significance import SIGNIFICANCE, p_value
 from heschl_benchmarks.continuous.events import Event
-from heschl_benchmarks.continuous.held_out import RunData, by_ridge, by_similarity
-from heschl_benchmarks.continuous.pieces import samples_of
-from heschl_benchmarks.continuous.runs import Run
+from heschl_benchmarks.continuous.held_out import RunData, by_encoding, by_similarity
+from heschl_benchmarks.continuous.runs import Run, samples_of
 from heschl_benchmarks.continuous.summary import summarised
 from heschl_benchmarks.continuous.timing import Timing
-from heschl_metrics.ridge_r2 import BOOTSTRAP_STRETCH
+from heschl_metrics.ridge.r2 import BOOTSTRAP_STRETCH
 
 SCANS, TR = 120, 2
 
@@ -55,7 +53,9 @@ def scores(rng, metric, subjects, runs, signal):
         if metric == "cka":
             found = [by_similarity(heschl.load_metric(metric), own, regions) for own in data]
         else:
-            found = [by_ridge(torch.device("cpu"), own, regions, audio_of) for own in data]
+            found = [
+                by_encoding(heschl.load_metric(metric), own, regions, audio_of) for own in data
+            ]
         table = xr.Dataset(
             {
                 "forced": (

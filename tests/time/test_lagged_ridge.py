@@ -7,15 +7,15 @@ from sklearn.linear_model import Ridge
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
 import heschl
-from heschl_benchmarks import nh2022
+from heschl_benchmarks.brain import nh2022
 from heschl_metrics import score_responses
-from heschl_metrics.folded_ridge import fit_by_folds, principal_axes
-from heschl_metrics.spectrum import PENALTIES
+from heschl_metrics.ridge.folded import fit_by_folds, principal_axes
+from heschl_metrics.ridge.spectrum import PENALTIES
 from tests.support.synthetic import timed
 
 
 def scored(layers, responses):
-    layers = {f"layer{at}": timed(values) for at, values in enumerate(layers)}
+    layers = {f"layer{depth}": timed(values) for depth, values in enumerate(layers)}
     return score_responses(heschl.load_metric("lagged-ridge"), layers, timed(responses)[::-1])
 
 
@@ -25,10 +25,12 @@ def test_folded_ridge_is_scikit_learns(features, seed):
     x, folds = rng.normal(size=(90, features)), np.arange(90) // 30
     y = x[:, :1] + rng.normal(size=(90, 1))
     fit = fit_by_folds(torch.tensor(x).float(), torch.tensor(y).float(), folds)
-    ridges = [Ridge(at * np.square(x).sum() / 89, fit_intercept=False) for at in PENALTIES]
+    ridges = [
+        Ridge(penalty * np.square(x).sum() / 89, fit_intercept=False) for penalty in PENALTIES
+    ]
     errors = [
-        np.square(cross_val_predict(at, x, y[:, 0], cv=PredefinedSplit(folds)) - y[:, 0]).sum()
-        for at in ridges
+        np.square(cross_val_predict(ridge, x, y[:, 0], cv=PredefinedSplit(folds)) - y[:, 0]).sum()
+        for ridge in ridges
     ]
     assert fit.error.item() == pytest.approx(min(errors) / np.square(y).sum(), rel=1e-4)
     np.testing.assert_allclose(

@@ -8,7 +8,7 @@ from scipy import ndimage, stats
 from scipy.spatial.distance import cdist
 from sklearn.linear_model import LinearRegression
 
-from heschl.audio.ripples import ripples
+from heschl.audio.synthesis.ripples import ripples
 from heschl_analyses.ripples import statistics
 from heschl_analyses.ripples.trials import Trials
 from tests.support import studies
@@ -19,13 +19,13 @@ def design():
     """Six runs of the simple ripples, and six that each have half of the mixtures."""
     made, rng = ripples(), np.random.default_rng(0)
     runs = [np.arange(8)] * 6 + [
-        at for _ in range(3) for at in np.split(8 + rng.permutation(84), 2)
+        half for _ in range(3) for half in np.split(8 + rng.permutation(84), 2)
     ]
-    played = [made[at] for run in runs for at in run]
+    played = [made[index] for run in runs for index in run]
     return (
-        np.array([at.sound.id for at in played]),
-        np.array([at.features for at in played]),
-        np.array([at.is_simple for at in played]),
+        np.array([ripple.sound.id for ripple in played]),
+        np.array([ripple.features for ripple in played]),
+        np.array([ripple.is_simple for ripple in played]),
         np.repeat(np.arange(1, 13), [*map(len, runs)]).astype(str),
     )
 
@@ -89,7 +89,7 @@ def test_p_values_are_uniform_under_the_null():
         )
         clusters = statistics.cluster_p_values(passed, places).min()
         found.append(
-            [p[0], *(statistics.p_values(at)[0] for at in (decoded, identified)), clusters]
+            [p[0], *(statistics.p_values(found)[0] for found in (decoded, identified)), clusters]
         )
     *exact, clusters = np.transpose(found)
     assert min(stats.kstest(p - 0.005, "uniform").pvalue for p in exact) > 0.01

@@ -8,7 +8,7 @@ from scipy import signal
 
 import heschl
 from heschl.audio import Quilt, cochleagram, fixed_segments, make_quilt, rms
-from heschl.audio.sequences import sequences
+from heschl.audio.synthesis.sequences import sequences
 from tests.support.synthetic import RATE
 
 
@@ -47,8 +47,13 @@ def test_sequences_change_what_their_condition_says(cli):
     for made in sequences(count=2):
         elements = made.sound.wave(44_100).reshape(-1, 22_050)
         assert len(elements) in (15, 16)
-        lags = [signal.correlate(at, at)[22_049:][:400] / (at @ at) for at in elements]
-        heard = [44_100 / (200 + at[200:].argmax()) if at[200:].max() > 0.8 else 0 for at in lags]
+        lags = [
+            signal.correlate(element, element)[22_049:][:400] / (element @ element)
+            for element in elements
+        ]
+        heard = [
+            44_100 / (200 + lag[200:].argmax()) if lag[200:].max() > 0.8 else 0 for lag in lags
+        ]
         assert heard == pytest.approx(made.f0s, abs=1)
         assert (0 in made.f0s) == (made.condition > 3)
         assert (len(set(made.f0s) - {0}) > 1) == (made.condition == 2)

@@ -1,6 +1,5 @@
 """The papers' shapes, and Kell's released weights against TensorFlow's operations in numpy."""
 
-import pickle
 import shutil
 import subprocess
 from pathlib import Path
@@ -11,12 +10,13 @@ import torch
 from numpy.lib.stride_tricks import sliding_window_view
 
 import heschl
-from heschl.audio.probe_sounds import probe_waves
+from heschl.audio.synthesis.probe_sounds import probe_waves
 from heschl.wrapping.weights import count_parameters
 from heschl_models.networks import kell_released
 from heschl_models.networks.building import build
 from heschl_models.networks.kell import Kell
 from tests.conftest import unavailable
+from tests.support.kell_weights import write_weights
 
 TASKS = {"word": 587, "genre": 41}
 
@@ -40,7 +40,9 @@ def test_kells_layers_have_the_papers_shapes():
         "rnorm2": (256, 22), "pool2": (256, 11), "conv3": (512, 13), "genre.conv4": (1024, 15),
         "genre.conv5": (512, 17), "genre.pool3": (512, 8),
     }  # fmt: skip
-    assert {name: found[name] for name in paper} == {at: (c, n, n) for at, (c, n) in paper.items()}
+    assert {name: found[name] for name in paper} == {
+        name: (c, n, n) for name, (c, n) in paper.items()
+    }
     assert (found["genre.fc1"], found["genre.fctop"]) == ((4096,), (41,))
     trunk = 82 * 96 + 2401 * 256 + 2305 * 512
     branch = 4609 * 1024 + 9217 * 512 + 32769 * 4096
@@ -49,27 +51,27 @@ def test_kells_layers_have_the_papers_shapes():
 
 @pytest.mark.parametrize(
     ("branch", "shared"),
-    [(0, []), (1, ["conv1"]), (6, [*(f"conv{at}" for at in range(1, 6)), "fc1"])],
+    [(0, []), (1, ["conv1"]), (6, [*(f"conv{number}" for number in range(1, 6)), "fc1"])],
 )
 def test_the_branch_point_is_an_option(branch, shared):
     layers = heschl.load_model("kell2018-untrained", branch=branch, width=0.03).describe().layers
-    assert [at.name for at in layers if at.name.startswith(("conv", "fc"))] == shared
-    assert len({at.depth for at in layers if at.name.endswith("fctop")}) == 1
+    assert [layer.name for layer in layers if layer.name.startswith(("conv", "fc"))] == shared
+    assert len({layer.depth for layer in layers if layer.name.endswith("fctop")}) == 1
 
 
 def test_thompsons_network_is_near_her_7_2_million_parameters():
     with torch.device("meta"):
         network = build("thompson2019", {"classes": {"phone": 9000}}, 0)
-    stated = [(7, 1024), *((3, at) for at in (256, 256, 128, 128, 128, 64, 64, 64))]
-    assert [(at.kernel_size[0], at.out_channels) for at in network.stages()[:9]] == stated
-    assert [at.out_channels for at in network.stages()[9:]] == [600, 190, 9000]
+    stated = [(7, 1024), *((3, width) for width in (256, 256, 128, 128, 128, 64, 64, 64))]
+    assert [(conv.kernel_size[0], conv.out_channels) for conv in network.stages()[:9]] == stated
+    assert [dense.out_channels for dense in network.stages()[9:]] == [600, 190, 9000]
     assert count_parameters(network) == pytest.approx(7.2e6, rel=0.02)
 
 
 def test_m5_has_its_stated_layers():
     network = build("m5", {"classes": {"emotion": 7}}, 0)
     found = shapes(network, torch.zeros(1, 4**5 * 10), "emotion")
-    assert [found[f"conv{at}"] for at in range(1, 5)] == [
+    assert [found[f"conv{number}"] for number in range(1, 5)] == [
         (128, 640),
         (128, 160),
         (256, 40),
@@ -82,7 +84,9 @@ def test_m5_has_its_stated_layers():
 def test_an_untrained_network_follows_the_seed():
     a, again, b = (heschl.load_model("m5-untrained", seed=seed) for seed in (0, 0, 1))
     assert a.fingerprint == again.fingerprint != b.fingerprint
-    first, same, other = (at.extract(probe_waves(1, 0.5, 24_414))["conv2"] for at in (a, again, b))
+    first, same, other = (
+        model.extract(probe_waves(1, 0.5, 24_414))["conv2"] for model in (a, again, b)
+    )
     assert np.array_equal(first, same)
     assert not np.allclose(first, other)
 
@@ -103,7 +107,8 @@ def plain_network(image, weights, branch):
 
     def norm_and_pool(maps):
         near = [
-            np.square(maps[..., max(0, at - 2) : at + 3]).sum(axis=2) for at in range(maps.shape[2])
+            np.square(maps[..., max(0, channel - 2) : channel + 3]).sum(axis=2)
+            for channel in range(maps.shape[2])
         ]
         return windows(maps / (1 + 0.001 * np.stack(near, axis=2)) ** 0.75, 3, 2, -np.inf).max(
             axis=(3, 4)
@@ -115,46 +120,6 @@ def plain_network(image, weights, branch):
     flat = np.nanmean(windows(maps, 3, 2, np.nan), axis=(3, 4)).ravel()
     hidden, top = weights[f"fc6_{branch}"], weights[f"fctop_{branch}"]
     return np.maximum(flat @ hidden["W"] + hidden["b"], 0) @ top["W"] + top["b"]
-
-
-def write_weights(folder):
-    rng, weights = np.random.default_rng(0), {}
-    files = {
-        "early_layers": {
-            "conv1": (9, 9, 1, 96),
-            "conv2": (5, 5, 96, 256),
-            "conv3": (3, 3, 256, 512),
-        }
-    }
-    for task, classes in (("word", 589), ("genre", 43)):
-        own = {
-            "conv4": (3, 3, 512, 1024),
-            "conv5": (3, 3, 1024, 512),
-            "fc6": (18432, 1024),
-            "fctop": (1024, classes),
-        }
-        files[f"{task}_branch"] = {
-            f"{name}_{task[0].upper()}": shape for name, shape in own.items()
-        }
-    # Any file may hold any layer.
-    files["early_layers"]["conv4_W"] = files["word_branch"].pop("conv4_W")
-    files["word_branch"]["conv5_G"] = files["genre_branch"].pop("conv5_G")
-    folder.mkdir(parents=True)
-    for part, layers in files.items():
-        own = {
-            name: {
-                "W": rng.standard_normal(shape, np.float32)
-                / np.float32(np.prod(shape[:-1]) ** 0.5),
-                "b": rng.standard_normal(shape[-1], np.float32),
-            }
-            for name, shape in layers.items()
-        }
-        if part == "early_layers":
-            (folder / f"network_weights_{part}.npy").write_bytes(pickle.dumps(own, protocol=2))
-        else:
-            np.save(folder / f"network_weights_{part}.npy", own)
-        weights |= own
-    return weights
 
 
 def test_the_released_layout_gives_tensorflows_outputs(monkeypatch):

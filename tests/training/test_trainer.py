@@ -113,7 +113,8 @@ def test_resuming_within_an_epoch_repeats_the_dropout_too(cli, monkeypatch):
     cli("train", text, "--only", "trained", "--out", "broken")
     assert same(weights("broken/trained.safetensors"), weights("whole/trained.safetensors"))
     whole, broken = (
-        checkpoints.read_header(Path(at, "trained.safetensors")) for at in ("whole", "broken")
+        checkpoints.read_header(Path(folder, "trained.safetensors"))
+        for folder in ("whole", "broken")
     )
     assert whole.history == broken.history
 
@@ -123,7 +124,13 @@ def test_branch_points_and_a_search_are_drawn(cli):
     records = cli(
         "train", recipe(KELL + more + TASK.format("word", 2) + TASK.format("genre", 2)), "--json"
     ).records
-    assert [at["run"] for at in records] == ["branch0", "branch6", "search1", "search2", "search3"]
+    assert [record["run"] for record in records] == [
+        "branch0",
+        "branch6",
+        "search1",
+        "search2",
+        "search3",
+    ]
     numbers = pd.read_csv("runs/recipe/figures/branch-points.csv").set_index(["task", "branch"])
     assert numbers.loc[("word", 6), "value"] == pytest.approx(
         records[1]["accuracy"]["word"], abs=1e-5
@@ -139,16 +146,16 @@ def test_frozen_layers_do_not_move(cli):
     def kept(run, source):
         ours, theirs = (weights(f"runs/recipe/{name}.safetensors") for name in (run, source))
         return [
-            at
-            for at in range(12)
-            if torch.equal(*(own[f"weighted.{at}.weight"] for own in (ours, theirs)))
+            layer
+            for layer in range(12)
+            if torch.equal(*(own[f"weighted.{layer}.weight"] for own in (ours, theirs)))
         ]
 
     assert kept("a-to-b-3-frozen", "a") == kept("b-to-b-3-frozen", "b") == [0, 1, 2]
     assert kept("a-to-b-3-fine-tuned", "a") == []
     assert kept("a-to-b-freeze-trained", "a") == [0]
     random = weights("runs/recipe/random-to-b-3.safetensors")
-    assert [bool(random[f"weighted.{at}.bias"].any()) for at in (2, 11)] == [False, True]
+    assert [bool(random[f"weighted.{layer}.bias"].any()) for layer in (2, 11)] == [False, True]
     table = pd.read_csv("runs/recipe/figures/rv2.csv")
     assert {*table["a"], *table["b"]} == {"a", "b", "a-to-b-freeze-trained", "untrained"}
 
@@ -222,7 +229,7 @@ def test_later_draws_lie_near_the_best():
 def test_held_out_files_are_not_even_noise_in_training():
     request = load_request(recipe(M5 + TASK.format("pitch", 0.15) + NOISE))
     corpus = Corpus(request.recipe, request.data)
-    held_out = {file_sha256(at.path) for at in corpus.clips["pitch"] if at.fold == 1}
+    held_out = {file_sha256(clip.path) for clip in corpus.clips["pitch"] if clip.fold == 1}
     assert len(held_out) == 12
     assert not held_out & corpus.training_audio(["pitch"], 1)
 

@@ -9,15 +9,15 @@ import torch
 from numpy.typing import ArrayLike, NDArray
 
 SAMPLE_RATE = 16_000
-FRAME_RATE = 200
+COCHLEAR_FRAME_RATE = 200
 BANDPASS_FILTERS = 203
 OVERLAP = 4
 """Each half-cosine reaches this many centres to either side; so many filters close each end."""
-CHANNELS = BANDPASS_FILTERS + 2 * OVERLAP
+COCHLEAR_CHANNELS = BANDPASS_FILTERS + 2 * OVERLAP
 COMPRESSION = 0.3
 
 _LOWEST_HZ, _HIGHEST_HZ = 20.0, 8_000.0
-_HOP = SAMPLE_RATE // FRAME_RATE
+_HOP = SAMPLE_RATE // COCHLEAR_FRAME_RATE
 _GUARD_FRAMES = 50  # silence after the sound, or its end would ring into its start
 # A band's magnitude is wider in spectrum than the band, so sample it more densely than that.
 _OVERSAMPLING = 3
@@ -40,7 +40,7 @@ def filter_gains(hertz: ArrayLike) -> NDArray[np.float64]:
     Their squares sum to 1 at every frequency.
     """
     erbs = erb_number(hertz)
-    return np.stack([_gain(channel, erbs) for channel in range(CHANNELS)])
+    return np.stack([_gain(channel, erbs) for channel in range(COCHLEAR_CHANNELS)])
 
 
 def padded_frames(samples: int) -> int:
@@ -54,12 +54,18 @@ def cochleagram(waves: torch.Tensor | ArrayLike) -> torch.Tensor:
     Each band's envelope is the magnitude of its analytic signal, brought to 200 Hz and then
     raised to the power 0.3. Shifting a band down in frequency leaves that magnitude alone, so a
     short inverse FFT of the band's own bins gives it.
+
+    Args:
+        waves: One sound or several.
+
+    Returns:
+        The compressed envelopes.
     """
     waves = torch.as_tensor(waves).float()
     samples = waves.shape[-1]
     frames, kept = padded_frames(samples), max(1, round(samples / _HOP))
     spectra = torch.fft.rfft(waves.reshape(-1, samples), frames * _HOP, norm="forward")
-    envelopes = waves.new_empty(len(spectra), CHANNELS, kept)
+    envelopes = waves.new_empty(len(spectra), COCHLEAR_CHANNELS, kept)
     low_pass = _envelope_low_pass(frames, waves.device)
     for bands in _band_groups(frames, waves.device):
         for spectrum, envelope in zip(spectra, envelopes, strict=True):  # one fits the CPU's cache
@@ -69,11 +75,22 @@ def cochleagram(waves: torch.Tensor | ArrayLike) -> torch.Tensor:
             slow = torch.fft.rfft(squared_magnitude(analytic).sqrt_(), norm="forward")
             smooth = torch.fft.irfft(slow[:, : frames + 1] * low_pass, 2 * frames, norm="forward")
             envelope[bands.channels] = smooth[:, : 2 * kept : 2]
-    return envelopes.clamp_min_(0).pow_(COMPRESSION).reshape(*waves.shape[:-1], CHANNELS, kept)
+    return (
+        envelopes.clamp_min_(0)
+        .pow_(COMPRESSION)
+        .reshape(*waves.shape[:-1], COCHLEAR_CHANNELS, kept)
+    )
 
 
 def squared_magnitude(values: torch.Tensor) -> torch.Tensor:
-    """|z|^2 of a complex tensor; several times faster than `abs`, which guards against overflow."""
+    """|z|^2 of a complex tensor; several times faster than `abs`, which guards against overflow.
+
+    Args:
+        values: Complex numbers.
+
+    Returns:
+        A real tensor of the same shape.
+    """
     return torch.addcmul(values.real.square(), values.imag, values.imag)
 
 
@@ -124,7 +141,7 @@ def _band_groups(frames: int, device: torch.device) -> list[_Bands]:
     erbs = erb_number(np.fft.rfftfreq(frames * _HOP, 1 / SAMPLE_RATE))
     analytic = np.r_[1, np.full(erbs.size - 2, 2), 1]
     by_size: dict[int, list[tuple[int, NDArray[np.intp], NDArray[np.float64]]]] = {}
-    for channel in range(CHANNELS):
+    for channel in range(COCHLEAR_CHANNELS):
         gain = _gain(channel, erbs) * analytic
         bins = np.flatnonzero(gain)
         density = max(_LEAST_SAMPLES_A_FRAME, _OVERSAMPLING * bins.size / frames)

@@ -58,7 +58,14 @@ def read(
 
 
 def duration(path: Path) -> float:
-    """A sound file's length in seconds. An empty file is refused."""
+    """A sound file's length in seconds. An empty file is refused.
+
+    Args:
+        path: The sound file.
+
+    Returns:
+        Its seconds.
+    """
     with _opened(path) as file:
         frames = len(_mp3(path)) if file.format == "MP3" else file.frames
         if not frames:

@@ -7,11 +7,10 @@ from typing import Any
 import pandas as pd
 import soundfile
 
-from heschl.atomic import replacing, write_atomically
 from heschl.audio.sounds import Sound
 from heschl.errors import HeschlError, some_of
-from heschl.files.csv_writing import csv_text
-from heschl.store import file_stem
+from heschl.io.names import file_stem
+from heschl.io.writing import csv_text, replacing, write_atomically
 
 INDEX = "stimuli.csv"
 
@@ -39,14 +38,14 @@ def export_sounds(
     texts = {**(tables or {}), INDEX: csv_text(pd.DataFrame(rows))}
     present = {name for name, file in files.items() if (folder / file).exists()}
     other = [
-        files[at]
-        for at in present
-        if Sound.from_file(folder / files[at]).digest != by_id[at].digest
+        files[name]
+        for name in present
+        if Sound.from_file(folder / files[name]).digest != by_id[name].digest
     ]
     other += [
-        at
-        for at in texts
-        if (folder / at).exists() and (folder / at).read_bytes() != texts[at].encode()
+        text
+        for text in texts
+        if (folder / text).exists() and (folder / text).read_bytes() != texts[text].encode()
     ]
     if other:
         raise HeschlError(f"{folder} already holds another {some_of(other)}. Choose a new folder.")

@@ -1,13 +1,57 @@
-"""Filtering in the frequency domain."""
+"""Filtering in the frequency domain, and the log mel spectrogram."""
 
 import numpy as np
-from numpy.typing import ArrayLike
+import torch
+from numpy.typing import ArrayLike, NDArray
 
+from heschl.audio.cochlea import SAMPLE_RATE
 from heschl.audio.sounds import Wave
 
 
 def low_pass(wave: ArrayLike, rate: int, cut_off: float) -> Wave:
-    """Remove every frequency above the cut-off, in Hz, and leave the rest as it is."""
+    """Remove every frequency above the cut-off, in Hz, and leave the rest as it is.
+
+    Args:
+        wave: The samples.
+        rate: Their rate, in Hz.
+        cut_off: The highest frequency to keep.
+
+    Returns:
+        The filtered samples.
+    """
     samples = np.asarray(wave, np.float64)
     passed = np.fft.rfftfreq(samples.shape[-1], 1 / rate) <= cut_off
     return np.fft.irfft(np.fft.rfft(samples) * passed, samples.shape[-1]).astype(np.float32)
+
+
+MEL_FRAME_RATE = 100
+_WINDOW = 400
+_FFT_SIZE = 512
+_POWER_FLOOR = 1e-6
+
+
+def log_mel(waves: torch.Tensor | ArrayLike, bands: int = 64) -> torch.Tensor:
+    """Map `([batch,] sample)` at 16 kHz to `([batch,] band, frame)`: 25 ms windows every 10 ms.
+
+    Args:
+        waves: One sound or several.
+        bands: The number of mel bands.
+
+    Returns:
+        The logarithms of their powers.
+    """
+    waves = torch.as_tensor(waves).float()
+    window = torch.hann_window(_WINDOW, device=waves.device)
+    hop = SAMPLE_RATE // MEL_FRAME_RATE
+    spectra = torch.stft(
+        waves, _FFT_SIZE, hop, _WINDOW, window, pad_mode="constant", return_complex=True
+    )
+    filters = torch.as_tensor(mel_filters(bands), dtype=torch.float32, device=waves.device)
+    return torch.log(filters @ spectra.abs().square() + _POWER_FLOOR)
+
+
+def mel_filters(bands: int) -> NDArray[np.float64]:
+    """`(band, FFT bin)`: triangles of height 1, evenly spaced in HTK mels from 0 to 8 kHz."""
+    edges = 700 * np.expm1(np.linspace(0, np.log1p(SAMPLE_RATE / 2 / 700), bands + 2))
+    hertz = np.fft.rfftfreq(_FFT_SIZE, 1 / SAMPLE_RATE)
+    return np.stack([np.interp(hertz, edges[band : band + 3], [0, 1, 0]) for band in range(bands)])

@@ -5,18 +5,24 @@ from collections.abc import Iterable
 from pathlib import Path, PureWindowsPath
 
 from heschl.audio.sounds import Sound
-from heschl.errors import HeschlError, some_of
-from heschl.files.names import SOUND_SUFFIXES, Names, folders_of, repeated
-from heschl.files.paths import existing
-from heschl.files.table import STIMULUS_COLUMN, Table
-from heschl.ordering import natural_order
-from heschl.problems import Problems
+from heschl.errors import HeschlError, Problems, some_of
+from heschl.io.names import SOUND_SUFFIXES, Names, folders_of, natural_order, repeated
+from heschl.io.paths import existing
+from heschl.io.table import STIMULUS_COLUMN, Table
 
 _BIDS_FOLDER = "stimuli"
 
 
 def sounds_in(folder: Path, *, nested: bool = False) -> list[Path]:
-    """The files with a sound's extension, in natural order. Hidden ones are a system's own."""
+    """The files with a sound's extension, in natural order. Hidden ones are a system's own.
+
+    Args:
+        folder: The folder.
+        nested: Whether to look in its subfolders too.
+
+    Returns:
+        The paths.
+    """
     found = {
         str(path): path
         for path in existing(folder).glob("**/*" if nested else "*")
@@ -32,6 +38,10 @@ class SoundFiles:
 
     An id is the file's name without its extension, or the one that a table gives it. A file in a
     sub-folder keeps its folders where another has the same name.
+
+    Args:
+        place: A folder of sounds, or a table with `stimulus_id` and `file`.
+        channel: The channel to take, counting from 1. By default, the mean of all.
     """
 
     def __init__(self, place: Path, channel: int | None = None) -> None:
@@ -64,11 +74,26 @@ class SoundFiles:
         self._names, self._id_of = Names(names), dict(zip(names, ids, strict=True))
 
     def sound(self, name: str) -> Sound:
-        """The sound with this id."""
+        """The sound with this id.
+
+        Args:
+            name: The id.
+
+        Returns:
+            The sound, not yet read.
+        """
         return Sound.from_file(self.paths[name], name, channel=self._channel)
 
     def readable(self, ids: Iterable[str], problems: Problems) -> list[Sound]:
-        """In natural order. Each is read once now, so that all the bad ones are named together."""
+        """In natural order. Each is read once now, so that all the bad ones are named together.
+
+        Args:
+            ids: The sounds to read.
+            problems: Where to note faults.
+
+        Returns:
+            Those that could be read.
+        """
         sounds = [self.sound(name) for name in natural_order(ids) if name in self.paths]
         for sound in sounds:
             with problems.gathering():
@@ -82,6 +107,15 @@ class SoundFiles:
 
         A folder that the sounds are not in is dropped, unless that makes two names one, or the
         names are meant `as_paths` from the sounds' folder.
+
+        Args:
+            typed: Names as a user's file has them.
+            where: That file, for messages.
+            problems: Where to note faults.
+            as_paths: Whether the names are paths.
+
+        Returns:
+            An id for each name.
         """
         listed, id_of, astray = list(typed), {}, []
         for name in dict.fromkeys(listed):
@@ -111,7 +145,17 @@ class SoundFiles:
 def matched(
     typed: Iterable[str], ids: Iterable[str], where: object, problems: Problems
 ) -> list[str]:
-    """The id of each name that was typed, with or without its folder and extension."""
+    """The id of each name that was typed, with or without its folder and extension.
+
+    Args:
+        typed: Names as a user's file has them.
+        ids: The ids that exist.
+        where: That file, for messages.
+        problems: Where to note faults.
+
+    Returns:
+        An id for each name.
+    """
     names, listed = Names(ids), list(typed)
     found = {name: names.find(name) for name in dict.fromkeys(listed)}
     _report_unknown([name for name, match in found.items() if match is None], where, problems)

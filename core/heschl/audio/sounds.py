@@ -18,12 +18,26 @@ from heschl.fingerprints.digests import digest, digest_array
 
 
 def resample(wave: Wave, rate: int, new_rate: int) -> Wave:
-    """Resample with soxr's default quality, leaving the level alone."""
+    """Resample with soxr's default quality, leaving the level alone.
+
+    Args:
+        wave: The samples.
+        rate: Their rate, in Hz.
+        new_rate: The rate that is wanted.
+
+    Returns:
+        The samples at that rate.
+    """
     return wave if rate == new_rate else np.asarray(soxr.resample(wave, rate, new_rate))
 
 
 class Sound:
-    """A mono sound with an id. One from a file is read when needed, and not held in memory."""
+    """A mono sound with an id. One from a file is read when needed, and not held in memory.
+
+    Args:
+        id: Its `stimulus_id`.
+        source: Gives its samples and their rate, whenever they are needed.
+    """
 
     def __init__(self, id: str, source: Callable[[], tuple[Wave, int]]) -> None:
         self.id = id
@@ -39,7 +53,18 @@ class Sound:
         seconds: float | None = None,
         channel: int | None = None,
     ) -> Sound:
-        """A file, or `seconds` of it from `start`. The id defaults to the file's stem."""
+        """A file, or `seconds` of it from `start`. The id defaults to the file's stem.
+
+        Args:
+            path: The sound file.
+            id: Its `stimulus_id`.
+            start: Where to start, in seconds.
+            seconds: How much to take. By default, all the rest.
+            channel: The channel to take, counting from 1. By default, the mean of all.
+
+        Returns:
+            The sound.
+        """
         file = Path(path).absolute()
         return cls(
             file.stem if id is None else id, lambda: read(file, start, seconds, channel=channel)
@@ -47,7 +72,16 @@ class Sound:
 
     @classmethod
     def from_array(cls, samples: ArrayLike, rate: int, id: str) -> Sound:
-        """A one-dimensional array of samples, with full scale at 1."""
+        """A one-dimensional array of samples, with full scale at 1.
+
+        Args:
+            samples: The samples.
+            rate: Their rate, in Hz.
+            id: Its `stimulus_id`.
+
+        Returns:
+            The sound.
+        """
         given = np.asarray(samples)
         if given.ndim != 1 or given.dtype.kind != "f":
             raise HeschlError(
@@ -58,7 +92,14 @@ class Sound:
         return cls(id, lambda: (wave.copy(), rate))
 
     def wave(self, rate: int) -> Wave:
-        """The samples at the given rate."""
+        """The samples at the given rate.
+
+        Args:
+            rate: The rate that is wanted, in Hz.
+
+        Returns:
+            Float32 samples.
+        """
         return resample(*self._read(), rate)
 
     @property

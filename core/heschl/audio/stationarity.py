@@ -20,6 +20,12 @@ def temporal_variability(sounds: Iterable[Sound | str | Path]) -> NDArray[np.flo
     For bins of four lengths and three statistics of the cochleagram (channel means, correlations
     between channels, modulation power), it takes the standard deviation over bins. Each of these
     12 numbers is z-scored across the sounds, or one statistic's units would decide the order.
+
+    Args:
+        sounds: The sounds to set against each other.
+
+    Returns:
+        Their variabilities, in the order given.
     """
     listed = [sound if isinstance(sound, Sound) else Sound.from_file(sound) for sound in sounds]
     if len(listed) < 2:
@@ -41,7 +47,7 @@ def _measures(sound: Sound) -> list[float]:
     power = _modulation_power(envelopes)
     measures = []
     for seconds in BIN_SECONDS:
-        frames = round(seconds * cochlea.FRAME_RATE)
+        frames = round(seconds * cochlea.COCHLEAR_FRAME_RATE)
         binned = _binned(envelopes, frames)
         measures += [
             binned.mean(axis=-1).std(axis=0).mean(),
@@ -73,7 +79,7 @@ def _correlation_spread(binned: NDArray[np.floating]) -> float:
 def _modulation_power(envelopes: NDArray[np.floating]) -> NDArray[np.floating]:
     """`(band x channel, frame)`, through half-cosine filters that reach an octave either side."""
     frames = envelopes.shape[1]
-    hertz = np.fft.rfftfreq(frames, 1 / cochlea.FRAME_RATE).clip(1e-9)
+    hertz = np.fft.rfftfreq(frames, 1 / cochlea.COCHLEAR_FRAME_RATE).clip(1e-9)
     octaves = np.abs(np.log2(hertz / np.array(MODULATION_HZ)[:, None]))
     gains = np.cos(np.pi / 2 * octaves.clip(max=1))
     bands = np.fft.irfft(gains[:, None] * np.fft.rfft(envelopes), frames)

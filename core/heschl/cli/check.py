@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from heschl import registry
 from heschl.cli import options, terminal
 from heschl.cli.runs import chosen_models
-from heschl.problems import Problems
+from heschl.errors import Problems
+from heschl.plugins import registry
 
 if TYPE_CHECKING:
-    from heschl.candidate import Candidate
+    from heschl.scoring.candidate import Candidate
 
 
 def check(
@@ -37,7 +37,7 @@ def check(
 
 
 def _study_findings(reference: str) -> dict[str, Any]:
-    from heschl.loading import load_benchmark
+    from heschl.plugins.loading import load_benchmark
 
     study, problems, counts = load_benchmark(reference), Problems(), {}
     with problems.gathering():
@@ -47,8 +47,8 @@ def _study_findings(reference: str) -> dict[str, Any]:
 
 
 def _findings(candidate: Candidate) -> dict[str, Any]:
-    from heschl.checking import check_model
     from heschl.contracts.model import Model, StoredModel
+    from heschl.scoring.checking import check_model
 
     loaded = candidate.loaded
     if isinstance(loaded, StoredModel) or not isinstance(loaded, Model):

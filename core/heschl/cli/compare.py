@@ -6,16 +6,17 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from heschl.cli import options, terminal
-from heschl.cli.figures import cells, interval, number
+from heschl.cli.formatting import cells, interval, number
 from heschl.cli.runs import Runs, chosen_benchmarks, chosen_models
 from heschl.cli.score import show_sources
 from heschl.cli.standings import show_standings, show_strengths
 from heschl.errors import HeschlError
+from heschl.plugins import registry
 
 if TYPE_CHECKING:
-    from heschl.comparison import Comparison
-    from heschl.result import Result
-    from heschl.selection.of_results import Selection
+    from heschl.contracts.result import Result
+    from heschl.stats.comparison import Comparison
+    from heschl.stats.selection import Selection
 
 _VERDICTS = {"better": "a is better", "worse": "a is worse", "tie": "not distinguishable"}
 
@@ -27,12 +28,13 @@ def compare(
     arguments: options.Arguments = None,
     device: options.Device = "auto",
     seed: options.Seed = 0,
+    fresh: options.Fresh = False,
     as_json: options.Json = False,
 ) -> None:
     """Say for each pair of models, or of circuits, whether one really beats the other."""
-    from heschl.comparison import compare_results
+    from heschl.stats.comparison import compare_results
 
-    candidates = chosen_models(models, arguments, seed, device)
+    candidates = chosen_models(models, arguments, seed, device, fresh=fresh)
     if len(candidates) < 2:
         raise HeschlError("A comparison needs at least two models. Name another.")
     runs = Runs(candidates, chosen_benchmarks([benchmark], metric), metric)
@@ -73,7 +75,7 @@ def _comparable(runs: Runs) -> list[Result]:
 def _selection(results: Sequence[Result]) -> Selection | None:
     if not results[0].metric_card.log_evidence:  # spares importing scipy
         return None
-    from heschl.selection.of_results import has_evidence, select_results
+    from heschl.stats.selection import has_evidence, select_results
 
     return select_results(results) if all(map(has_evidence, results)) else None
 
@@ -95,7 +97,7 @@ def _records(
                 **source,
             }
     if results[0].metric_card.kind == "evidence":
-        from heschl.selection.strengths import strengths_of
+        from heschl.stats.strengths import strengths_of
 
         for result in results:
             for strength in strengths_of(result.detail):
@@ -110,37 +112,38 @@ def _show_selection(selection: Selection) -> None:
 
 def _show_circuits(results: Sequence[Result], selection: Selection) -> None:
     """Of all the pairs, which for 16 circuits are 120, only the best one's are printed."""
-    from heschl.comparison import compare_pairs
-    from heschl.selection.strengths import strengths_of
+    from heschl.stats.comparison import compare_pairs
+    from heschl.stats.strengths import strengths_of
 
     _show_selection(selection)
     best = max(results, key=lambda result: result.score or 0)
     own = compare_pairs([(best, other) for other in results if other is not best])
-    subjects = list(own[0].subjects) * (selection.subjects > 1)
+    subjects = list(own[0].subjects) if selection.subjects > 1 else []
     terminal.say(f"\nLog Bayes factors for {best.model}", "bold")
     rows = [
         (
-            at.b,
-            number(at.difference),
-            at.grade or "weak",
-            *(number(at.subjects[name]) for name in subjects),
+            pair.b,
+            number(pair.difference),
+            pair.grade or "weak",
+            *(number(pair.subjects[name]) for name in subjects),
         )
-        for at in own
+        for pair in own
     ]
     terminal.show_table(["against", "group", "evidence", *subjects], rows)
-    ruled = [
-        (at.b, number(at.kumar.difference), at.kumar.grade, str(at.kumar.undecided))
-        for at in own
-        if at.kumar
-    ]
-    if ruled:
-        terminal.say("\nThe same by Kumar's rule, that AIC and BIC must agree", "bold")
-        terminal.show_table(["against", "group", "evidence", "undecided subjects"], ruled)
+    for rule in registry.installed().rules:
+        ruled = [
+            (pair.b, number(ruling.difference), ruling.grade, str(ruling.undecided))
+            for pair in own
+            if (ruling := getattr(pair, rule.name))
+        ]
+        if ruled:
+            terminal.say(f"\nThe same by {rule.title}", "bold")
+            terminal.show_table(["against", "group", "evidence", "undecided subjects"], ruled)
     show_strengths(best.model, strengths_of(best.detail))
 
 
 def _show_pairs(results: Sequence[Result], comparisons: Sequence[Comparison]) -> None:
-    from heschl.evaluation import FEWEST_SUBJECTS
+    from heschl.contracts.evaluation import FEWEST_SUBJECTS
 
     graded = results[0].metric_card.log_evidence
     scores = [(result.model, *cells(result.evaluation.score)) for result in results]
@@ -168,9 +171,9 @@ def _show_pairs(results: Sequence[Result], comparisons: Sequence[Comparison]) ->
             terminal.say("\nWith so few subjects, the verdicts hold for these subjects only.")
     if graded:
         groups = [
-            (pair.a, pair.b, name, number(at.difference), interval(at.ci), at.grade or "tie")
+            (pair.a, pair.b, name, number(gap.difference), interval(gap.ci), gap.grade or "tie")
             for pair in comparisons
-            for name, at in pair.groups.items()
+            for name, gap in pair.groups.items()
         ]
         terminal.show_table(["a", "b", "group", gap, "95% interval", "evidence"], groups, words=3)
     if len(comparisons) > 1:

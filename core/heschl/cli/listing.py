@@ -5,9 +5,9 @@ from typing import Annotated, Any
 
 import typer
 
-from heschl import registry
-from heschl.cards import BenchmarkCard
 from heschl.cli import options, terminal
+from heschl.contracts.cards import BenchmarkCard
+from heschl.plugins import registry
 
 
 class Kind(StrEnum):
@@ -34,6 +34,9 @@ def list_plugins(
         else:
             rows = [(card.name, _tags(card), card.description) for card in cards]
             terminal.show_table([noun, "kind", "description"], rows, words=3)
+            if each is Kind.models:
+                forms = ", ".join(registry.installed().model_forms)
+                terminal.say(f"\nA MODEL may also be {forms}.", "dim")
 
 
 def _tags(card: Any) -> str:

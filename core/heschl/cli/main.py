@@ -11,10 +11,11 @@ from typing import Annotated
 
 import typer
 
-from heschl import progress, registry
+from heschl import progress
 from heschl.cli import check, compare, listing, new, score, stimuli, storage, terminal
+from heschl.contracts.entries import import_factory
 from heschl.errors import HeschlError, blame
-from heschl.plugins import import_factory
+from heschl.plugins import registry
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -8,12 +8,12 @@ from typing import Annotated
 
 import typer
 
-from heschl import registry
-from heschl.atomic import write_atomically
 from heschl.cli import terminal
 from heschl.errors import HeschlError
+from heschl.io.writing import write_atomically
+from heschl.plugins import registry
 
-_TEMPLATES = Path(__file__).parents[1] / "templates"
+_TEMPLATES = Path(__file__).parent / "templates"
 
 
 class Kind(StrEnum):

@@ -4,10 +4,7 @@ from typing import Annotated
 
 import typer
 
-_MODEL_HELP = (
-    "A registered name; a Python file or folder; a checkpoint; a circuit's file; or hf:NAME, "
-    "hear:MODULE, features:PATH or permuted:MODEL."
-)
+_MODEL_HELP = "A registered name, a file, or another form that `heschl list models` shows."
 
 Model = Annotated[str, typer.Argument(metavar="MODEL", help=_MODEL_HELP)]
 Models = Annotated[list[str], typer.Argument(metavar="MODEL", help=_MODEL_HELP)]
@@ -32,6 +29,9 @@ Arguments = Annotated[
 Device = Annotated[str, typer.Option("--device", help="auto, cpu, cuda, cuda:N or mps.")]
 Seed = Annotated[
     int,
-    typer.Option("--seed", min=0, max=2**32 - 1, help="Seeds load() and permuted controls."),
+    typer.Option("--seed", min=0, max=2**32 - 1, help="Seeds load() and untrained controls."),
+]
+Fresh = Annotated[
+    bool, typer.Option("--fresh", help="Compute everything again, and reuse nothing stored.")
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object a line, and no more.")]

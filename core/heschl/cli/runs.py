@@ -4,20 +4,21 @@ from __future__ import annotations
 
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import typer
 
-from heschl import registry
 from heschl.cli import terminal
 from heschl.errors import HeschlError, blame
+from heschl.plugins import registry
 
 if TYPE_CHECKING:
-    from heschl.candidate import Candidate
     from heschl.contracts.benchmark import Benchmark
-    from heschl.result import Result
+    from heschl.contracts.result import Result
+    from heschl.scoring.candidate import Candidate
+    from heschl.scoring.run import Run
 
 
 @dataclass(frozen=True)
@@ -31,26 +32,52 @@ class Outcome:
 
 
 def chosen_models(
-    references: Sequence[str], arguments: Sequence[str] | None, seed: int, device: str
+    references: Sequence[str],
+    arguments: Sequence[str] | None,
+    seed: int,
+    device: str,
+    *,
+    fresh: bool = False,
 ) -> list[Candidate]:
-    """The models of a command line. A device that is not here is refused at once."""
-    from heschl.loading import load_models
+    """The models of a command line. A device that is not here is refused at once.
+
+    Args:
+        references: The MODELs.
+        arguments: The values of `--arg`.
+        seed: The value of `--seed`.
+        device: The value of `--device`.
+        fresh: Whether `--fresh` was given.
+
+    Returns:
+        A model for each reference, and for each match of a glob.
+    """
+    from heschl.scoring.models import load_models
 
     if device not in ("auto", "cpu"):  # these always exist, and checking would import torch
-        from heschl.devices import choose_device
+        from heschl.compute.devices import choose_device
 
         choose_device(device)
-    return load_models(references, arguments or (), seed=seed, device=device)
+    return load_models(references, arguments or (), seed=seed, device=device, fresh=fresh)
 
 
 def chosen_benchmarks(references: Sequence[str] | None, metric: str | None) -> list[Benchmark]:
-    """Those named, or else the ranked ones that take the metric. A bad pairing is refused."""
-    from heschl.loading import load_benchmark, metric_for
+    """Those named, or else the ranked ones that take the metric. A bad pairing is refused.
+
+    Args:
+        references: The values of `-b`.
+        metric: The value of `--metric`.
+
+    Returns:
+        The benchmarks.
+    """
+    from heschl.plugins.loading import load_benchmark, metric_for
 
     if not references:
         installed = registry.installed()
         ranked = [entry.card for entry in installed.benchmarks if entry.card.ranked]
-        fitting = [at for at in ranked if not metric or at.takes(installed.metrics[metric].card)]
+        fitting = [
+            card for card in ranked if not metric or card.takes(installed.metrics[metric].card)
+        ]
         references = [card.name for card in fitting or ranked]
     benchmarks = [load_benchmark(reference) for reference in dict.fromkeys(references)]
     for benchmark in benchmarks:
@@ -58,9 +85,24 @@ def chosen_benchmarks(references: Sequence[str] | None, metric: str | None) -> l
     return benchmarks
 
 
+def usual_benchmarks() -> list[str]:
+    """The names of the ranked ones, and of those whose cards ask to be run beside them."""
+    cards = [entry.card for entry in registry.installed().benchmarks]
+    ranked = [card.name for card in cards if card.ranked]
+    return ranked + [card.name for card in cards if card.also_by_default and not card.ranked]
+
+
 def with_companions(benchmarks: Sequence[Benchmark], metric: str | None) -> list[Benchmark]:
-    """Each benchmark, and after it those that go with it and take the metric."""
-    from heschl.loading import load_benchmark
+    """Each benchmark, and after it those that go with it and take the metric.
+
+    Args:
+        benchmarks: Those that were asked for.
+        metric: The value of `--metric`.
+
+    Returns:
+        All that are to be run.
+    """
+    from heschl.plugins.loading import load_benchmark
 
     named, metrics = [benchmark.reference for benchmark in benchmarks], registry.installed().metrics
     chosen = []
@@ -69,13 +111,19 @@ def with_companions(benchmarks: Sequence[Benchmark], metric: str | None) -> list
         others = (load_benchmark(reference) for reference in references if reference not in named)
         chosen += [
             benchmark,
-            *(at for at in others if not metric or at.card.takes(metrics[metric].card)),
+            *(other for other in others if not metric or other.card.takes(metrics[metric].card)),
         ]
     return chosen
 
 
 class Runs:
-    """Every (model, benchmark) pair. Iterating scores them, and reports those that fail."""
+    """Every (model, benchmark) pair. Iterating scores them, and reports those that fail.
+
+    Args:
+        candidates: The models.
+        benchmarks: The benchmarks.
+        metric: A metric in place of the benchmarks' own.
+    """
 
     def __init__(
         self, candidates: Sequence[Candidate], benchmarks: Sequence[Benchmark], metric: str | None
@@ -103,16 +151,28 @@ class Runs:
             raise typer.Exit(1)
 
     def _score_on_each(self, candidate: Candidate) -> Iterator[Outcome]:
-        from heschl.scorer import Run
+        from heschl.scoring.run import Run
 
         started = time.perf_counter()
         _ = candidate.fingerprint, candidate.card  # a model that can't load fails once, here
+        runs = self._confirmed_runs(candidate)
         for benchmark in self._benchmarks:
             with self._failing_alone(candidate, benchmark):
-                run = Run(candidate, benchmark, self._metric)
+                run = runs.get(benchmark) or Run(candidate, benchmark, self._metric)
                 result = run.score()
                 yield Outcome(candidate, result, time.perf_counter() - started, run.reused)
             started = time.perf_counter()
+
+    def _confirmed_runs(self, candidate: Candidate) -> dict[Benchmark, Run]:
+        """A model that has changed for one benchmark's sounds is then a new one on them all."""
+        from heschl.scoring.run import Run
+
+        runs = {}
+        for benchmark in self._benchmarks:
+            with suppress(HeschlError):  # it fails again in its own turn, and is reported there
+                runs[benchmark] = Run(candidate, benchmark, self._metric)
+                runs[benchmark].confirm()
+        return runs
 
     @contextmanager
     def _failing_alone(self, candidate: Candidate, benchmark: Benchmark) -> Iterator[None]:

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from heschl.cli import options, terminal
-from heschl.cli.figures import cells
+from heschl.cli.formatting import cells
 from heschl.cli.runs import Runs, chosen_benchmarks, chosen_models, with_companions
 from heschl.errors import HeschlError
 
 if TYPE_CHECKING:
-    from heschl.cards import BenchmarkCard
-    from heschl.evaluation import Estimate
-    from heschl.result import Result
+    from heschl.contracts.cards import BenchmarkCard
+    from heschl.contracts.evaluation import Estimate
+    from heschl.contracts.result import Result
 
 
 def score(
@@ -29,18 +29,21 @@ def score(
         str | None,
         typer.Option(metavar="ADDRESS", help="Spread the work over this Dask scheduler's workers."),
     ] = None,
+    fresh: options.Fresh = False,
     as_json: options.Json = False,
 ) -> None:
     """Score models on benchmarks: by default, on all the ranked ones."""
     # The workers' devices are not this machine's, so only they can check one.
-    candidates = chosen_models(models, arguments, seed, "cpu" if scheduler else device)
-    if not benchmarks and any(at.entry.card.kind == "generative" for at in candidates):
+    candidates = chosen_models(models, arguments, seed, "cpu" if scheduler else device, fresh=fresh)
+    if not benchmarks and any(
+        candidate.entry.card.kind == "generative" for candidate in candidates
+    ):
         raise HeschlError("A circuit is fitted to particular data. Name them with -b.")
     chosen = with_companions(chosen_benchmarks(benchmarks, metric), metric)
     if scheduler is None:
         runs = Runs(candidates, chosen, metric)
     else:
-        from heschl.cluster.runs import ClusterRuns
+        from heschl.cli.cluster_runs import ClusterRuns
 
         runs = ClusterRuns(candidates, chosen, metric, scheduler, device)
     if as_json:
@@ -53,8 +56,12 @@ def score(
             _show_result(outcome.result)
             results.append(outcome.result)
         if len(results) > 1:
+            from heschl.scoring.editions import named_apart
+
+            results = named_apart(results)
             rows = [
-                (at.model, at.benchmark_card.title, *cells(at.evaluation.score)) for at in results
+                (result.model, result.benchmark_card.title, *cells(result.evaluation.score))
+                for result in results
             ]
             terminal.show_table(["model", "benchmark", "score", "95% interval"], rows, words=2)
     runs.exit_if_any_failed()

@@ -6,28 +6,45 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from heschl.cli import terminal
-from heschl.cli.figures import NOT_APPLICABLE, number
-from heschl.selection.factors import grade_of
+from heschl.cli.formatting import NOT_APPLICABLE, number
 
 if TYPE_CHECKING:
-    from heschl.selection.effects import Standing
-    from heschl.selection.strengths import Strength
+    from heschl.stats.selection import Standing
+    from heschl.stats.strengths import Strength
 
 
 def show_standings(noun: str, standings: Sequence[Standing], subjects: int) -> None:
-    """Random effects are left out for one subject, of whom they say nothing."""
+    """Random effects are left out for one subject, of whom they say nothing.
+
+    Args:
+        noun: `"model"` or `"family"`.
+        standings: The rows to print.
+        subjects: How many subjects they rest on.
+    """
+    from heschl.stats.significance import grade_of
+
     best = max(standing.log_evidence for standing in standings)
     header = [noun, "log evidence", "log BF to best", "evidence against", "posterior"]
-    random = ["frequency", "exceedance", "protected exceedance"] * (subjects > 1)
+    random = ["frequency", "exceedance", "protected exceedance"] if subjects > 1 else []
     rows = [
         (
-            at.model,
-            number(at.log_evidence),
-            number(at.log_evidence - best),
-            "" if at.log_evidence == best else grade_of(best - at.log_evidence) or "weak",
-            *map(number, (at.posterior, at.frequency, at.exceedance, at.protected_exceedance)),
+            standing.model,
+            number(standing.log_evidence),
+            number(standing.log_evidence - best),
+            ""
+            if standing.log_evidence == best
+            else grade_of(best - standing.log_evidence) or "weak",
+            *map(
+                number,
+                (
+                    standing.posterior,
+                    standing.frequency,
+                    standing.exceedance,
+                    standing.protected_exceedance,
+                ),
+            ),
         )[: len(header + random)]
-        for at in standings
+        for standing in standings
     ]
     terminal.show_table(header + random, rows)
     if random:
@@ -42,19 +59,17 @@ def show_standings(noun: str, standings: Sequence[Standing], subjects: int) -> N
 def show_strengths(model: str, strengths: Sequence[Strength]) -> None:
     """Each subject's value, with the probability that it is above 0; and the group's test."""
     terminal.say(f"\nThe strengths of {model}, with the probability of being above 0", "bold")
-    subjects = list(strengths[0].subjects)
-    rows = [
-        (
-            at.parameter,
-            *(number(at.mean), NOT_APPLICABLE if at.p is None else f"{at.p:.2g}")
-            * (len(subjects) > 1),
-            *(
-                number(value) + (f" ({at.probabilities[name]:.2f})" if at.probabilities else "")
-                for name, value in at.subjects.items()
-            ),
-        )
-        for at in strengths
-    ]
-    terminal.show_table(
-        ["strength", *["mean", "p of t-test"] * (len(subjects) > 1), *subjects], rows
-    )
+    subjects, rows = list(strengths[0].subjects), []
+    for strength in strengths:
+        row = [strength.parameter]
+        if len(subjects) > 1:
+            row += [
+                number(strength.mean),
+                NOT_APPLICABLE if strength.p is None else f"{strength.p:.2g}",
+            ]
+        for name, value in strength.subjects.items():
+            chance = f" ({strength.probabilities[name]:.2f})" if strength.probabilities else ""
+            row.append(number(value) + chance)
+        rows.append(row)
+    of_group = ["mean", "p of t-test"] if len(subjects) > 1 else []
+    terminal.show_table(["strength", *of_group, *subjects], rows)

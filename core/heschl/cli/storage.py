@@ -6,10 +6,11 @@ from typing import Annotated
 import typer
 from rich.filesize import decimal
 
-from heschl import home, registry
 from heschl.cli import options, terminal
 from heschl.data.datasets import dataset_bytes, fetch, is_at_hand
 from heschl.errors import HeschlError
+from heschl.io import home
+from heschl.plugins import registry
 
 data = typer.Typer(help="List and fetch the data sets.", no_args_is_help=True)
 cache = typer.Typer(help="Measure or empty the activation cache.", no_args_is_help=True)
@@ -19,9 +20,9 @@ cache = typer.Typer(help="Measure or empty the activation cache.", no_args_is_he
 def list_data(as_json: options.Json = False) -> None:
     """List the data sets, with their sources and licences."""
     records = [
-        {**at.card.model_dump(), "bytes": dataset_bytes(name), "available": is_at_hand(name)}
-        for at in registry.installed().datasets
-        for name in [at.card.name]
+        {**dataset.card.model_dump(), "bytes": dataset_bytes(name), "available": is_at_hand(name)}
+        for dataset in registry.installed().datasets
+        for name in [dataset.card.name]
     ]
     if as_json:
         for record in records:
@@ -29,12 +30,12 @@ def list_data(as_json: options.Json = False) -> None:
         return
     rows = [
         (
-            at["name"],
-            decimal(at["bytes"]) if at["bytes"] else "unknown",
-            "yes" if at["available"] else "no",
-            f"{at['description']} {at['citation']} Licence: {at['licence']}.",
+            record["name"],
+            decimal(record["bytes"]) if record["bytes"] else "unknown",
+            "yes" if record["available"] else "no",
+            f"{record['description']} {record['citation']} Licence: {record['licence']}.",
         )
-        for at in records
+        for record in records
     ]
     terminal.show_table(["data set", "size", "here", "source"], rows, words=4)
     terminal.say(f"\nThey are kept in {home.data_folder()}")
@@ -77,7 +78,7 @@ def fetch_data(
 @cache.command("info")
 def cache_info(as_json: options.Json = False) -> None:
     """Show where the cache is, and how much it holds."""
-    from heschl.cache import cache_use
+    from heschl.scoring.cache import cache_use
 
     use = cache_use()
     if as_json:
@@ -91,7 +92,7 @@ def cache_info(as_json: options.Json = False) -> None:
 @cache.command("clear")
 def cache_clear() -> None:
     """Delete the cached activations. Data and results stay."""
-    from heschl.cache import cache_use, clear_cache
+    from heschl.scoring.cache import cache_use, clear_cache
 
     freed = cache_use().bytes
     clear_cache()

@@ -7,6 +7,8 @@ import traceback
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stdout
 from contextvars import ContextVar
+from functools import cache
+from importlib import metadata
 from typing import Any, TextIO
 
 from rich import box
@@ -19,7 +21,6 @@ from heschl.fingerprints.source import is_heschl
 from heschl.progress import Advance
 
 _UNLIMITED_WIDTH = 1000
-_LIBRARIES = {"huggingface_hub", "numpy", "pydantic", "scipy", "sklearn", "torch", "transformers"}
 _reserved_stdout: ContextVar[TextIO | None] = ContextVar("reserved_stdout", default=None)
 
 
@@ -30,12 +31,22 @@ def _console(file: TextIO) -> Console:
 
 
 def say(text: str = "", style: str | None = None) -> None:
-    """Print a line of results."""
+    """Print a line of results.
+
+    Args:
+        text: The line, which is never read as markup.
+        style: One of rich's styles, such as `"bold"`.
+    """
     _console(sys.stdout).print(text, style=style)
 
 
 def tell(text: str, style: str | None = None) -> None:
-    """Print a message on stderr."""
+    """Print a message on stderr.
+
+    Args:
+        text: The message, which is never read as markup.
+        style: One of rich's styles, such as `"red"`.
+    """
     _console(sys.stderr).print(text, style=style, soft_wrap=True)
 
 
@@ -43,6 +54,11 @@ def show_table(header: Sequence[str], rows: Iterable[Sequence[str]], *, words: i
     """Print a table whose first `words` columns are text, and the rest figures.
 
     Figures are never cut short: the columns that don't fit go into a further table.
+
+    Args:
+        header: The columns' names.
+        rows: The cells.
+        words: How many columns hold text.
     """
     console, lines = _console(sys.stdout), [header, *rows]
     widths = [max(len(line[column]) for line in lines) + 2 for column in range(len(header))]
@@ -50,7 +66,7 @@ def show_table(header: Sequence[str], rows: Iterable[Sequence[str]], *, words: i
     for column in range(words, len(header)):
         if (
             len(pages[-1]) > words
-            and sum(widths[at] for at in [*pages[-1], column]) > console.width
+            and sum(widths[shown] for shown in [*pages[-1], column]) > console.width
         ):
             pages.append(list(range(words)))
         pages[-1].append(column)
@@ -70,7 +86,11 @@ def show_table(header: Sequence[str], rows: Iterable[Sequence[str]], *, words: i
 
 
 def emit(record: Mapping[str, Any]) -> None:
-    """Print one JSON object on a line of stdout."""
+    """Print one JSON object on a line of stdout.
+
+    Args:
+        record: Values that JSON can hold.
+    """
     print(
         json.dumps(record, allow_nan=False), file=_reserved_stdout.get() or sys.stdout, flush=True
     )
@@ -93,7 +113,11 @@ def stdout_reserved() -> Iterator[None]:
 
 
 def show_error(error: HeschlError) -> None:
-    """Print the message; for an error in the user's own code, their frames come first."""
+    """Print the message; for an error in the user's own code, their frames come first.
+
+    Args:
+        error: The error.
+    """
     if isinstance(error, PluginCodeError) and error.__cause__:
         theirs = [
             (frame, line)
@@ -108,11 +132,28 @@ def show_error(error: HeschlError) -> None:
 
 def _is_the_users(module: str) -> bool:
     package = module.partition(".")[0]
-    return not (is_heschl(package) or package in _LIBRARIES or package in sys.stdlib_module_names)
+    return not (is_heschl(package) or package in _libraries() or package in sys.stdlib_module_names)
+
+
+@cache
+def _libraries() -> set[str]:
+    """The packages that Heschl itself depends on."""
+    from packaging.requirements import Requirement
+    from packaging.utils import canonicalize_name
+
+    ours = {canonicalize_name(Requirement(line).name) for line in metadata.requires("heschl") or ()}
+    owners = metadata.packages_distributions()
+    return {package for package in owners if ours & set(map(canonicalize_name, owners[package]))}
 
 
 def show_warning(message: Warning | str, *_where: object, **_more: object) -> None:
-    """Print a warning without the line of source that raised it."""
+    """Print a warning without the line of source that raised it.
+
+    Args:
+        message: The warning.
+        *_where: Its category and place, which are not shown.
+        **_more: The same, by keyword.
+    """
     tell(f"Warning: {message}", "yellow")
 
 
@@ -132,6 +173,15 @@ class ProgressBars:
 
     @contextmanager
     def __call__(self, description: str, steps: int) -> Iterator[Advance]:
+        """Show one task.
+
+        Args:
+            description: What is being done.
+            steps: How many steps it has.
+
+        Yields:
+            A function to call with each number of steps done.
+        """
         if not sys.stderr.isatty():
             tell(f"{description} ({steps} to do)")
             yield lambda _done: None

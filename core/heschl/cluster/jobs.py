@@ -1,14 +1,17 @@
 """What a client asks of a worker, and what it gets back."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from heschl import home, registry
-from heschl.candidate import Candidate
+from safetensors.numpy import load
+
 from heschl.cluster.parcels import parcel_of, path_in
 from heschl.contracts.benchmark import Benchmark
-from heschl.fingerprints.digests import digest
+from heschl.io import home
+from heschl.plugins import registry
+from heschl.scoring.candidate import Candidate
+from heschl.scoring.witnesses import extend_record, identity_of_record
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,7 @@ class Job:
     device: str
     benchmarks: tuple[str, ...]
     metric: str | None
+    fresh: bool
     folder: str
     """The client's working directory."""
     user_folder: str
@@ -37,6 +41,8 @@ class Answer:
     """Each as JSON, with its detail as netCDF."""
     seconds: float
     error: str = ""
+    probes: dict[str, bytes] = field(default_factory=dict)
+    """What the model gave for its witnesses, by which the client will tell if it has changed."""
 
 
 def sharing_sounds(benchmarks: Sequence[Benchmark]) -> list[list[Benchmark]]:
@@ -50,7 +56,6 @@ def sharing_sounds(benchmarks: Sequence[Benchmark]) -> list[list[Benchmark]]:
 
 def job_for(
     candidate: Candidate,
-    fingerprint: str,
     benchmarks: Sequence[Benchmark],
     metric: str | None,
     device: str,
@@ -58,20 +63,18 @@ def job_for(
     """With every file that the model, its arguments and the benchmarks name."""
     installed, arguments = (
         registry.installed(),
-        {at: str(own) for at, own in candidate.arguments.items()},
+        {name: str(own) for name, own in candidate.arguments.items()},
     )
     references = tuple(benchmark.reference for benchmark in benchmarks)
-    named = [candidate.reference] * (
-        candidate.reference.rpartition("permuted:")[2] not in installed.models
-    )
+    is_registered = candidate.reference.rpartition(":")[2] in installed.models
+    named = [] if is_registered and candidate.is_pinned else [candidate.reference]
     named += [name for name in references if name not in installed.benchmarks]
     # A bare word, as in mode=train, is no path just because a folder has that name.
-    named += [at for at in arguments.values() if "/" in at or (path_in(at)[1] or Path()).is_file()]
-    probes = {
-        f"{path.parent.name}/{path.name}": path.read_bytes()
-        for path in home.probes_folder().glob("*/*.safetensors")
-        if digest(path.parent.name, path.stem) == fingerprint
-    }
+    named += [
+        argument
+        for argument in arguments.values()
+        if "/" in argument or (path_in(argument)[1] or Path()).is_file()
+    ]
     return Job(
         model=candidate.reference,
         arguments=arguments,
@@ -79,8 +82,25 @@ def job_for(
         device=device,
         benchmarks=references,
         metric=metric,
+        fresh=candidate.workspace.written is not None,
         folder=str(Path.cwd()),
         user_folder=str(Path.home()),
         files=parcel_of(filter(None, (path_in(reference)[1] for reference in named))),
-        probes=probes,
+        probes=probes_of(candidate),
     )
+
+
+def probes_of(candidate: Candidate) -> dict[str, bytes]:
+    """The record of a user's model's outputs, by its path among the probes."""
+    fingerprint = candidate.fingerprint
+    return {
+        f"{path.parent.name}/{path.name}": path.read_bytes()
+        for path in candidate.workspace.probes.glob("*/*.safetensors")
+        if identity_of_record(path) == fingerprint
+    }
+
+
+def take_in(probes: Mapping[str, bytes]) -> None:
+    """Add another machine's records to this one's."""
+    for name, content in probes.items():
+        extend_record(home.probes_folder() / name, load(content))

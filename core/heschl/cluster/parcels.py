@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from heschl.errors import HeschlError
-from heschl.files.bids import bids_description, sidecar_files
-from heschl.files.names import SOUND_SUFFIXES
-from heschl.files.paths import file_and_part, files_under
-from heschl.files.settings import read_toml
+from heschl.io.bids import bids_description, sidecar_files
+from heschl.io.names import SOUND_SUFFIXES
+from heschl.io.paths import file_and_part, files_under
+from heschl.io.settings import read_toml
 
 MOST_BYTES, MOST_FILES = 4 * 10**9, 100_000
 
@@ -21,8 +21,8 @@ def path_in(reference: str) -> tuple[str, Path | None]:
     while (found := _existing(rest)) is None and ":" in rest:
         form, _, rest = rest.partition(":")
         prefixes += f"{form}:"
-        if form == "hear":
-            return prefixes, next(filter(None, map(_existing, (f"{rest}.py", rest))), None)
+        if module := _existing(f"{rest}.py"):
+            return prefixes, module
     return prefixes, found
 
 
@@ -77,16 +77,21 @@ def _named_by(path: Path, root: Path) -> Iterator[Path]:
         for image in (path for path in named if ".nii" in path.suffixes):
             yield from sidecar_files(image)
             yield from filter(None, [bids_description(image)])
-        yield from (at for table in named for at in _sounds_listed(table))
+        yield from (sound for table in named for sound in _sounds_listed(table))
     elif path.suffix == ".py":
         for node in ast.walk(ast.parse(path.read_bytes())):
             names = []
             if isinstance(node, ast.Import | ast.ImportFrom):
                 modules = [getattr(node, "module", None) or alias.name for alias in node.names]
-                names = [at.partition(".")[0] + ending for at in modules for ending in (".py", "")]
+                names = [
+                    module.partition(".")[0] + ending
+                    for module in modules
+                    for ending in (".py", "")
+                ]
             elif isinstance(node, ast.Constant) and isinstance(node.value, str):
                 names = [node.value]
-            yield from (root / at for at in names if _is_relative(at) and os.path.exists(root / at))  # noqa: PTH110
+            paths = (root / name for name in names if _is_relative(name))
+            yield from filter(os.path.exists, paths)
 
 
 def _sounds_listed(table: Path) -> list[Path]:

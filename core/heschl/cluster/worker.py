@@ -13,13 +13,15 @@ from contextlib import contextmanager, suppress
 from itertools import cycle
 from pathlib import Path
 
-from heschl import home, store
-from heschl.arguments import TypedText
-from heschl.atomic import write_atomically
-from heschl.cluster.jobs import Answer, Job
+from heschl.cluster.jobs import Answer, Job, probes_of
 from heschl.cluster.parcels import mirrored
+from heschl.contracts.result import Result
 from heschl.errors import HeschlError, blame
-from heschl.result import Result
+from heschl.io import home
+from heschl.io.writing import write_atomically
+from heschl.plugins.arguments import TypedText
+from heschl.scoring import store
+from heschl.scoring.workspace import Workspace
 
 _LOG_TAIL = 2_000
 _GPU_WAIT_SECONDS = 0.5
@@ -60,7 +62,7 @@ def claimed(device: str) -> Iterator[str]:
     import torch
     from filelock import FileLock, Timeout
 
-    from heschl.devices import choose_device
+    from heschl.compute.devices import choose_device
 
     chosen = choose_device(device)
     if chosen.type == "cpu":
@@ -69,7 +71,10 @@ def claimed(device: str) -> Iterator[str]:
     gpus = {"mps": "mps"}
     if chosen.type == "cuda":
         numbers = range(torch.cuda.device_count()) if chosen.index is None else [chosen.index]
-        gpus = {f"cuda:{at}": str(torch.cuda.get_device_properties(at).uuid) for at in numbers}
+        gpus = {
+            f"cuda:{number}": str(torch.cuda.get_device_properties(number).uuid)
+            for number in numbers
+        }
     for name, identity in cycle(gpus.items()):
         lock = FileLock(Path(tempfile.gettempdir(), f"heschl-gpu-{identity}.lock"), mode=0o666)
         try:
@@ -84,10 +89,10 @@ def claimed(device: str) -> Iterator[str]:
 
 
 def _answers(job: Job, root: Path) -> Iterator[Answer]:
-    from heschl.candidate import Candidate
-    from heschl.loading import load_benchmark
-    from heschl.registry import installed
-    from heschl.scorer import Run
+    from heschl.plugins.loading import load_benchmark
+    from heschl.plugins.registry import installed
+    from heschl.scoring.candidate import Candidate
+    from heschl.scoring.run import Run
 
     def here(reference: str) -> str:
         """With any absolute path in it moved to where that file was laid out."""
@@ -103,17 +108,30 @@ def _answers(job: Job, root: Path) -> Iterator[Answer]:
     arguments = {name: TypedText(here(value)) for name, value in job.arguments.items()}
     with claimed(job.device) as device:
         entry = installed().resolve_model(here(job.model), job.seed)
-        candidate = Candidate(entry, here(job.model), arguments, seed=job.seed, device=device)
+        candidate = Candidate(
+            entry,
+            here(job.model),
+            arguments,
+            seed=job.seed,
+            device=device,
+            workspace=Workspace.of_user(fresh=job.fresh),
+        )
         for reference in job.benchmarks:
             started = time.perf_counter()
             try:
                 with blame(f"Scoring {reference} failed"):
                     result = Run(candidate, load_benchmark(here(reference)), job.metric).score()
                     used = [
-                        Run(candidate, load_benchmark(at.benchmark), at.metric).score()
-                        for at in result.provenance.dependencies
+                        Run(
+                            candidate, load_benchmark(dependency.benchmark), dependency.metric
+                        ).score()
+                        for dependency in result.provenance.dependencies
                     ]
-                yield Answer(tuple(map(packed, (*used, result))), time.perf_counter() - started)
+                results, seconds = (
+                    tuple(map(packed, (*used, result))),
+                    time.perf_counter() - started,
+                )
+                yield Answer(results, seconds, probes=probes_of(candidate))
             except HeschlError as error:
                 traceback.print_exception(error)
                 yield Answer((), 0, str(error).replace(str(root), ""))

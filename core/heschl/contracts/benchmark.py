@@ -12,10 +12,10 @@ if TYPE_CHECKING:
     import xarray as xr
 
     from heschl.audio.sounds import Sound
-    from heschl.cards import BenchmarkCard
-    from heschl.evaluation import Evaluation
-    from heschl.plugins import BenchmarkEntry
-    from heschl.result import Result
+    from heschl.contracts.cards import BenchmarkCard
+    from heschl.contracts.entries import BenchmarkEntry
+    from heschl.contracts.evaluation import Evaluation
+    from heschl.contracts.result import Result
 
 
 ONLY_DATASETS = "nothing beyond the card's data sets"
@@ -28,10 +28,26 @@ class Context(Protocol):
     def activations(
         self, sounds: Sequence[Sound], pooling: Pooling = MEAN
     ) -> dict[str, xr.DataArray]:
-        """By layer, `presentation` x `neuroid` [x `time_bin`], through the cache."""
+        """By layer, `presentation` x `neuroid` [x `time_bin`], through the cache.
+
+        Args:
+            sounds: The sounds to play.
+            pooling: What becomes of time.
+
+        Returns:
+            An array for each layer, with the sounds in the order given.
+        """
 
     def result(self, benchmark: str, metric: str | None = None) -> Result:
-        """The model's result on another benchmark, computed if it is not stored."""
+        """The model's result on another benchmark, computed if it is not stored.
+
+        Args:
+            benchmark: A BENCHMARK.
+            metric: A metric in place of its own.
+
+        Returns:
+            The result.
+        """
 
 
 class Benchmark(ABC):
@@ -47,10 +63,18 @@ class Benchmark(ABC):
         """Score a model of the card's kind with a metric that the card takes.
 
         Raise `NotApplicableError` if the benchmark has no meaning for the model.
+
+        Args:
+            model: The model, as a `Model` or a `GenerativeModel`.
+            metric: The metric, ready to call.
+            context: Gives the model's cached activations, and its other results.
+
+        Returns:
+            The findings.
         """
 
     def stimuli(self) -> Sequence[Sound]:
-        """The exact sounds that the benchmark plays."""
+        """The exact sounds that it plays. Without them, a user's model is scored anew each time."""
         return ()
 
     def audio_checksums(self) -> set[str]:

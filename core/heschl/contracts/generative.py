@@ -59,12 +59,27 @@ class GenerativeModel(ABC):
         """Map `(batch, parameter)` to `(batch, sample, channel)`, given the recording's inputs.
 
         Raise `NotApplicableError` if the model is not about the recording's channels and inputs.
+
+        Args:
+            parameters: Values in the order of the priors.
+            recording: The experiment.
+
+        Returns:
+            The predicted signals.
         """
 
     def instability(self, parameters: NDArray[np.float64], recording: Recording) -> str | None:
-        """Why the model's activity would grow without bound at these parameters, if it would."""
+        """Why the model's activity would grow without bound at these parameters, if it would.
+
+        Args:
+            parameters: Values in the order of the priors.
+            recording: The experiment.
+
+        Returns:
+            The reason, or None if it is stable.
+        """
         return None
 
-    def identity(self) -> dict[str, str]:
+    def state(self) -> dict[str, str]:
         """Digests of all that decides the prediction."""
         return digest_state(self)

@@ -11,13 +11,15 @@ import numpy as np
 import torch
 from numpy.typing import ArrayLike, NDArray
 
+from heschl.errors import HeschlError
+
 if TYPE_CHECKING:
     import xarray as xr
 
-    from heschl.cards import MetricCard
+    from heschl.contracts.cards import MetricCard
+    from heschl.contracts.evaluation import Evaluation
     from heschl.contracts.generative import GenerativeModel, Recording
-    from heschl.evaluation import Evaluation
-    from heschl.sampling import Resamples, Split
+    from heschl.contracts.sampling import Resamples, Split
 
 
 class Metric:
@@ -25,6 +27,18 @@ class Metric:
 
     card: MetricCard
     device: torch.device = torch.device("cpu")
+
+
+@dataclass(frozen=True)
+class HeldOutRun:
+    """A run of a continuous study, for an encoding metric to score."""
+
+    x: torch.Tensor
+    """`(scan, feature)`."""
+    y: torch.Tensor
+    """`(scan, target)`."""
+    weights: torch.Tensor
+    """`(weighting, scan)`, each row summing to 1."""
 
 
 class EncodingMetric(Metric, ABC):
@@ -42,7 +56,40 @@ class EncodingMetric(Metric, ABC):
 
         All arrays are `presentation` x `neuroid`, and are joined by `stimulus_id`. Without
         resamples there are no intervals.
+
+        Args:
+            layers: Each layer's activations.
+            responses: The responses, with any repetitions.
+            splits: The stimuli to fit on and to test on.
+            resamples: The resamples for intervals, or None.
+
+        Returns:
+            The findings.
         """
+
+    def score_runs(
+        self,
+        x: torch.Tensor,
+        y: torch.Tensor,
+        folds: NDArray[np.intp],
+        tests: Sequence[HeldOutRun],
+    ) -> tuple[list[torch.Tensor], torch.Tensor]:
+        """Fit on the scans of some runs, and score on others. Only continuous studies need this.
+
+        Args:
+            x: Centred `(scan, feature)` values to fit on.
+            y: Their centred `(scan, target)` responses.
+            folds: Each scan's fold. Scans of one fold are not independent.
+            tests: The runs to score.
+
+        Returns:
+            For each test run, `(weighting, target)` scores; and each target's error on the folds,
+            by which its layer is chosen.
+        """
+        raise HeschlError(
+            f"The metric {self.card.name} does not fit continuous runs. Use another, such as the "
+            "study's default."
+        )
 
 
 class SimilarityMetric(Metric, ABC):
@@ -50,14 +97,37 @@ class SimilarityMetric(Metric, ABC):
 
     @abstractmethod
     def __call__(self, x: ArrayLike, y: ArrayLike) -> float:
-        """Compare two `(observation, variable)` arrays with the same observations."""
+        """Compare two `(observation, variable)` arrays with the same observations.
+
+        Args:
+            x: The first array.
+            y: The second array.
+
+        Returns:
+            Their similarity.
+        """
 
     def represent(self, x: NDArray[np.floating]) -> Any:
-        """Do the work that depends on one array only, for one that will meet many others."""
+        """Do the work that depends on one array only, for one that will meet many others.
+
+        Args:
+            x: An `(observation, variable)` array.
+
+        Returns:
+            Whatever `compare` takes.
+        """
         return x
 
     def compare(self, a: Any, b: Any) -> float:
-        """Compare two outputs of `represent`."""
+        """Compare two outputs of `represent`.
+
+        Args:
+            a: One output of `represent`.
+            b: Another.
+
+        Returns:
+            Their similarity.
+        """
         return self(a, b)
 
 
@@ -74,7 +144,7 @@ class Fit:
     residual: NDArray[np.float64]
     """The signal less the prediction, with the confounds projected out."""
     criteria: Mapping[str, float] = field(default_factory=dict)
-    """Other approximations to the log evidence. Kumar's rule needs `aic` and `bic`."""
+    """Other approximations to the log evidence, such as `aic` and `bic`."""
 
 
 class EvidenceMetric(Metric, ABC):
@@ -82,4 +152,12 @@ class EvidenceMetric(Metric, ABC):
 
     @abstractmethod
     def __call__(self, model: GenerativeModel, recording: Recording) -> Fit:
-        """Fit the model."""
+        """Fit the model.
+
+        Args:
+            model: The generative model.
+            recording: The data to explain.
+
+        Returns:
+            The fit, with its log evidence.
+        """

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, PositiveInt
 
-from heschl.cards import Card, ModelCard
+from heschl.contracts.cards import Card, ModelCard
 from heschl.errors import HeschlError
 from heschl.fingerprints.state import digest_state
 
@@ -72,7 +72,14 @@ class Description(Card):
 
 
 def relative_depths(layers: Sequence[LayerInfo]) -> dict[str, float] | None:
-    """Each layer's depth from 0 to 1, or None if all layers share one."""
+    """Each layer's depth from 0 to 1, or None if all layers share one.
+
+    Args:
+        layers: A model's layers.
+
+    Returns:
+        The depths, by name.
+    """
     low = min(layer.depth for layer in layers)
     span = max(layer.depth for layer in layers) - low
     return {layer.name: (layer.depth - low) / span for layer in layers} if span else None
@@ -87,10 +94,26 @@ class Model(ABC):
 
     @abstractmethod
     def extract(self, waves: Waves, pooling: Pooling = MEAN) -> Activations:
-        """Run a batch. No sound may affect another. A series omits the layers with no time."""
+        """Run a batch. No sound may affect another. A series omits the layers with no time.
+
+        Args:
+            waves: `(sound, sample)`, at the model's rate.
+            pooling: What becomes of time.
+
+        Returns:
+            By layer, `(sound, unit)`, or `(sound, unit, time)` for a series.
+        """
 
     def extract_all(self, waves: Waves, pooling: Pooling) -> dict[Pooling, Activations]:
-        """What `extract` gives, and any other pooling that comes free with the same pass."""
+        """What `extract` gives, and any other pooling that comes free with the same pass.
+
+        Args:
+            waves: `(sound, sample)`, at the model's rate.
+            pooling: What becomes of time.
+
+        Returns:
+            The activations, by pooling.
+        """
         return {pooling: self.extract(waves, pooling)}
 
     @property
@@ -99,14 +122,25 @@ class Model(ABC):
         return type(self).__name__
 
     def to(self, device: torch.device) -> None:  # noqa: B027
-        """Compute on this device from now on. A model that has no use for one ignores it."""
+        """Compute on this device from now on. A model that has no use for one ignores it.
 
-    def identity(self) -> dict[str, str]:
+        Args:
+            device: The device.
+        """
+
+    def state(self) -> dict[str, str]:
         """Digests of all that decides the output: by default, every attribute and method."""
         return digest_state(self)
 
     def permuted(self, seed: int) -> Model:
-        """A copy with the values in each weight tensor shuffled."""
+        """A copy with the values in each weight tensor shuffled.
+
+        Args:
+            seed: Chooses the order.
+
+        Returns:
+            The untrained control.
+        """
         raise HeschlError(
             "This model has no weights that Heschl can shuffle, so it has no permuted control. "
             "`permuted:` works on PyTorch and Hugging Face models."
@@ -118,7 +152,15 @@ class StoredModel(Model):
 
     @abstractmethod
     def recall(self, stimulus_ids: Sequence[str], pooling: Pooling) -> Activations:
-        """The stored rows, in the order asked. Raise `NotApplicableError` if some are missing."""
+        """The stored rows, in the order asked. Raise `NotApplicableError` if some are missing.
+
+        Args:
+            stimulus_ids: The sounds' ids.
+            pooling: What becomes of time.
+
+        Returns:
+            By layer, `(sound, unit)`, or `(sound, unit, time)` for a series.
+        """
 
     def extract(self, waves: Waves, pooling: Pooling = MEAN) -> Activations:
         raise HeschlError("This model holds stored activations, and cannot be run on new sounds.")

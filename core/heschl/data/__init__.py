@@ -1,5 +1,5 @@
 """Data sets: pinned by manifests, fetched on first use, and verified on every use."""
 
-from heschl.data.datasets import fetch, is_at_hand
+import lazy_loader
 
-__all__ = ["fetch", "is_at_hand"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -6,11 +6,13 @@ from concurrent.futures import ThreadPoolExecutor
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from heschl import home, progress, registry
-from heschl.atomic import replacing
+from heschl import progress
 from heschl.data.manifest import DataFile, read_manifest
 from heschl.errors import DataUnavailableError, HeschlError
 from heschl.fingerprints.digests import file_sha256
+from heschl.io import home
+from heschl.io.writing import replacing
+from heschl.plugins import registry
 
 _PARALLEL_DOWNLOADS = 8
 
@@ -20,11 +22,19 @@ def fetch(name: str, pattern: str = "*", *, source: Path | None = None) -> dict[
 
     `source` is the user's own copy: the data set's folder, or the file itself if there is only
     one. It replaces what is here, and nothing is downloaded.
+
+    Args:
+        name: A name from `heschl data list`.
+        pattern: A glob of the paths that are wanted.
+        source: The user's own copy.
+
+    Returns:
+        The local paths.
     """
     files, folder = _files(name, pattern), home.data_folder() / name
     if source is not None:
         _take_copy(name, files, source)
-    missing = [file for file in files if not _is_sound(folder / file.path, file)]
+    missing = [file for file in files if not _is_intact(folder / file.path, file)]
     if missing:
         with progress.task(f"Fetching {name}", len(missing)) as advance:
             # The first goes alone, so that a machine with no network finds that out once.
@@ -40,9 +50,16 @@ def fetch(name: str, pattern: str = "*", *, source: Path | None = None) -> dict[
 
 
 def is_at_hand(name: str) -> bool:
-    """Whether `fetch` would need no download, judging by which files exist."""
+    """Whether `fetch` would need no download, judging by which files exist.
+
+    Args:
+        name: A name from `heschl data list`.
+
+    Returns:
+        True if every file is here or in the mirror.
+    """
     folders = [root / name for root in (home.data_folder(), _mirror()) if root]
-    return all(any((at / file.path).is_file() for at in folders) for file in _files(name))
+    return all(any((folder / file.path).is_file() for folder in folders) for file in _files(name))
 
 
 def dataset_bytes(name: str) -> int:
@@ -67,7 +84,7 @@ def _is_offline() -> bool:
     return os.environ.get("HESCHL_OFFLINE", "").strip().lower() not in ("", "0", "false", "no")
 
 
-def _is_sound(path: Path, file: DataFile) -> bool:
+def _is_intact(path: Path, file: DataFile) -> bool:
     return path.is_file() and file.sha256 in (None, file_sha256(path))
 
 
@@ -79,7 +96,7 @@ def _copy(source: Path, name: str, file: DataFile) -> None:
 def _take_copy(name: str, files: list[DataFile], source: Path) -> None:
     for file in files:
         theirs = source if source.is_file() and len(files) == 1 else source / file.path
-        if not _is_sound(theirs, file):
+        if not _is_intact(theirs, file):
             problem = "has the wrong checksum" if theirs.is_file() else "does not exist"
             raise HeschlError(f"{theirs} {problem}, so {source} is not a copy of {name}.")
         _copy(theirs, name, file)
@@ -90,7 +107,7 @@ def _obtain(name: str, file: DataFile) -> None:
     reasons = []
     if mirror is not None:
         mirrored = mirror / name / file.path
-        if _is_sound(mirrored, file):
+        if _is_intact(mirrored, file):
             _copy(mirrored, name, file)
             return
         problem = "has the wrong checksum" if mirrored.is_file() else "does not exist"

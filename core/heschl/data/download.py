@@ -11,8 +11,8 @@ import pooch
 import requests
 from urllib3.exceptions import MaxRetryError
 
-from heschl.atomic import write_error
 from heschl.data.manifest import DataFile
+from heschl.io.writing import write_error
 
 RETRY_WAITS = (0.5, 2.0, 5.0)
 _CONNECT_SECONDS, _READ_SECONDS = 5, 30

@@ -22,13 +22,20 @@ class DataFile:
 
 
 def read_manifest(manifest: Path) -> list[DataFile]:
-    """Read a tab-separated manifest. Blank rows, and any rows above its header, are skipped."""
+    """Read a tab-separated manifest. Blank rows, and any rows above its header, are skipped.
+
+    Args:
+        manifest: The file.
+
+    Returns:
+        A record for each file that it lists.
+    """
     try:
         lines = csv.reader(manifest.read_text("utf-8-sig").splitlines(), "excel-tab")
         rows = [cells for line in lines if any(cells := [cell.strip() for cell in line])]
-        for at, row in enumerate(rows):
+        for number, row in enumerate(rows):
             if set(_COLUMNS) <= set(header := [cell.lower() for cell in row]):
-                return [_file(dict(zip(header, each, strict=False))) for each in rows[at + 1 :]]
+                return [_file(dict(zip(header, each, strict=False))) for each in rows[number + 1 :]]
         raise ValueError(f"no row names the tab-separated columns {', '.join(_COLUMNS)}")
     except (OSError, ValueError) as error:
         raise HeschlError(f"Mend the manifest {manifest}: {error}.") from error

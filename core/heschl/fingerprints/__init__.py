@@ -1,1 +1,5 @@
 """Telling whether a model, its data or the code has changed."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -11,20 +11,23 @@ from pathlib import Path
 from heschl.fingerprints.digests import digest, file_sha256
 
 _STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib"))
-_OUR_PACKAGES = {
+# Each imports only those before it.
+_OUR_PACKAGES = (
     "heschl", "heschl_metrics", "heschl_models", "heschl_benchmarks", "heschl_analyses",
     "heschl_leaderboard",
-}  # fmt: skip
-# These name, find, store and report things, and compute no number. Left in, a reworded error
-# would outdate every cached activation.
-_BOOKKEEPING = frozenset(
-    f"heschl.{name}"
-    for name in ("atomic", "cards", "errors", "home", "plugins", "progress", "registry", "store")
-)
+)  # fmt: skip
+_COMPUTE_NOTHING = {"cli", "cluster"}
 
 
 def is_library(path: str | Path) -> bool:
-    """Whether a file came with Python or an installed package, and so changes only by version."""
+    """Whether a file came with Python or an installed package, and so changes only by version.
+
+    Args:
+        path: The file.
+
+    Returns:
+        False for a user's own code.
+    """
     path = Path(path)
     return path.is_relative_to(_STANDARD_LIBRARY) or not {
         "site-packages",
@@ -33,7 +36,14 @@ def is_library(path: str | Path) -> bool:
 
 
 def is_heschl(module: str) -> bool:
-    """Whether a module belongs to one of Heschl's own packages."""
+    """Whether a module belongs to one of Heschl's own packages.
+
+    Args:
+        module: Its dotted name.
+
+    Returns:
+        True if it is Heschl's.
+    """
     return module.partition(".")[0] in _OUR_PACKAGES
 
 
@@ -41,22 +51,37 @@ def is_heschl(module: str) -> bool:
 def digest_source(module: str) -> str | None:
     """Digest a module and all that it imports from its own package, Heschl and local code.
 
-    The answer is kept for the life of the process, as the imported code itself is. It is None
-    if the module has no source, like code typed into a notebook.
+    Each of Heschl's packages counts as a whole. The answer is kept for the life of the process,
+    as the imported code itself is. It is None if the module has no source, as in a notebook.
+
+    Args:
+        module: Its dotted name.
+
+    Returns:
+        The digest, or None.
     """
     own_package = module.partition(".")[0]
     files: dict[str, str] = {}
-    waiting, seen = [module], {module, *_BOOKKEEPING}
+    waiting, seen = [module], {module}
     while waiting:
         name = waiting.pop()
-        path = _find_source(name)
-        if path is None:
-            continue
-        if name.partition(".")[0] == own_package or is_heschl(name) or not is_library(path):
+        package = name.partition(".")[0]
+        if is_heschl(name):
+            files[name] = _digest_ours(package)
+        elif (path := _find_source(name)) and (package == own_package or not is_library(path)):
             files[name], imported = _read(name, path)
             waiting.extend(imported - seen)
             seen |= imported
-    return digest(files) if module in files else None
+    return digest(sorted(files.values())) if module in files else None
+
+
+@cache
+def _digest_ours(package: str) -> str:
+    """With the packages that it rests on. The sandbox has only some of those."""
+    place, start = _OUR_PACKAGES.index(package), _find_source(package)
+    paths = sorted(start.parent.rglob("*.py")) if start else []
+    own = [file_sha256(path) for path in paths if path.parent.name not in _COMPUTE_NOTHING]
+    return digest(own, _digest_ours(_OUR_PACKAGES[place - 1]) if place else None)
 
 
 @cache

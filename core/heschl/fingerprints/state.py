@@ -6,7 +6,7 @@ import os
 import sys
 from collections.abc import Iterator, Mapping
 from pathlib import PurePath
-from types import CodeType, FunctionType, MethodType, ModuleType
+from types import CodeType, FunctionType, MemberDescriptorType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -19,15 +19,32 @@ _IRRELEVANT = (PurePath, logging.Logger)
 _IRRELEVANT_ATTRIBUTES = {"training", "__module__", "__doc__", "__firstlineno__", "_abc_impl"}
 
 
+LIBRARIES = "libraries"
+
+
 def digest_state(root: object) -> dict[str, str]:
     """Digest all that can be reached from an object, by the route that reaches it.
 
-    Paths are left out, so that a model can be moved. Installed libraries count by version.
+    Paths are left out, so that a model can be moved. Installed code counts by name, and its
+    versions stand apart, under `LIBRARIES`.
+
+    Args:
+        root: The object.
+
+    Returns:
+        A digest for each route.
     """
-    return _walk(root, seen={})
+    versions: set[str] = set()
+    digests = _walk(root, {}, versions)
+    return {**digests, LIBRARIES: digest(sorted(versions))}
 
 
-def _walk(root: object, seen: dict[int, object]) -> dict[str, str]:
+def without_libraries(state: Mapping[str, str]) -> dict[str, str]:
+    """The part of a state that is the same on every machine."""
+    return {route: value for route, value in state.items() if route != LIBRARIES}
+
+
+def _walk(root: object, seen: dict[int, object], versions: set[str]) -> dict[str, str]:
     digests = {}
     waiting = [("", root)]
     while waiting:
@@ -40,15 +57,15 @@ def _walk(root: object, seen: dict[int, object]) -> dict[str, str]:
             # One digest for the whole, so that a log which grows with each call changes as one.
             if id(value) not in seen:
                 seen |= {id(value): value} if isinstance(value, list) else {}
-                digests[route] = digest([_walk(item, seen) for item in value])
+                digests[route] = digest([_walk(item, seen, versions) for item in value])
         elif id(value) not in seen:
             seen[id(value)] = value  # held, or a later object could be given the same id
-            digests[route] = _own_digest(value)
+            digests[route] = _own_digest(value, versions)
             waiting.extend((f"{route}.{name}", part) for name, part in _parts(value))
     return digests
 
 
-def _own_digest(value: Any) -> str:
+def _own_digest(value: Any, versions: set[str]) -> str:
     if _is_array(value):
         return digest_array(_as_numpy(value))
     if isinstance(value, set | frozenset):
@@ -56,16 +73,20 @@ def _own_digest(value: Any) -> str:
     if isinstance(value, CodeType):
         return digest(value.co_code.hex(), value.co_names)
     if isinstance(value, ModuleType):
-        return _package_version(value.__name__) or ""
+        versions.add(_package_version(value.__name__) or "")
     if callable(value) and hasattr(value, "__name__"):
-        return digest(str(value.__name__), _package_version(getattr(value, "__module__", None)))
+        versions.add(_package_version(getattr(value, "__module__", None)) or "")
+        return str(value.__name__)
     return ""
 
 
 def _parts(value: Any) -> Iterator[tuple[object, object]]:
-    if _is_array(value) or isinstance(value, ModuleType):
+    if _is_array(value):
         return
-    if isinstance(value, Mapping):
+    if isinstance(value, ModuleType):
+        if _is_the_users(value):
+            yield from (pair for pair in _attributes(value) if not pair[0].startswith("__"))
+    elif isinstance(value, Mapping):
         # torch numbers its hooks from a global counter, so only their order has meaning.
         for position, (key, item) in enumerate(value.items()):
             yield (key if isinstance(key, str) else position), item
@@ -91,9 +112,19 @@ def _parts(value: Any) -> Iterator[tuple[object, object]]:
 
 
 def _attributes(value: object) -> Iterator[tuple[str, object]]:
-    for name, item in getattr(value, "__dict__", {}).items():
+    for name, item in list(getattr(value, "__dict__", {}).items()):
         if name not in _IRRELEVANT_ATTRIBUTES:
             yield name, item
+    for kind in type(value).__mro__:
+        if "__slots__" in vars(kind) and _package_version(kind.__module__) is None:
+            for name, slot in vars(kind).items():
+                if isinstance(slot, MemberDescriptorType):
+                    yield name, getattr(value, name, None)
+
+
+def _is_the_users(module: ModuleType) -> bool:
+    file = vars(module).get("__file__")
+    return bool(file and not is_library(file) and not is_heschl(module.__name__))
 
 
 def _function_parts(function: FunctionType) -> Iterator[tuple[str, object]]:

@@ -1,1 +1,5 @@
 """Turning networks and functions into Models."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

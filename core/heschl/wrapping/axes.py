@@ -8,10 +8,9 @@ from typing import Literal
 
 import torch
 
-from heschl.audio.probe_sounds import PROBE_SECONDS, probe_waves
+from heschl.audio.synthesis.probe_sounds import PROBE_SECONDS, probe_waves
 from heschl.errors import HeschlError, blame, some_of
-from heschl.wrapping.layer import Layer
-from heschl.wrapping.outputs import Emit
+from heschl.wrapping.layers import Emit, Layer
 
 Forward = Callable[[torch.Tensor, Emit], None]
 """Runs `(sound, sample)` waves, and emits each layer's output as soon as it exists."""
@@ -201,7 +200,7 @@ def _time_axis(
     if layer.time_axis is None:
         return None
     if layer.time_axis != "auto":
-        axis = layer.time_axis + len(shape) * (layer.time_axis < 0)
+        axis = layer.time_axis + len(shape) if layer.time_axis < 0 else layer.time_axis
         if axis == batch_axis or not 0 <= axis < len(shape):
             raise HeschlError(
                 f"time_axis={layer.time_axis} is the batch axis of the layer {layer.label!r}, or "

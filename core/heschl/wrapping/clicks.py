@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
+from heschl.compute.devices import seeded
 from heschl.contracts.model import Activations, LayerInfo, Pooling, Waves
-from heschl.devices import seeded
 
 _SHARES = (0.3, 0.7)  # of the sound's length
 _BINS = 100

@@ -5,11 +5,10 @@ from typing import Any
 
 import torch
 
-from heschl.cards import ModelCard
+from heschl.contracts.cards import ModelCard
 from heschl.errors import HeschlError
 from heschl.fingerprints.state import digest_state
-from heschl.wrapping.layer import Layer
-from heschl.wrapping.outputs import Emit, emit_output
+from heschl.wrapping.layers import Emit, Layer, emit_output
 from heschl.wrapping.surveyed_model import SurveyedModel
 
 
@@ -45,7 +44,7 @@ class FunctionModel(SurveyedModel):
     def label(self) -> str:
         return getattr(self._function, "__name__", "function").strip("<>")
 
-    def identity(self) -> dict[str, str]:
+    def state(self) -> dict[str, str]:
         return digest_state(
             {
                 "wrapper": type(self),
@@ -63,7 +62,9 @@ class FunctionModel(SurveyedModel):
         ):
             name = str(key)
             wanted = (
-                [at for at in self.declared if at.name == name] if self.declared else [Layer(name)]
+                [layer for layer in self.declared if layer.name == name]
+                if self.declared
+                else [Layer(name)]
             )
             for layer in wanted:
                 emit_output(output, layer, emit)

@@ -1,15 +1,22 @@
-"""Pooling activations over time as they are produced, so that no layer's frames are kept."""
+"""Pooling frames over time, and the base of the Models that leave this to Heschl."""
 
+from abc import abstractmethod
 from collections import defaultdict
 
 import numpy as np
 import torch
 
-from heschl.contracts.model import MEAN, MEAN_ABS, Activations, Pooling
+from heschl.compute.devices import full_precision
+from heschl.contracts.model import MEAN, MEAN_ABS, Activations, Model, Pooling, Waves
 
 
 class Pooler:
-    """Pools one batch. Pieces of a long sound are added in order."""
+    """Pools one batch. Pieces of a long sound are added in order.
+
+    Args:
+        pooling: What becomes of time.
+        seconds: The sounds' length.
+    """
 
     def __init__(self, pooling: Pooling, seconds: float) -> None:
         self._pooling = pooling
@@ -26,6 +33,12 @@ class Pooler:
 
         They cover that time evenly, unless their `centres` within it are given. Each moment then
         belongs to the nearest frame.
+
+        Args:
+            layer: The layer's name.
+            frames: Its output.
+            seconds: The time that they cover.
+            centres: Each frame's time within that.
         """
         frames = frames.float()
         self._add(layer, _time_mean(frames), _time_mean(frames.abs()), frames.shape[1])
@@ -36,7 +49,13 @@ class Pooler:
             self._add_to_series(layer, frames, edges, self._pooling.rate)
 
     def add_vector(self, layer: str, vector: torch.Tensor, seconds: float) -> None:
-        """Add a `(sound, unit)` vector that stands for the next `seconds` as a whole."""
+        """Add a `(sound, unit)` vector that stands for the next `seconds` as a whole.
+
+        Args:
+            layer: The layer's name.
+            vector: Its output.
+            seconds: The time that it covers.
+        """
         self._add(layer, vector.float().clone(), vector.float().abs(), seconds)
 
     def pooled(self) -> dict[Pooling, Activations]:
@@ -46,7 +65,9 @@ class Pooler:
             for pooling, means in self._means.items()
         }
         if self._pooling.rate is not None:
-            pooled[self._pooling] = {name: _numpy(at.mT) for name, at in self._series.items()}
+            pooled[self._pooling] = {
+                name: _numpy(series.mT) for name, series in self._series.items()
+            }
         return pooled
 
     @property
@@ -88,3 +109,32 @@ def _time_mean(frames: torch.Tensor) -> torch.Tensor:
 
 def _numpy(values: torch.Tensor) -> np.ndarray:
     return values.contiguous().numpy(force=True)
+
+
+class FrameModel(Model):
+    """A Model that need only hand each layer's frames to a `Pooler`."""
+
+    sample_rate: int
+    device = torch.device("cpu")
+
+    @abstractmethod
+    def run(self, waves: torch.Tensor, pooler: Pooler) -> None:
+        """Run `(sound, sample)` waves, which are on the CPU, and add every layer to the pooler.
+
+        Args:
+            waves: The sounds.
+            pooler: Takes each layer's frames.
+        """
+
+    def to(self, device: torch.device) -> None:
+        self.device = device
+
+    def extract(self, waves: Waves, pooling: Pooling = MEAN) -> Activations:
+        return self.extract_all(waves, pooling)[pooling]
+
+    def extract_all(self, waves: Waves, pooling: Pooling) -> dict[Pooling, Activations]:
+        batch = torch.from_numpy(np.array(waves, np.float32, ndmin=2))
+        pooler = Pooler(pooling, batch.shape[1] / self.sample_rate)
+        with torch.inference_mode(), full_precision(self.device):
+            self.run(batch, pooler)
+        return pooler.pooled()

@@ -10,18 +10,16 @@ import numpy as np
 import torch
 from pydantic import ValidationError
 
-from heschl.audio.probe_sounds import PROBE_SECONDS, probe_waves
-from heschl.cards import ModelCard
+from heschl.audio.synthesis.probe_sounds import PROBE_SECONDS, probe_waves
+from heschl.compute.devices import seeded
+from heschl.contracts.cards import ModelCard
 from heschl.contracts.model import MEAN, Activations, Description, LayerInfo, Pooling, Waves
-from heschl.devices import seeded
 from heschl.errors import HeschlError, some_of
-from heschl.fingerprints.probe import agree
+from heschl.wrapping.agreement import agree
 from heschl.wrapping.axes import Key, Layout, Survey, keyed, survey
 from heschl.wrapping.clicks import misplaced_clicks
-from heschl.wrapping.frame_model import FrameModel
-from heschl.wrapping.layer import Layer
-from heschl.wrapping.outputs import Emit
-from heschl.wrapping.pooling import Pooler
+from heschl.wrapping.layers import Emit, Layer
+from heschl.wrapping.pooling import FrameModel, Pooler
 
 _FRAMES_OF_SLACK, _SHARE_OF_SLACK = 3, 0.05
 _PADDING_ADVICE = (
@@ -54,7 +52,9 @@ class SurveyedModel(FrameModel):
         self.sample_rate = int(sample_rate)
         self.input_seconds = input_seconds
         self.declared = list(
-            dict.fromkeys(Layer(at) if isinstance(at, str) else at for at in named or ())
+            dict.fromkeys(
+                Layer(layer) if isinstance(layer, str) else layer for layer in named or ()
+            )
         )
         try:
             self.card = ModelCard.model_validate(card or {})
@@ -67,7 +67,12 @@ class SurveyedModel(FrameModel):
 
     @abstractmethod
     def forward(self, waves: torch.Tensor, emit: Emit) -> None:
-        """Run `(sound, sample)` waves from the CPU, and emit each layer's output."""
+        """Run the user's code.
+
+        Args:
+            waves: `(sound, sample)`, on the CPU.
+            emit: Takes each layer's output.
+        """
 
     def describe(self) -> Description:
         return Description(

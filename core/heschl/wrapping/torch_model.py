@@ -12,13 +12,12 @@ import numpy as np
 import torch
 from torch import nn
 
-from heschl.cards import ModelCard
+from heschl.compute.devices import is_out_of_memory
+from heschl.contracts.cards import ModelCard
 from heschl.contracts.model import Description
-from heschl.devices import is_out_of_memory
 from heschl.errors import HeschlError, did_you_mean, some_of
 from heschl.fingerprints.state import digest_state
-from heschl.wrapping.layer import Layer
-from heschl.wrapping.outputs import Emit, emit_output
+from heschl.wrapping.layers import Emit, Layer, emit_output
 from heschl.wrapping.surveyed_model import SurveyedModel
 from heschl.wrapping.weights import count_parameters, shuffled_weights
 
@@ -89,7 +88,7 @@ class TorchModel(SurveyedModel):
         self._parts().to(device)
         self._shuffled = [values.to(device) for values in self._shuffled]
 
-    def identity(self) -> dict[str, str]:
+    def state(self) -> dict[str, str]:
         return digest_state(
             {
                 "wrapper": type(self),

@@ -12,7 +12,14 @@ Network = TypeVar("Network", bound=nn.Module)
 
 
 def count_parameters(network: nn.Module) -> int:
-    """The number of weights, with shared ones counted once."""
+    """The number of weights, with shared ones counted once.
+
+    Args:
+        network: The network.
+
+    Returns:
+        The count.
+    """
     return sum(weights.numel() for weights in network.parameters())
 
 
@@ -32,6 +39,14 @@ def shuffled_weights(network: nn.Module, seed: int) -> list[torch.Tensor]:
 
 
 def shuffled_copy(network: Network, seed: int) -> Network:
-    """A copy that has those values."""
+    """A copy that has those values.
+
+    Args:
+        network: The network.
+        seed: Chooses the order.
+
+    Returns:
+        A copy with each parameter's values in random order.
+    """
     shuffled = map(nn.Parameter, shuffled_weights(network, seed))
     return copy.deepcopy(network, dict(zip(map(id, network.parameters()), shuffled, strict=True)))

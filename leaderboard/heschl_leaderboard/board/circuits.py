@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from heschl.ordering import natural_order
-from heschl.result import Result
-from heschl.selection.of_results import Selection, select_results
-from heschl_leaderboard.board.entries import Entry, by_default_metric, edition_of, of_kind
+from heschl import Result, select_results
+from heschl.io import natural_order
+from heschl.stats import Selection
+from heschl_leaderboard.board.rows import Entry, as_shown, by_default_metric, of_kind
 
 
 @dataclass(frozen=True)
@@ -33,20 +33,15 @@ class Contest:
 
 
 def contests(entries: Sequence[Entry]) -> list[Contest]:
-    """One for each benchmark and edition of it; those on measured data first."""
-    found: dict[object, Contest] = {}
-    circuits = {entry.label: entry for entry in of_kind(entries, "generative")}
-    seen = set()
-    for label in sorted(natural_order(circuits), key=lambda at: circuits[at].origin == "local"):
+    """One for each benchmark; those on measured data first."""
+    found: dict[str, Contest] = {}
+    circuits = {entry.label: entry for entry in of_kind(as_shown(entries), "generative")}
+    for label in sorted(natural_order(circuits), key=lambda name: circuits[name].origin == "local"):
         for result in filter(by_default_metric, circuits[label].results):
-            data = (result.benchmark, edition_of(result))
-            # A published circuit that the user has also fitted would otherwise split its own vote.
-            if (data, circuits[label].name, result.model_card) in seen:
-                continue
-            seen.add((data, circuits[label].name, result.model_card))
-            contest = found.setdefault(data, Contest([], []))
+            contest = found.setdefault(result.benchmark, Contest([], []))
             own = contest.failed if result.score is None else contest.scored
             own.append(result.model_copy(update={"model": label}))
     return sorted(
-        found.values(), key=lambda at: (at.example.benchmark_card.realism, at.example.benchmark)
+        found.values(),
+        key=lambda contest: (contest.example.benchmark_card.realism, contest.example.benchmark),
     )

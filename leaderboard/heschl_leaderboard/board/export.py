@@ -4,9 +4,8 @@ from typing import Any
 
 import pandas as pd
 
-from heschl.files.csv_writing import csv_text
-from heschl_leaderboard.board.entries import Entry
-from heschl_leaderboard.board.summaries import SUMMARIES
+from heschl.io import csv_text
+from heschl_leaderboard.board.rows import Entry
 from heschl_leaderboard.board.table import Cell, Column, Table
 
 
@@ -16,7 +15,11 @@ def records(table: Table, by: Column) -> list[dict[str, Any]]:
         {
             **_identity(entry),
             "rank": by.cells[entry.slug].rank,
-            **{name: _value(table.columns[name].cells[entry.slug]) for name in SUMMARIES},
+            **{
+                name: _value(table.columns[name].cells[entry.slug])
+                for name in table.summaries
+                if name not in _identity(entry)
+            },
             "scores": {key: _figures(column, entry) for key, column in table.columns.items()},
         }
         for entry in table.ordered(by)
@@ -27,10 +30,14 @@ def as_csv(table: Table, by: Column) -> str:
     """A row for each model. A missing score is an empty cell."""
     rows = []
     for entry in table.ordered(by):
-        row = {**_identity(entry), "flags": " ".join(entry.flags)}
+        row = {
+            **_identity(entry),
+            "flags": " ".join(entry.flags),
+            "disagreements": " ".join(entry.disagreements),
+        }
         for column in table.columns.values():
             cell = column.cells[entry.slug]
-            name = column.key if column.realism == "measured" else column.title
+            name = column.key if column.card and column.realism == "measured" else column.title
             low, high = (cell.score and cell.score.ci) or (None, None)
             row |= {name: _value(cell), f"{name} low": low, f"{name} high": high}
             if column.ranked:
@@ -55,12 +62,14 @@ def _identity(entry: Entry) -> dict[str, Any]:
         "attempts": entry.submitted and entry.submitted.attempts,
         "verified": entry.card.verified,
         "flags": entry.flags,
+        "disagreements": entry.disagreements,
     }
 
 
 def _figures(column: Column, entry: Entry) -> dict[str, Any]:
     cell = column.cells[entry.slug]
     return {
+        "title": column.title,
         "score": _value(cell),
         "ci": cell.score and cell.score.ci,
         "rank": cell.rank,

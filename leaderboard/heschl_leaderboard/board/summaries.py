@@ -1,15 +1,24 @@
-"""The brain, behaviour and overall scores, formed replicate by replicate."""
+"""The summary scores that benchmarks' cards define, formed replicate by replicate."""
 
-from collections.abc import Mapping
+import os
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
-from heschl.evaluation import Estimate
+from heschl import Estimate, HeschlError
+from heschl.contracts import module_of
+from heschl.errors import some_of
+from heschl.fingerprints import is_heschl
+from heschl.plugins import registry
+
+_OPT_IN = "HESCHL_EXTEND_SUMMARIES"
+_OVERALL = "overall"
 
 
 @dataclass(frozen=True)
 class Summary:
     """A weighted mean of benchmarks."""
 
+    title: str
     description: str
     weights: Mapping[str, float]
 
@@ -21,19 +30,48 @@ class Summary:
         return Estimate.weighted_sum(parts, list(self.weights.values()))
 
 
-_BRAIN = {"nh2015-components": 1 / 2, "nh2022-electrodes": 1 / 4, "nh2022-components": 1 / 4}
-_BEHAVIOUR = {"genre-confusion": 1 / 2, "timbre": 1 / 2}
+def summaries() -> dict[str, Summary]:
+    """Heschl's own, their mean, and then any that other plugins start.
 
-SUMMARIES = {
-    "brain": Summary(
-        "The mean of fMRI and ECoG, where ECoG is the mean of its two benchmarks.", _BRAIN
-    ),
-    "behaviour": Summary(
-        "The mean of genre confusions and timbre. These data are thin, so most models tie.",
-        _BEHAVIOUR,
-    ),
-    "overall": Summary(
-        "The mean of the brain and behaviour scores.",
-        {name: weight / 2 for name, weight in (_BRAIN | _BEHAVIOUR).items()},
-    ),
-}
+    Another plugin's benchmark counts in one of Heschl's own only if the user opts in.
+    """
+    installed = registry.installed().benchmarks
+    opted = [name.strip() for name in os.environ.get(_OPT_IN, "").split(",") if name.strip()]
+    entries = [entry for entry in installed if entry.card.summary]
+    ours = {entry.card.name for entry in entries if is_heschl(module_of(entry.factory))}
+    published = list(
+        dict.fromkeys(entry.card.summary for entry in entries if entry.card.name in ours)
+    )
+    if idle := [name for name in opted if installed[name].card.summary not in published]:
+        raise HeschlError(
+            f"{_OPT_IN} names {some_of(idle)}, whose card asks to count in none of "
+            f"{', '.join(published)}. Leave it out."
+        )
+    found: dict[str, Summary] = {}
+    for name in dict.fromkeys([*published, _OVERALL, *(entry.card.summary for entry in entries)]):
+        if name == _OVERALL:
+            found[name] = _mean_of(list(found.values()), ours)
+            continue
+        cards = [entry.card for entry in entries if entry.card.summary == name]
+        counted = [card for card in cards if name not in published or card.name in {*ours, *opted}]
+        total = sum(card.weight for card in counted)
+        weights = {card.name: card.weight / total for card in counted}
+        shares = ", ".join(f"{part} ({share:.0%})" for part, share in weights.items())
+        description = f"The weighted mean of {shares}."
+        if waiting := [card.name for card in cards if card not in counted]:
+            description += f" To count {some_of(waiting)} too, name it in {_OPT_IN}."
+        title = _title(name, weights, ours) if name in published else name
+        found[name] = Summary(title, description, weights)
+    return found
+
+
+def _mean_of(parts: Sequence[Summary], ours: Collection[str]) -> Summary:
+    weights = {name: share / len(parts) for part in parts for name, share in part.weights.items()}
+    description = f"The mean of the scores for {' and '.join(part.title for part in parts)}."
+    return Summary(_title(_OVERALL, weights, ours), description, weights)
+
+
+def _title(name: str, parts: Collection[str], ours: Collection[str]) -> str:
+    """A published summary that has been extended says so, wherever it shows."""
+    added = [part for part in parts if part not in ours]
+    return f"{name} (with {', '.join(added)})" if added else name

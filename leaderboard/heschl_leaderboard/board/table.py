@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from heschl import registry
-from heschl.cards import BenchmarkCard
-from heschl.errors import HeschlError, did_you_mean
-from heschl.evaluation import Estimate
-from heschl.result import Result
-from heschl.significance import rank_ranges
-from heschl_benchmarks.natural_sounds import CATEGORY_ONLY
-from heschl_leaderboard.board.entries import Entry, by_default_metric, edition_of, of_kind
-from heschl_leaderboard.board.summaries import SUMMARIES, Summary
+from heschl import BenchmarkCard, Estimate, HeschlError, Result
+from heschl.errors import did_you_mean
+from heschl.io import natural_order
+from heschl.plugins import registry
+from heschl.stats import rank_ranges
+from heschl_benchmarks.brain.natural_sounds import CATEGORY_ONLY
+from heschl_leaderboard.board.rows import Entry, as_shown, by_default_metric, of_kind
+from heschl_leaderboard.board.summaries import Summary, summaries
 
 DEFAULT_COLUMN = "brain"
 
@@ -59,11 +58,13 @@ class Table:
     """Only results of one version of a benchmark, on the same data, ever share a column."""
 
     def __init__(self, entries: Sequence[Entry]) -> None:
-        self.entries = of_kind(entries, "sound")
-        benchmarks = {at.benchmark: self._benchmark_column(at) for at in self._examples()}
-        summaries = [self._summary_column(*named, benchmarks) for named in SUMMARIES.items()]
-        self.columns = {column.key: column for column in (*summaries, *benchmarks.values())}
-        self.benchmarks = benchmarks
+        self.entries = of_kind(as_shown(entries), "sound")
+        self.summaries = summaries()
+        self.benchmarks = {
+            example.benchmark: self._benchmark_column(example) for example in self._examples()
+        }
+        means = [self._summary_column(*named, self.benchmarks) for named in self.summaries.items()]
+        self.columns = {column.key: column for column in (*means, *self.benchmarks.values())}
 
     def column(self, key: str) -> Column:
         """The column that a user names."""
@@ -87,31 +88,27 @@ class Table:
         brain = self.columns[DEFAULT_COLUMN]
         return sorted(self.entries, key=lambda entry: (place(entry, column), place(entry, brain)))
 
-    def _examples(self) -> Iterator[Result]:
-        """For each benchmark, a result of the edition to show: the latest, official if any is."""
-        found: dict[str, list[tuple[bool, Result]]] = {
-            name: [] for name in registry.installed().benchmarks.names()
-        }
-        for entry in self.entries:
-            for result in filter(by_default_metric, entry.results):
-                found.setdefault(result.benchmark, []).append((entry.origin != "local", result))
-        examples = [
-            max(own, key=lambda at: (at[0], at[1].benchmark_card.version, at[1].provenance.created))
-            for own in found.values()
-            if own
-        ]
-        yield from sorted((at for _, at in examples), key=lambda at: not at.benchmark_card.ranked)
+    def _examples(self) -> list[Result]:
+        """For each benchmark, the result whose card describes it: the ranked ones first."""
+        results = (result for entry in self.entries for result in entry.results)
+        by_use = sorted(
+            filter(by_default_metric, results), key=lambda one: one.provenance.last_used
+        )
+        latest = {result.benchmark: result for result in by_use}
+        names = dict.fromkeys([*registry.installed().benchmarks.names(), *natural_order(latest)])
+        examples = (latest[name] for name in names if name in latest)
+        return sorted(examples, key=lambda example: not example.benchmark_card.ranked)
 
     def _benchmark_column(self, example: Result) -> Column:
         card = example.benchmark_card
-        cells = {entry.slug: _cell(entry, example) for entry in self.entries}
+        cells = {entry.slug: _cell(entry, card.name) for entry in self.entries}
         if card.ranked:
             cells = self._with_ranks(cells, example.metric_card.log_evidence)
-        key = f"benchmark:{card.name}" if card.name in SUMMARIES else card.name
+        key = f"benchmark:{card.name}" if card.name in self.summaries else card.name
         references = (
             result.evaluation.extras.get(CATEGORY_ONLY)
             for entry in self.entries
-            if (result := _matching(entry, example))
+            if (result := entry.result(card.name))
         )
         reference = next(filter(None, references), None)
         return Column(key, card.title, card.description, cells, reference, card)
@@ -124,7 +121,7 @@ class Table:
             lacking = ", ".join(name for name in summary.weights if not scores.get(name))
             cells[entry.slug] = Cell(summary.of(scores), lacking and f"needs {lacking}")
         reference = summary.of({name: column.category_only for name, column in used.items()})
-        return Column(key, key, summary.description, self._with_ranks(cells), reference)
+        return Column(key, summary.title, summary.description, self._with_ranks(cells), reference)
 
     def _with_ranks(self, cells: dict[str, Cell], log_evidence: bool = False) -> dict[str, Cell]:
         scores = {
@@ -137,17 +134,10 @@ class Table:
         return {slug: replace(cell, rank=ranks.get(slug)) for slug, cell in cells.items()}
 
 
-def _matching(entry: Entry, example: Result) -> Result | None:
-    wanted = (example.benchmark, example.metric, edition_of(example))
-    return next(
-        (at for at in entry.results if (at.benchmark, at.metric, edition_of(at)) == wanted), None
-    )
-
-
-def _cell(entry: Entry, example: Result) -> Cell:
-    if result := _matching(entry, example):
+def _cell(entry: Entry, benchmark: str) -> Cell:
+    if result := entry.result(benchmark):
         found = result.evaluation
         return Cell(found.score, "" if found.score else f"not applicable: {found.reason}")
-    if entry.result(example.benchmark):
+    if any(result.benchmark == benchmark for result in entry.outdated):
         return Cell(None, "scored on another version of this benchmark, or on other data")
     return Cell(None, "not run")

@@ -11,10 +11,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from heschl import home
-from heschl.cli import options, terminal
-from heschl.cli.figures import cells, number
-from heschl.errors import HeschlError
+from heschl import HeschlError
+from heschl.cli import cells, number, options, terminal
+from heschl.io import home
 
 if TYPE_CHECKING:
     from heschl_leaderboard.board.table import Column, Table
@@ -55,7 +54,9 @@ def build(
 
 @leaderboard.command()
 def show(
-    sort: Annotated[str, typer.Option(help="brain, behaviour, overall or a benchmark.")] = "brain",
+    sort: Annotated[
+        str, typer.Option(help="A summary, such as overall, or a benchmark.")
+    ] = "brain",
     as_csv: Annotated[bool, typer.Option("--csv", help="Print every column as CSV.")] = False,
     as_json: options.Json = False,
     published_only: PublishedOnly = False,
@@ -103,8 +104,10 @@ def _print_table(table: Table, by: Column) -> None:
         )
         for entry in table.ordered(by)
     ]
-    references = [at.category_only and number(at.category_only.value) for at in (by, *others)]
-    ceilings = [at.ceiling and number(at.ceiling) for at in (by, *others)]
+    references = [
+        column.category_only and number(column.category_only.value) for column in (by, *others)
+    ]
+    ceilings = [column.ceiling and number(column.ceiling) for column in (by, *others)]
     for name, (first, *rest) in (("category only", references), ("ceiling", ceilings)):
         rows.append(("", name, first or "", "", *(figure or "" for figure in rest)))
     header = ["rank", "model", by.title, "95% interval", *(column.title for column in others)]
@@ -114,3 +117,7 @@ def _print_table(table: Table, by: Column) -> None:
         "Models with no score (n/a) are listed, and not ranked.",
         "dim",
     )
+    for name, summary in table.summaries.items():
+        terminal.say(f"{name}: {summary.description}", "dim")
+    for note in (note for entry in table.entries for note in entry.disagreements):
+        terminal.say(note, "yellow")

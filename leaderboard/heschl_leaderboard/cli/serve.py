@@ -5,15 +5,13 @@ from typing import Annotated
 
 import typer
 
-from heschl.cli import options, terminal
-from heschl.cli.runs import chosen_benchmarks
-from heschl.errors import HeschlError
+from heschl import HeschlError
+from heschl.cli import chosen_benchmarks, options, terminal, usual_benchmarks
 from heschl_leaderboard.cli.leaderboard import Port
 from heschl_leaderboard.cli.server_options import Folder, server_folder
 from heschl_leaderboard.submissions.limits import GIGABYTE, Limits
 
 _EXTRA = ("fastapi", "uvicorn", "python_multipart", "psutil", "filelock", "pip")
-_ALSO_BY_DEFAULT = ("nh2015-within-category", "roi-hierarchy", "stationarity")
 _DEFAULT = Limits()
 _Amount = Annotated[float, typer.Option(min=0.001, help="A limit for each submission.")]
 
@@ -35,14 +33,13 @@ def serve(
         raise HeschlError(
             f'The server needs {", ".join(missing)}. In a clone, run pip install ".[server]".'
         )
-    from heschl.devices import choose_device
+    from heschl.compute import choose_device
     from heschl_leaderboard.sandbox.jail import why_no_sandbox
     from heschl_leaderboard.server.intake import NoSandboxError
     from heschl_leaderboard.server.running import run_server
     from heschl_leaderboard.server.settings import Settings
 
-    ranked = [benchmark.card.name for benchmark in chosen_benchmarks(None, None)]
-    names = tuple(dict.fromkeys(benchmarks or [*ranked, *_ALSO_BY_DEFAULT]))
+    names = tuple(dict.fromkeys(benchmarks or usual_benchmarks()))
     chosen_benchmarks(names, None)
     limits = Limits(
         upload_bytes=round(upload_gb * GIGABYTE),

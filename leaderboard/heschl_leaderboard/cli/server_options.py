@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from heschl import home
+from heschl.io import home
 
 Folder = Annotated[
     Path | None,

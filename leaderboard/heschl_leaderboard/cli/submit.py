@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from heschl.cli import options, terminal
-from heschl.cli.figures import number
-from heschl.errors import HeschlError
+from heschl import HeschlError
+from heschl.cli import number, options, terminal
+from heschl.errors import some_of
 
 if TYPE_CHECKING:
-    from heschl.cards import ModelCard
+    from heschl import ModelCard
     from heschl_leaderboard.submissions.card import Status
     from heschl_leaderboard.submissions.client import Client
     from heschl_leaderboard.submissions.limits import Limits
@@ -85,7 +85,7 @@ def _packed(model: Path, scratch: Path, limits: Limits, device: str) -> tuple[Pa
 
     upload = scratch / "bundle.zip"
     names = packing.pack(model, upload, limits)
-    terminal.tell(f"Packed {', '.join(names[:20])}{' and more' * (len(names) > 20)}.")
+    terminal.tell(f"Packed {some_of(names, 20)}.")
     bundle.inspect(upload, limits)
     source = model.resolve()
     own_name = source.parent.name if source.name == bundle.MODEL_FILE else source.name
@@ -102,8 +102,8 @@ def _packed(model: Path, scratch: Path, limits: Limits, device: str) -> tuple[Pa
 
 
 def _checked(reference: str, device: str) -> ModelCard:
-    from heschl.checking import check_model
-    from heschl.loading import load_model
+    from heschl import load_model
+    from heschl.scoring import check_model
 
     report = check_model(load_model(reference, device=device))
     for warning in report.warnings:

@@ -5,12 +5,12 @@ import site
 import sys
 from typing import IO
 
-from heschl.candidate import Candidate
+from heschl import HeschlError, Pooling
 from heschl.cli import terminal
-from heschl.contracts.model import Pooling
-from heschl.devices import is_out_of_memory, seeded
-from heschl.errors import HeschlError, blame
-from heschl.registry import Registry
+from heschl.compute import is_out_of_memory, seeded
+from heschl.errors import blame
+from heschl.plugins.registry import Registry
+from heschl.scoring import Candidate
 from heschl_leaderboard.sandbox import wire
 from heschl_models import plugin
 
@@ -34,7 +34,9 @@ def answer(reference: str, device: str, requests: IO[bytes], replies: IO[bytes])
                 wire.send(replies, {"out of memory": True})
                 continue
         flat = {
-            f"{kind}/{name}": at for kind, layers in found.items() for name, at in layers.items()
+            f"{kind}/{name}": values
+            for kind, layers in found.items()
+            for name, values in layers.items()
         }
         wire.send(replies, {}, flat)
 

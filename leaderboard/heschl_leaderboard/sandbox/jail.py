@@ -10,8 +10,9 @@ from collections.abc import Iterator, Sequence
 from importlib.util import find_spec
 from pathlib import Path
 
-from heschl import home, registry
-from heschl.plugins import module_of
+from heschl.contracts import module_of
+from heschl.io import home
+from heschl.plugins import registry
 from heschl_leaderboard.submissions.limits import Limits
 
 MODEL, REQUIREMENTS = "/model", "/requirements"
@@ -40,7 +41,7 @@ def jailed_python(
     model: Path, requirements: Path, limits: Limits, hidden: Sequence[Path]
 ) -> list[str]:
     """A command that starts Python in the sandbox. Start it with an empty environment."""
-    user_site = [site.getusersitepackages()] * (site.getusersitepackages() in sys.path)
+    user_site = [folder for folder in sys.path if folder == site.getusersitepackages()][:1]
     prefixes = dict.fromkeys((sys.base_prefix, sys.prefix))
     python = [
         f"{prefix}/{part}" for prefix in prefixes for part in ("bin", "lib", "lib64", "pyvenv.cfg")
@@ -94,7 +95,7 @@ def why_no_sandbox() -> str | None:
         command = [
             *jailed_python(Path(empty), Path(empty), Limits(), ()),
             "-c",
-            "import heschl.cards",
+            "from heschl import ModelCard",
         ]
         tried = subprocess.run(command, env={}, capture_output=True, text=True, check=False)
     return (tried.stderr.strip().rpartition("\n")[2] or "it failed") if tried.returncode else None
@@ -121,7 +122,7 @@ def _holders_of_responses() -> Iterator[Path]:
     for package in {
         "heschl_leaderboard",
         "heschl_analyses",
-        *(at.partition(".")[0] for at in modules),
+        *(module.partition(".")[0] for module in modules),
     }:
         yield from _folders_of(package)
 
@@ -138,5 +139,7 @@ def _inside(visible: Sequence[str], secrets: Sequence[Path]) -> Iterator[str]:
     for mount in visible:
         real = Path(mount).resolve()
         yield from (
-            str(mount / at.relative_to(real)) for at in outermost if at.is_relative_to(real)
+            str(mount / folder.relative_to(real))
+            for folder in outermost
+            if folder.is_relative_to(real)
         )

@@ -5,9 +5,8 @@ from typing import Any
 
 import torch
 
-from heschl.cards import ModelCard
-from heschl.contracts.model import MEAN, MEAN_ABS, Activations, Description, Model, Pooling, Waves
-from heschl.errors import HeschlError
+from heschl import Description, HeschlError, Model, ModelCard, Pooling
+from heschl.contracts import MEAN, MEAN_ABS, Activations, Waves
 from heschl_leaderboard.sandbox import wire
 from heschl_leaderboard.sandbox.watched import Watched
 from heschl_leaderboard.submissions.limits import Limits
@@ -70,7 +69,9 @@ def _require_sensible(own: Description, limits: Limits) -> None:
         f"at most {limits.layers} layers": len(names) <= limits.layers,
         "distinct, short and printable names for its layers": len(set(names)) == len(names)
         and all(name.isprintable() and len(name) <= _LONGEST_LAYER_NAME for name in names),
-        "finite depths": all(math.isfinite(at.depth + (at.frame_rate or 0)) for at in own.layers),
+        "finite depths": all(
+            math.isfinite(layer.depth + (layer.frame_rate or 0)) for layer in own.layers
+        ),
         "a real number of parameters": 0 <= (own.card.parameters or 0) < _MOST_PARAMETERS,
     }
     if broken := [rule for rule, holds in rules.items() if not holds]:

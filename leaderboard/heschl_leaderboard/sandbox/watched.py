@@ -10,7 +10,7 @@ from typing import IO, Any, cast
 
 import psutil
 
-from heschl.errors import HeschlError
+from heschl import HeschlError
 from heschl_leaderboard.submissions.limits import Limits, size_text
 
 _WATCH_SECONDS = 0.2
@@ -38,7 +38,7 @@ class Watched:
         )
         self._root = psutil.Process(self._child.pid)
         self._threads = [
-            threading.Thread(target=at, daemon=True) for at in (self._relay, self._watch)
+            threading.Thread(target=task, daemon=True) for task in (self._relay, self._watch)
         ]
         for thread in self._threads:
             thread.start()

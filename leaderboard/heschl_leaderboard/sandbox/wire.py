@@ -6,8 +6,8 @@ from typing import IO, Any
 import numpy as np
 from safetensors.numpy import load, save
 
-from heschl.contracts.model import Activations
-from heschl.errors import HeschlError
+from heschl import HeschlError
+from heschl.contracts import Activations
 
 _LENGTH_BYTES = 8
 _MOST_HEADER_BYTES = 10**7
@@ -16,7 +16,9 @@ _MOST_ARRAY_BYTES = 512 * 10**6
 
 def send(pipe: IO[bytes], header: dict[str, Any], arrays: Activations | None = None) -> None:
     """Write one message."""
-    plain = {name: np.ascontiguousarray(at, np.float32) for name, at in (arrays or {}).items()}
+    plain = {
+        name: np.ascontiguousarray(values, np.float32) for name, values in (arrays or {}).items()
+    }
     for part in (json.dumps(header).encode(), save(plain)):
         pipe.write(len(part).to_bytes(_LENGTH_BYTES, "little"))
         pipe.write(part)

@@ -11,7 +11,7 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from fastapi.staticfiles import StaticFiles
 from starlette.datastructures import UploadFile
 
-from heschl.errors import HeschlError
+from heschl import HeschlError
 from heschl_leaderboard.server import tokens
 from heschl_leaderboard.server.database import Database
 from heschl_leaderboard.server.intake import Intake, NoSandboxError
@@ -83,7 +83,7 @@ def make_app(settings: Settings) -> FastAPI:
             if isinstance(file, UploadFile) and (file.size or 0) > limits.upload_bytes:
                 raise too_large
             upload = (file.filename or "", file.file) if isinstance(file, UploadFile) else None
-            fields = {name: at for name, at in form.items() if isinstance(at, str)}
+            fields = {name: value for name, value in form.items() if isinstance(value, str)}
             declared = {"trained_on": form.getlist("trained_on")}
             accepted = await run_in_threadpool(intake.accept, submitter, fields | declared, upload)
         return await run_in_threadpool(status_of, accepted, settings)

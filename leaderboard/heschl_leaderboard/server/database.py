@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 
-from heschl.errors import HeschlError
+from heschl import HeschlError
 
 FORMAT_VERSION = 1
 

@@ -8,10 +8,10 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any, BinaryIO
 
-from heschl import registry
-from heschl.atomic import replacing
-from heschl.errors import HeschlError
-from heschl.fingerprints.digests import file_sha256
+from heschl import HeschlError
+from heschl.fingerprints import file_sha256
+from heschl.io import replacing
+from heschl.plugins import registry
 from heschl_leaderboard.published import board_entries
 from heschl_leaderboard.server.queue import NameTakenError, Queue, Submission
 from heschl_leaderboard.server.settings import Settings
@@ -42,7 +42,9 @@ class Intake:
     ) -> Submission:
         """`fields` are the card's, and `reference` if there is no upload."""
         reference = fields.get("reference", "").strip() or None
-        card = SubmissionCard.read({name: at for name, at in fields.items() if name != "reference"})
+        card = SubmissionCard.read(
+            {name: value for name, value in fields.items() if name != "reference"}
+        )
         if (reference is None) == (upload is None):
             raise HeschlError("Give one model: a file as `bundle`, or an hf: name as `reference`.")
         if name_key(card.name) in self._reserved:

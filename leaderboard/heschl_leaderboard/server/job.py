@@ -3,19 +3,13 @@
 import os
 import shutil
 import sys
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
-from pathlib import Path
+from contextlib import closing
 
 import numpy as np
 
-from heschl import home, progress
-from heschl.candidate import Candidate
-from heschl.cards import ModelCard
-from heschl.cli.figures import number
-from heschl.loading import load_benchmark
-from heschl.plugins import ModelEntry
-from heschl.scorer import Run
+from heschl import ModelCard, ModelEntry, load_benchmark, progress
+from heschl.cli import number
+from heschl.scoring import Candidate, Run, Workspace
 from heschl_leaderboard.published import keep_for_site
 from heschl_leaderboard.sandbox import jail
 from heschl_leaderboard.sandbox.model import GUEST, SandboxedModel
@@ -34,11 +28,18 @@ def score_submission(submission: Submission, settings: Settings, log: JobLog) ->
     shutil.rmtree(settings.results(submission.id), ignore_errors=True)
     with (
         closing(_start_guest(submission, settings, log)) as guest,
-        _own_home(work / "home"),
         progress.reporting_to(log.task),
     ):
         model = SandboxedModel(guest, submission.card.as_model_card(), settings.limits)
-        candidate = _Submitted(submission, model, settings.device)
+        # The server's hash of the upload is the model's identity, whatever it says of itself.
+        card = ModelCard(name=submission.card.name)
+        entry = ModelEntry(card, lambda: model, revision=submission.sha256, identity="upload")
+        candidate = Candidate(
+            entry,
+            submission.reference or "./model",
+            device=settings.device,
+            workspace=Workspace(work / "home"),
+        )
         flags = []
         for benchmark in map(load_benchmark, settings.benchmarks):
             result = Run(candidate, benchmark, None).score()
@@ -61,17 +62,10 @@ def score_submission(submission: Submission, settings: Settings, log: JobLog) ->
     return flags
 
 
-class _Submitted(Candidate):
-    """A model whose identity is the server's hash of the upload, whatever it says of itself."""
-
-    def __init__(self, submission: Submission, model: SandboxedModel, device: str) -> None:
-        entry = ModelEntry(ModelCard(name=submission.card.name), lambda: model)
-        super().__init__(entry, submission.reference or "./model", device=device)
-        self.fingerprint = submission.sha256
-
-
 def _start_guest(submission: Submission, settings: Settings, log: JobLog) -> Watched:
-    model, environment = (settings.workplace(submission.id) / at for at in ("model", "environment"))
+    model, environment = (
+        settings.workplace(submission.id) / name for name in ("model", "environment")
+    )
     for folder in (model, environment):
         shutil.rmtree(folder, ignore_errors=True)
     environment.mkdir(parents=True)
@@ -94,18 +88,3 @@ def _start_guest(submission: Submission, settings: Settings, log: JobLog) -> Wat
     python = jail.jailed_python(model, environment, limits, [settings.folder])
     arguments = [*GUEST, f"{form}{jail.MODEL}", settings.device, jail.REQUIREMENTS]
     return Watched([*python, *arguments], {}, limits, log.relay)
-
-
-@contextmanager
-def _own_home(folder: Path) -> Iterator[None]:
-    """Keep a job's cache and results apart from the maintainer's, and share only the data."""
-    data, before = home.data_folder(), os.environ.get("HESCHL_HOME", "")
-    for path in (data, folder):
-        path.mkdir(parents=True, exist_ok=True)
-    (folder / "data").unlink(missing_ok=True)
-    (folder / "data").symlink_to(data)
-    os.environ["HESCHL_HOME"] = str(folder)
-    try:
-        yield
-    finally:
-        os.environ["HESCHL_HOME"] = before

@@ -49,4 +49,6 @@ class JobLog:
 
 def printable(text: str) -> str:
     """The text with a space for each character that could steer a terminal."""
-    return "".join(at if at.isprintable() or at == "\n" else " " for at in text)
+    return "".join(
+        character if character.isprintable() or character == "\n" else " " for character in text
+    )

@@ -1,18 +1,15 @@
 """Catching a lookup table: a model of hearing scores much the same on slightly changed sounds."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import xarray as xr
 
-from heschl.audio.sounds import Sound, Wave
-from heschl.candidate import Candidate
-from heschl.contracts.benchmark import Benchmark
-from heschl.contracts.model import MEAN, Pooling
-from heschl.evaluation import Estimate
-from heschl.loading import load_metric
-from heschl.result import Result
-from heschl.scorer import Run
+from heschl import Benchmark, Estimate, Pooling, Result, Sound, load_metric
+from heschl.audio import Wave
+from heschl.contracts import MEAN
+from heschl.scoring import Candidate, RunContext, score_by_name
 
 DELAY_SECONDS = (0.002, 0.010)
 NOISE_DB = -50
@@ -36,7 +33,7 @@ def drop_on_changed_sounds(
 ) -> Estimate | None:
     """How much lower it scores on the copies. That score is never stored."""
     metric = load_metric(result.metric, device=candidate.device)
-    again = benchmark.evaluate(candidate, metric, _ChangedSounds(candidate, benchmark, rng)).score
+    again = benchmark.evaluate(candidate, metric, _ChangedSounds(candidate, rng)).score
     score = result.evaluation.score
     return score and score.minus(again or Estimate(value=0))
 
@@ -46,19 +43,17 @@ def is_large(drop: Estimate) -> bool:
     return drop.value > LARGE_DROP and (drop.ci is None or drop.ci[0] > 0)
 
 
-class _ChangedSounds(Run):
+class _ChangedSounds(RunContext):
     """Plays the copies in a secret order, since a table could also go by each sound's turn."""
 
-    def __init__(
-        self, candidate: Candidate, benchmark: Benchmark, rng: np.random.Generator
-    ) -> None:
-        super().__init__(candidate, benchmark, None)
+    def __init__(self, candidate: Candidate, rng: np.random.Generator) -> None:
+        super().__init__(candidate, partial(score_by_name, candidate))
         self._rng = rng
 
     def activations(
         self, sounds: Sequence[Sound], pooling: Pooling = MEAN
     ) -> dict[str, xr.DataArray]:
         order = self._rng.permutation(len(sounds))
-        copies = [changed(sounds[at], int(self._rng.integers(2**63))) for at in order]
+        copies = [changed(sounds[index], int(self._rng.integers(2**63))) for index in order]
         played = super().activations(copies, pooling)
-        return {name: at.isel(presentation=order.argsort()) for name, at in played.items()}
+        return {name: values.isel(presentation=order.argsort()) for name, values in played.items()}

@@ -6,7 +6,8 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from heschl.errors import HeschlError, blame
+from heschl import HeschlError
+from heschl.errors import blame
 from heschl_leaderboard.submissions.card import pinned_repository
 from heschl_leaderboard.submissions.limits import Limits, size_text
 
@@ -31,7 +32,7 @@ def install(requirements: Sequence[str], environment: Path) -> list[str]:
     if not requirements:
         return []
     plan = json.loads(_pip(environment, "--dry-run", "--report", "-", "--", *requirements))
-    pins = ["{name}=={version}".format(**at["metadata"]) for at in plan["install"]]
+    pins = ["{name}=={version}".format(**package["metadata"]) for package in plan["install"]]
     if pins:
         _pip(environment, "--no-deps", "--no-compile", "--target", str(environment), "--", *pins)
     return pins

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
-from heschl.errors import HeschlError
+from heschl import HeschlError
 from heschl_leaderboard.server.database import Database, timestamp
 from heschl_leaderboard.submissions.card import State, SubmissionCard, name_key
 
@@ -56,11 +56,14 @@ class Queue:
         key = name_key(new.card.name)
         with self._database.transaction() as connection:
             named = _select(connection, "name_key = ?", key)
-            if any(at.submitter != new.submitter and at.status != "rejected" for at in named):
+            if any(
+                earlier.submitter != new.submitter and earlier.status != "rejected"
+                for earlier in named
+            ):
                 raise NameTakenError(
                     f"The name {new.card.name!r} belongs to another submitter. Choose another."
                 )
-            own = [at for at in named if at.submitter == new.submitter]
+            own = [earlier for earlier in named if earlier.submitter == new.submitter]
             for last in own[-1:]:
                 if (last.sha256, last.card) == (new.sha256, new.card) and last.status not in (
                     "failed",

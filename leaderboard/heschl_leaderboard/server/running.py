@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 import uvicorn
 
-from heschl.errors import HeschlError
+from heschl import HeschlError
 from heschl_leaderboard.server.app import make_app
 from heschl_leaderboard.server.settings import Settings
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from heschl.cards import Card
+from heschl.contracts import Card
 from heschl_leaderboard.submissions.limits import Limits
 
 

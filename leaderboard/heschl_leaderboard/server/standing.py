@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from heschl import store
-from heschl_leaderboard.board.entries import Entry, Submitted, Version
+from heschl.scoring import store
+from heschl_leaderboard.board.rows import Entry, Submitted, Version
 from heschl_leaderboard.server.queue import Submission
 from heschl_leaderboard.server.settings import Settings
 from heschl_leaderboard.submissions.card import Status, name_key
@@ -51,9 +51,12 @@ def submitted_entries(submissions: Sequence[Submission], settings: Settings) -> 
     entries = []
     for (submitter, _), attempts in by_name.items():
         versions = tuple(
-            Version(at.attempt, at.submitted, at.sha256, tuple(results), at.flags)
-            for at in attempts
-            if at.status == "scored" and (results := store.stored_results(settings.results(at.id)))
+            Version(
+                attempt.attempt, attempt.submitted, attempt.sha256, tuple(results), attempt.flags
+            )
+            for attempt in attempts
+            if attempt.status == "scored"
+            and (results := store.stored_results(settings.results(attempt.id)))
         )
         if versions:
             record = Submitted(submitter, len(attempts), by_submitter[submitter], versions)

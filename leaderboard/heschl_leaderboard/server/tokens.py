@@ -5,7 +5,8 @@ import secrets
 
 from pydantic import TypeAdapter, ValidationError
 
-from heschl.errors import HeschlError, did_you_mean
+from heschl import HeschlError
+from heschl.errors import did_you_mean
 from heschl_leaderboard.server.database import Database, timestamp
 from heschl_leaderboard.submissions.card import Label
 

@@ -10,7 +10,8 @@ from dataclasses import replace
 
 from filelock import FileLock
 
-from heschl.errors import HeschlError, blame
+from heschl import HeschlError
+from heschl.errors import blame
 from heschl_leaderboard.server.database import Database
 from heschl_leaderboard.server.job import score_submission
 from heschl_leaderboard.server.job_log import JobLog, printable
@@ -51,7 +52,12 @@ class Worker:
                 # The site comes first: "scored" then means "on the board", and a result that
                 # can't be drawn fails alone.
                 scored = replace(job, status="scored", flags=flags)
-                self._publish([scored if at == job else at for at in self._queue.all()])
+                self._publish(
+                    [
+                        scored if submission == job else submission
+                        for submission in self._queue.all()
+                    ]
+                )
         except HeschlError as error:
             reason = printable(str(error))[:_LONGEST_REASON]
             log.end_relay()
@@ -62,8 +68,14 @@ class Worker:
             self._queue.finish(job.id, "scored", flags=flags)
 
     def _publish(self, submissions: list[Submission]) -> None:
-        on_board = {at.submitter for at in submissions if at.status == "scored"}
-        shown = [(at.id, at.status == "scored") for at in submissions if at.submitter in on_board]
+        on_board = {
+            submission.submitter for submission in submissions if submission.status == "scored"
+        }
+        shown = [
+            (submission.id, submission.status == "scored")
+            for submission in submissions
+            if submission.submitter in on_board
+        ]
         if shown != self._published:
             republish(submissions, self._settings)
             self._published = shown

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from heschl import progress
 from heschl.errors import blame
-from heschl_leaderboard.board.entries import Entry
+from heschl_leaderboard.board.rows import Entry
 from heschl_leaderboard.site.folder import SiteFolder
 from heschl_leaderboard.site.pages import Pages
 from heschl_leaderboard.site.svg import themed_svg

@@ -5,8 +5,9 @@ import os
 from collections.abc import Collection
 from pathlib import Path
 
-from heschl.atomic import write_atomically, write_error
-from heschl.errors import HeschlError, some_of
+from heschl import HeschlError
+from heschl.errors import some_of
+from heschl.io import write_atomically, write_error
 
 _LIST = ".heschl-site.json"
 
@@ -18,7 +19,7 @@ class SiteFolder:
         self._path, self._files = path, set(files)
         listed = path / _LIST
         self._earlier = set(json.loads(listed.read_bytes())) if listed.exists() else set()
-        if theirs := sorted(at for at in self._files - self._earlier if (path / at).exists()):
+        if theirs := sorted(file for file in self._files - self._earlier if (path / file).exists()):
             raise HeschlError(
                 f"{path} already holds {some_of(theirs)}, which the site would overwrite. "
                 "Choose a new or empty folder."

@@ -7,11 +7,11 @@ from typing import NamedTuple
 from matplotlib.axes import Axes
 from matplotlib.ticker import EngFormatter
 
-from heschl.evaluation import Estimate
+from heschl import Estimate
 from heschl_analyses.plots import style
-from heschl_benchmarks.natural_sounds import CATEGORY_ONLY
+from heschl_analyses.plots.panels import Panel, small_figure
+from heschl_benchmarks.brain.natural_sounds import CATEGORY_ONLY
 from heschl_leaderboard.board.table import Table
-from heschl_leaderboard.site.picture import Picture, panel
 
 _MOST_NAMED = 20
 _LEGEND_ROW_INCHES = 0.17
@@ -25,7 +25,7 @@ class _Point(NamedTuple):
     y_reach: float
 
 
-def overview_pictures(table: Table) -> list[Picture]:
+def overview_pictures(table: Table) -> list[Panel]:
     """The models with the best brain scores are named, and the rest are grey."""
     brain, behaviour = table.columns["brain"], table.columns["behaviour"]
     by_behaviour, by_size = [], []
@@ -43,10 +43,10 @@ def overview_pictures(table: Table) -> list[Picture]:
         ("Brain against the size of the model", by_size, "parameters"),
     )
     return [
-        Picture(
+        Panel(
             caption,
             (points, category),
-            panel(partial(_scatter, points, named, category, label), inches),
+            small_figure(partial(_scatter, points, named, category, label), inches),
         )
         for caption, points, label in plots
         if points
@@ -62,7 +62,7 @@ def _scatter(
 ) -> None:
     looks = style.series_styles(named)
     rest = [point for point in points if point.name not in looks]
-    ax.plot([at.x for at in rest], [at.y for at in rest], ".", color="grey", alpha=0.4)
+    ax.plot([other.x for other in rest], [other.y for other in rest], ".", color="grey", alpha=0.4)
     for point in points:
         if look := looks.get(point.name):
             look.update(linestyle="", markersize=6, zorder=3)

@@ -8,20 +8,19 @@ from typing import Any
 
 import jinja2
 
-from heschl import registry
-from heschl.cards import BenchmarkCard
-from heschl.cli.figures import interval, number
-from heschl.store import file_stem
+from heschl import BenchmarkCard
+from heschl.cli import interval, number
+from heschl.io import file_stem
+from heschl.plugins import registry
+from heschl_analyses.plots.panels import Panel
 from heschl_leaderboard.board import export
 from heschl_leaderboard.board.circuits import contests
-from heschl_leaderboard.board.entries import Entry
-from heschl_leaderboard.board.summaries import SUMMARIES
+from heschl_leaderboard.board.rows import Entry, as_shown
+from heschl_leaderboard.board.summaries import summaries
 from heschl_leaderboard.board.table import DEFAULT_COLUMN, Table
 from heschl_leaderboard.published import figures_of_others
-from heschl_leaderboard.site.circuit_pictures import circuit_pictures
-from heschl_leaderboard.site.model_pictures import layer_pictures, model_pictures
 from heschl_leaderboard.site.overview_pictures import overview_pictures
-from heschl_leaderboard.site.picture import Picture
+from heschl_leaderboard.site.pictures import contest_panels, file_of, model_panels
 from heschl_leaderboard.site.reproduce import commands_for
 from heschl_leaderboard.submissions.limits import Limits
 
@@ -30,10 +29,13 @@ class Pages:
     """Plans the site. `limits` are those of the server that will show it, if one will."""
 
     def __init__(self, entries: Sequence[Entry], limits: Limits | None = None) -> None:
+        entries = as_shown(entries)
         self._table = table = Table(entries)
         self._overview = overview_pictures(table)
-        self._contests = [(at, circuit_pictures(at)) for at in contests(entries)]
-        self._sections = {entry.slug: model_pictures(entry) for entry in table.entries}
+        self._contests = [
+            (contest, contest_panels(contest.scored)) for contest in contests(entries)
+        ]
+        self._sections = {entry.slug: model_panels(entry) for entry in table.entries}
         registered = {entry.card.name: entry.card for entry in registry.installed().benchmarks}
         shown = {name: column.card for name, column in table.benchmarks.items() if column.card}
         self._cards = {
@@ -49,7 +51,7 @@ class Pages:
             lstrip_blocks=True,
         )
         self._templates.filters.update(
-            number=number, interval=interval, rank=export.rank_text, stem=file_stem
+            number=number, interval=interval, rank=export.rank_text, stem=file_stem, file=file_of
         )
         self._templates.globals.update(
             table=table,
@@ -59,11 +61,15 @@ class Pages:
             version=metadata.version("heschl"),
         )
 
-    def pictures(self) -> dict[str, Picture]:
+    def pictures(self) -> dict[str, Panel]:
         """Every figure, by its file."""
-        of_models = (at for own in self._sections.values() for some in own.values() for at in some)
+        of_models = (
+            panel for own in self._sections.values() for some in own.values() for panel in some
+        )
         of_circuits = (picture for _, own in self._contests for picture in own)
-        return {picture.file: picture for picture in (*self._overview, *of_models, *of_circuits)}
+        return {
+            file_of(picture): picture for picture in (*self._overview, *of_models, *of_circuits)
+        }
 
     def texts(self) -> dict[str, Callable[[], str]]:
         """What makes each file. The table comes last, so that its links never lead nowhere."""
@@ -88,7 +94,12 @@ class Pages:
 
     def _model(self, entry: Entry) -> str:
         history = [
-            (version, _summaries({at.benchmark: at.evaluation.score for at in version.results}))
+            (
+                version,
+                _summaries(
+                    {result.benchmark: result.evaluation.score for result in version.results}
+                ),
+            )
             for version in (entry.submitted.versions if entry.submitted else ())
         ]
         return self._render(
@@ -105,7 +116,9 @@ class Pages:
         column = self._table.benchmarks.get(card.name)
         entries = self._table.ordered(column) if column else []
         scored = [
-            (at, at.result(card.name)) for at in entries if column and column.cells[at.slug].score
+            (entry, entry.result(card.name))
+            for entry in entries
+            if column and column.cells[entry.slug].score
         ]
         return self._render(
             "benchmark.html",
@@ -113,11 +126,15 @@ class Pages:
             card=card,
             column=column,
             scored=scored,
-            groups=list(dict.fromkeys(name for _, at in scored if at for name in at.groups)),
+            groups=list(
+                dict.fromkeys(name for _, result in scored if result for name in result.groups)
+            ),
             metric=card.default_metric in installed.metrics
             and installed.metrics[card.default_metric].card,
             datasets=[
-                installed.datasets[at].card for at in card.datasets if at in installed.datasets
+                installed.datasets[dataset].card
+                for dataset in card.datasets
+                if dataset in installed.datasets
             ],
             others=figures_of_others(card.name),
         )
@@ -129,10 +146,11 @@ class Pages:
             for key, column in self._table.columns.items()
             if (score := column.cells[entry.slug].score)
         }
-        figures = {at.caption: at.file for at in layer_pictures(entry).values()}
+        curves = model_panels(entry, only="layers").values()
+        figures = {panel.caption: file_of(panel) for panels in curves for panel in panels}
         model = json.dumps({"scores": scores, "figures": figures})
         return f"heschlScores({json.dumps(entry.slug)}, {model});\n"
 
 
 def _summaries(scores: Mapping[str, Any]) -> list[Any]:
-    return [summary.of(scores) for summary in SUMMARIES.values()]
+    return [summary.of(scores) for summary in summaries().values()]

@@ -2,7 +2,7 @@
 
 import shlex
 
-from heschl_leaderboard.board.entries import Entry, by_default_metric
+from heschl_leaderboard.board.rows import Entry, by_default_metric
 
 
 def commands_for(entry: Entry) -> list[str]:
@@ -13,12 +13,15 @@ def commands_for(entry: Entry) -> list[str]:
         words = ["heschl", "score", asked.reference]
         for name, value in asked.arguments.items():
             words += ["--arg", f"{name}={value}"]
-        words += ["--seed", str(asked.seed)] * bool(asked.seed)
-        words += ["--metric", result.metric] * (not by_default_metric(result))
+        if asked.seed:
+            words += ["--seed", str(asked.seed)]
+        if not by_default_metric(result):
+            words += ["--metric", result.metric]
         benchmarks.setdefault(tuple(words), {})[asked.benchmark_reference or result.benchmark] = (
             None
         )
-    return [entry.card.recipe] * bool(entry.card.recipe) + [
+    training = [entry.card.recipe] if entry.card.recipe else []
+    return training + [
         " \\\n    ".join([shlex.join(words), *(shlex.join(["-b", name]) for name in names)])
         for words, names in benchmarks.items()
     ]

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
-from heschl.errors import HeschlError
+from heschl import HeschlError
 from heschl_leaderboard.submissions import requirements
 from heschl_leaderboard.submissions.limits import Limits, size_text
 

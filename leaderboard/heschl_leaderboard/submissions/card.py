@@ -8,9 +8,10 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, StringConstraints, ValidationError
 
-from heschl import registry
-from heschl.cards import NOT_STATED, Card, ModelCard
-from heschl.errors import HeschlError, did_you_mean
+from heschl import HeschlError, ModelCard
+from heschl.contracts import NOT_STATED, Card
+from heschl.errors import did_you_mean
+from heschl.plugins import registry
 
 State = Literal["waiting", "queued", "running", "scored", "failed", "rejected"]
 
@@ -56,7 +57,7 @@ class SubmissionCard(Card):
         try:
             return cls.model_validate({name: value for name, value in fields.items() if value})
         except ValidationError as error:
-            problems = "; ".join(f"{at['loc'][0]}: {at['msg']}" for at in error.errors())
+            problems = "; ".join(f"{fault['loc'][0]}: {fault['msg']}" for fault in error.errors())
             raise HeschlError(f"The card is not valid. {problems}") from error
 
     def as_model_card(self) -> ModelCard:

@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 import requests
 from requests_toolbelt import MultipartEncoder
 
-from heschl.errors import HeschlError
+from heschl import HeschlError
 from heschl_leaderboard.submissions.card import Status, SubmissionCard
 from heschl_leaderboard.submissions.limits import Limits
 

@@ -2,7 +2,7 @@
 
 from pydantic import PositiveFloat, PositiveInt
 
-from heschl.cards import Card
+from heschl.contracts import Card
 
 MEGABYTE, GIGABYTE = 10**6, 10**9
 

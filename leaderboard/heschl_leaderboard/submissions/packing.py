@@ -5,8 +5,8 @@ import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from heschl.errors import HeschlError
-from heschl.files.paths import files_under
+from heschl import HeschlError
+from heschl.io import files_under
 from heschl_leaderboard.submissions.bundle import MODEL_FILE
 from heschl_leaderboard.submissions.limits import Limits, size_text
 

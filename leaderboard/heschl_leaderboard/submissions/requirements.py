@@ -2,7 +2,7 @@
 
 from packaging.requirements import InvalidRequirement, Requirement
 
-from heschl.errors import HeschlError
+from heschl import HeschlError
 
 FILE = "requirements.txt"
 MOST_BYTES = 100_000

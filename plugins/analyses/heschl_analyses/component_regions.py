@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from heschl.data.datasets import fetch
+from heschl.data import fetch
 
 COMPONENTS = ("lowfreq", "highfreq", "envsounds", "pitch", "speech", "music")
 VERTICES = 10_242

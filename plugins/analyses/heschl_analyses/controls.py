@@ -1,6 +1,6 @@
 """The untrained control that analyses show beside a model."""
 
-from heschl.candidate import Candidate
+from heschl.scoring import Candidate
 from heschl_models.controls import permuted_entry
 
 
@@ -14,6 +14,7 @@ def permuted_control(trained: Candidate) -> Candidate | None:
         trained.arguments,
         seed=trained.seed,
         device=trained.device,
+        workspace=trained.workspace,
     )
     control.name = f"permuted:{trained.name}"
     return control

@@ -6,15 +6,17 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from heschl.errors import HeschlError, some_of
-from heschl.files.columns import (
+from heschl import HeschlError
+from heschl.errors import some_of
+from heschl.io import (
+    Table,
     columns_matching,
     is_summary,
+    key_of,
     numbers_the_rows,
+    repeated,
     words_of,
 )
-from heschl.files.names import key_of, repeated
-from heschl.files.table import Table
 
 _SUBJECT = {"subject", "subjects", "subj", "sub", "participant", "participants", "id", "pid"}
 _OF_AN_ID = {"code", "id", "name", "no", "nr", "num", "number"}
@@ -100,7 +102,7 @@ def _require_subjects_only(
     if is_odd.any() and not is_odd.all():
         places = (
             f"{table.lines[row]} ({labels[0][row]})" if labels else table.lines[row]
-            for row in np.flatnonzero(is_odd)
+            for row in np.flatnonzero(is_odd).tolist()
         )
         raise HeschlError(
             f"Line {some_of(places)} of {table.path} sums up the other "

@@ -1,6 +1,7 @@
-"""Registers the commands `plot`, `analyse`, `select` and `train`."""
+"""Registers the built-in figures, and the commands `plot`, `analyse`, `select` and `train`."""
 
-from heschl.plugins import CommandEntry, hookimpl
+from heschl import CommandEntry, FigureEntry, hookimpl
+from heschl_analyses import figure_entries
 
 
 @hookimpl
@@ -28,3 +29,9 @@ def heschl_commands() -> list[CommandEntry]:
             "heschl_analyses.cli.train:train",
         ),
     ]
+
+
+@hookimpl
+def heschl_figures() -> list[FigureEntry]:
+    """See `Hooks`."""
+    return figure_entries.built_in()

@@ -6,12 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from heschl.audio.mixing import mix_at_snr
-from heschl.audio.noises import pink_noise
-from heschl.audio.sounds import Sound
-from heschl.data.datasets import fetch
-from heschl.sampling import generator_for
-from heschl_benchmarks import digits, genre
+from heschl import Sound
+from heschl.audio import mix_at_snr, pink_noise
+from heschl.contracts import generator_for
+from heschl.data import fetch
+from heschl_benchmarks.behaviour import digits, genre
 
 SNR_DB = 0
 _TAKES = 5  # of each speaker's ten of each digit
@@ -31,19 +30,29 @@ class Task:
 def word() -> Task:
     """Which digit, from a speaker that the readout has not heard."""
     spoken = _spoken()
-    return _digit_task(spoken, [at.digit for at in spoken], [at.speaker for at in spoken])
+    return _digit_task(
+        spoken,
+        [utterance.digit for utterance in spoken],
+        [utterance.speaker for utterance in spoken],
+    )
 
 
 def speaker() -> Task:
     """Which speaker, from digits that the readout has not heard."""
     spoken = _spoken()
-    return _digit_task(spoken, [at.speaker for at in spoken], [at.digit // 2 for at in spoken])
+    return _digit_task(
+        spoken,
+        [utterance.speaker for utterance in spoken],
+        [utterance.digit // 2 for utterance in spoken],
+    )
 
 
 def music_genre() -> Task:
     """Which genre, from clips that the readout has not heard."""
     music = genre.excerpts()
-    return Task(music.sounds, [_in_noise(at) for at in music.sounds], music.genres, music.clips)
+    return Task(
+        music.sounds, [_in_noise(sound) for sound in music.sounds], music.genres, music.clips
+    )
 
 
 def emotion() -> Task:
@@ -68,8 +77,12 @@ def _spoken() -> list[digits.Utterance]:
 
 
 def _digit_task(spoken: Sequence[digits.Utterance], labels: ArrayLike, folds: ArrayLike) -> Task:
-    clean = [Sound.from_array(at.centred, digits.RATE, at.name) for at in spoken]
-    noisy = [_in_noise(sound, at.span) for sound, at in zip(clean, spoken, strict=True)]
+    clean = [
+        Sound.from_array(utterance.centred, digits.RATE, utterance.name) for utterance in spoken
+    ]
+    noisy = [
+        _in_noise(sound, utterance.span) for sound, utterance in zip(clean, spoken, strict=True)
+    ]
     return Task(clean, noisy, _numbered(labels), _numbered(folds))
 
 

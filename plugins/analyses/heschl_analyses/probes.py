@@ -7,16 +7,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from heschl import progress
-from heschl.api import activations
-from heschl.candidate import Candidate
-from heschl.errors import HeschlError, did_you_mean
-from heschl.loading import ModelLike, as_candidate, load_metric
-from heschl.sampling import draw_splits
+from heschl import HeschlError, activations, draw_splits, load_metric, progress
+from heschl.errors import did_you_mean
+from heschl.scoring import Candidate, ModelLike, as_candidate
 from heschl_analyses.probe_tasks import TASKS, Task
-from heschl_benchmarks.natural_sounds import natural_sounds
-from heschl_metrics.patterns import PatternCorrelation
+from heschl_benchmarks.brain.natural_sounds import natural_sounds
 from heschl_metrics.readout import held_out_probabilities, share_correct
+from heschl_metrics.similarity.patterns import PatternCorrelation
 
 FEATURE_MODELS = {"cochlear": "cochleagram", "spectrotemporal": "spectemp"}
 PROBES = (*TASKS, *FEATURE_MODELS)
@@ -28,7 +25,16 @@ Row = tuple[str, str, float, float]
 def probe_layers(
     model: ModelLike, probes: Sequence[str] = PROBES, *, device: str | None = None
 ) -> pd.DataFrame:
-    """A row for each probe, measure and layer, with its `value` and that of `chance`."""
+    """A row for each probe, measure and layer, with its `value` and that of `chance`.
+
+    Args:
+        model: A MODEL, as the command line takes it, or a model object.
+        probes: The probes to run. By default, all.
+        device: `auto`, `cpu`, `cuda`, `cuda:N` or `mps`.
+
+    Returns:
+        The table.
+    """
     for name in probes:
         if name not in PROBES:
             raise HeschlError(
@@ -48,7 +54,9 @@ def probe_layers(
 
 def datasets_of(probes: Sequence[str]) -> list[str]:
     """The data sets that these probes use."""
-    return list(dict.fromkeys(TASKS[at][1] if at in TASKS else "natsound165" for at in probes))
+    return list(
+        dict.fromkeys(TASKS[probe][1] if probe in TASKS else "natsound165" for probe in probes)
+    )
 
 
 def classify(model: ModelLike, task: Task) -> Iterator[Row]:

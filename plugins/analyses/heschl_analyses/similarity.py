@@ -7,26 +7,16 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from heschl import registry
-from heschl.api import activations, score
-from heschl.candidate import Candidate
-from heschl.contracts.metric import SimilarityMetric
-from heschl.errors import HeschlError
-from heschl.loading import (
-    BenchmarkLike,
-    ModelLike,
-    as_candidate,
-    load_benchmark,
-    load_metric,
-    metric_for,
-)
+from heschl import HeschlError, SimilarityMetric, activations, load_benchmark, load_metric, score
+from heschl.plugins import BenchmarkLike, metric_for, registry
+from heschl.scoring import Candidate, ModelLike, as_candidate
 from heschl_analyses.controls import permuted_control
+from heschl_benchmarks.brain.responses import ResponseBenchmark
 from heschl_benchmarks.continuous.study import ContinuousStudy
-from heschl_benchmarks.response_benchmark import ResponseBenchmark
-from heschl_metrics.aligned import Aligned
-from heschl_metrics.arrays import standardised
 from heschl_metrics.grouping import Grouping
-from heschl_metrics.layer_choice import similarity_table
+from heschl_metrics.inputs.aligned import Aligned
+from heschl_metrics.inputs.arrays import standardised
+from heschl_metrics.similarity.layer_choice import similarity_table
 
 
 def layer_similarity(
@@ -37,12 +27,25 @@ def layer_similarity(
     *,
     device: str | None = None,
 ) -> pd.DataFrame:
-    """Each layer of `a` (rows) against each of `b`, averaged over time, on a benchmark's sounds."""
+    """Each layer of `a` (rows) against each of `b`, averaged over time, on a benchmark's sounds.
+
+    Args:
+        a: A MODEL, or a model object.
+        b: Another.
+        benchmark: A registered name, a study's file, or a `Benchmark`.
+        metric: A similarity metric.
+        device: `auto`, `cpu`, `cuda`, `cuda:N` or `mps`.
+
+    Returns:
+        The table.
+    """
     loaded = load_benchmark(benchmark)
     measure, sounds = _similarity_metric(metric, device), loaded.stimuli()
     rows, columns = (activations(model, sounds, device=device) for model in (a, b))
     table = similarity_table(
-        measure, [at.values for at in rows.values()], [at.values for at in columns.values()]
+        measure,
+        [row.values for row in rows.values()],
+        [column.values for column in columns.values()],
     )
     return pd.DataFrame(table, pd.Index(rows, name="layer"), list(columns))
 
@@ -60,7 +63,17 @@ class RegionSimilarity:
 def region_similarity(
     model: ModelLike, benchmark: BenchmarkLike, metric: str = "cka", *, device: str | None = None
 ) -> RegionSimilarity:
-    """Each layer against each region's z-scored targets, on all the sounds or runs."""
+    """Each layer against each region's z-scored targets, on all the sounds or runs.
+
+    Args:
+        model: A MODEL, as the command line takes it, or a model object.
+        benchmark: A registered name, a study's file, or a `Benchmark`.
+        metric: A similarity metric.
+        device: `auto`, `cpu`, `cuda`, `cuda:N` or `mps`.
+
+    Returns:
+        Tables of layers by regions: trained, permuted, and the neural similarity score.
+    """
     return region_similarities([model], benchmark, metric, device=device)[0]
 
 
@@ -71,7 +84,17 @@ def region_similarities(
     *,
     device: str | None = None,
 ) -> list[RegionSimilarity]:
-    """The same for several models, whose neural similarity scores then share one scale."""
+    """The same for several models, whose neural similarity scores then share one scale.
+
+    Args:
+        models: Each a MODEL, or a model object.
+        benchmark: A registered name, a study's file, or a `Benchmark`.
+        metric: A similarity metric.
+        device: `auto`, `cpu`, `cuda`, `cuda:N` or `mps`.
+
+    Returns:
+        The tables of each model.
+    """
     loaded, measure = load_benchmark(benchmark), _similarity_metric(metric, device)
     if not isinstance(loaded, ResponseBenchmark | ContinuousStudy):
         raise HeschlError(
@@ -142,7 +165,9 @@ def _similarity_metric(name: str, device: str | None) -> SimilarityMetric:
         return metric
     cards = (entry.card for entry in registry.installed().metrics)
     fitting = [
-        at.name for at in cards if (at.kind, at.compares) == ("similarity", "representations")
+        card.name
+        for card in cards
+        if (card.kind, card.compares) == ("similarity", "representations")
     ]
     raise HeschlError(
         f"The metric {name} does not compare two representations. "

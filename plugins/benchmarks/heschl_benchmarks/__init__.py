@@ -1,1 +1,5 @@
 """The benchmarks that come with Heschl: stimuli, human data and protocols."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,9 +1,15 @@
-"""The data sets: whose they are, and on what terms."""
+"""The data sets and the small shipped tables: whose they are, and on what terms."""
+
+from __future__ import annotations
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from heschl.cards import DatasetCard
-from heschl.plugins import DatasetEntry
+from heschl import DatasetCard, DatasetEntry
+from heschl.fingerprints import file_sha256
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _NH2015 = "Norman-Haignere, Kanwisher & McDermott (2015), Neuron."
 
@@ -98,3 +104,18 @@ def licence_of(*names: str) -> str:
     if len(set(licences.values())) == 1:
         return licences[names[0]]
     return "; ".join(f"{name}: {licence}" for name, licence in licences.items())
+
+
+_FOLDER = Path(__file__).parent / "tables"
+
+
+def read_table(name: str) -> pd.DataFrame:
+    """A table, indexed by its first column."""
+    import pandas as pd
+
+    return pd.read_csv(_FOLDER / f"{name}.tsv", sep="\t", index_col=0)
+
+
+def table_digest(name: str) -> str:
+    """A digest of the table, for a benchmark's fingerprint."""
+    return file_sha256(_FOLDER / f"{name}.tsv")

@@ -3,11 +3,11 @@
 import re
 from typing import Any
 
-from heschl.cards import BenchmarkCard
-from heschl.plugins import BenchmarkEntry, DatasetEntry, hookimpl
+from heschl import BenchmarkCard, BenchmarkEntry, DatasetEntry, ReaderEntry, hookimpl
+from heschl.io import ARRAY_SUFFIXES
 from heschl_benchmarks import datasets
-from heschl_benchmarks.circuits.entries import CIRCUIT_CARD, spm_entry
-from heschl_models.circuits.entries import KUMAR
+from heschl_benchmarks.circuits.cards import CIRCUIT_CARD, spm_entry
+from heschl_models.circuits.published import KUMAR
 
 _FMRI = ("natsound165", "nh2015")
 _VOXELS = (*_FMRI, "nh2015-archive")
@@ -33,7 +33,7 @@ def heschl_benchmarks() -> list[BenchmarkEntry]:
 def heschl_resolve_benchmark(reference: str) -> BenchmarkEntry | None:
     """See `Hooks`."""
     if re.search(r"\.toml(#\w*)?$", reference, re.IGNORECASE):
-        from heschl_benchmarks.studies.entries import study_entry
+        from heschl_benchmarks.studies.kinds import study_entry
 
         return study_entry(reference)
     return spm_entry(reference) if reference.lower().endswith(".mat") else None
@@ -51,29 +51,34 @@ def _entry(
 def _predictions() -> list[BenchmarkEntry]:
     return [
         _entry(
-            "nh2015:Components",
+            "brain.nh2015:Components",
             name="nh2015-components",
             description="Six fMRI components of auditory cortex, for 165 everyday sounds.",
             datasets=_FMRI,
             ranked=True,
+            summary="brain",
+            weight=2,  # as much as the two benchmarks of ECoG, which share their recordings
         ),
         _entry(
-            "nh2022:Electrodes",
+            "brain.nh2022:Electrodes",
             name="nh2022-electrodes",
             description="33 intracranial electrodes that prefer speech, music or song.",
             datasets=_ECOG,
             ranked=True,
+            summary="brain",
         ),
         _entry(
-            "nh2022:Components",
+            "brain.nh2022:Components",
             name="nh2022-components",
             description="The ten reliable components of those intracranial recordings.",
             datasets=_ECOG,
             ranked=True,
+            summary="brain",
         ),
         _entry(
-            "voxels:Voxels",
+            "brain.voxels:Voxels",
             name="nh2015-voxels",
+            version=2,
             description="7,694 measured voxels of eight subjects, corrected for noise.",
             datasets=_VOXELS,
             also_cite=_KELL,
@@ -81,21 +86,22 @@ def _predictions() -> list[BenchmarkEntry]:
             limits=_UNTRIED,
         ),
         _entry(
-            "nh2015:ReconstructedVoxels",
+            "brain.nh2015:ReconstructedVoxels",
             name="nh2015-voxels-rank6",
             description="11,065 voxels, reconstructed from the six fMRI components.",
             datasets=_FMRI,
             limits="These voxels are mixtures of the six components, with no noise of their own.",
         ),
         _entry(
-            "nh2015:WithinCategory",
+            "brain.nh2015:WithinCategory",
             name="nh2015-within-category",
+            also_by_default=True,
             description="The fMRI components less each category's mean: what a model adds to it.",
             datasets=_FMRI,
             metric_kinds=("encoding",),
         ),
         _entry(
-            "nh2022:Timecourse",
+            "brain.nh2022:Timecourse",
             name="nh2022-timecourse",
             description="The 33 electrodes over time, less the mean time course of all sounds.",
             datasets=_ECOG,
@@ -103,8 +109,9 @@ def _predictions() -> list[BenchmarkEntry]:
             compares="time courses",
         ),
         _entry(
-            "simulated_voxels:SimulatedVoxels",
+            "brain.simulated_voxels:SimulatedVoxels",
             name="simulated-voxels",
+            version=2,
             description="Noisy voxels made from known stages of a fixed network. No download.",
             licence="MIT",
             realism="simulated",
@@ -117,13 +124,15 @@ def _predictions() -> list[BenchmarkEntry]:
 def _signatures() -> list[BenchmarkEntry]:
     return [
         _entry(
-            "hierarchy:Hierarchy",
+            "signatures.hierarchy:Hierarchy",
             {
                 "source": "nh2015-components",
                 "primary": ("lowfreq", "highfreq"),
                 "non_primary": ("speech", "music"),
             },
             name="roi-hierarchy",
+            also_by_default=True,
+            shows_control=True,
             description="How much deeper a layer non-primary components prefer than primary ones.",
             datasets=_FMRI,
             also_cite=_KELL,
@@ -131,13 +140,15 @@ def _signatures() -> list[BenchmarkEntry]:
             limits=_SIGNATURE,
         ),
         _entry(
-            "hierarchy:Hierarchy",
+            "signatures.hierarchy:Hierarchy",
             {
                 "source": "nh2015-voxels",
                 "primary": ("tonotopic",),
                 "non_primary": ("speech", "music"),
             },
             name="roi-hierarchy-voxels",
+            version=2,
+            shows_control=True,
             description="The same for the speech and music ROIs against the tonotopic one.",
             datasets=_VOXELS,
             also_cite=_KELL,
@@ -145,8 +156,10 @@ def _signatures() -> list[BenchmarkEntry]:
             limits=f"{_SIGNATURE} {_UNTRIED}",
         ),
         _entry(
-            "stationarity:Stationarity",
+            "signatures.stationarity:Stationarity",
             name="stationarity",
+            also_by_default=True,
+            shows_control=True,
             description="Whether deep layers respond less to noise-like sounds, as cortex does.",
             datasets=_ECOG,
             also_cite=_KELL,
@@ -160,37 +173,41 @@ def _signatures() -> list[BenchmarkEntry]:
 def _behaviour() -> list[BenchmarkEntry]:
     return [
         _entry(
-            "genre:GenreConfusion",
+            "behaviour.genre:GenreConfusion",
             name="genre-confusion",
             description="Whether a readout confuses ten musical genres as 41 listeners do.",
             datasets=("gtzan60",),
             also_cite="Listeners: Rodrigues, Pereira & Ribeiro (2013), Pattern Recognit. Lett.",
             domain="behaviour",
             ranked=True,
+            summary="behaviour",
             ceiling=0.81,
+            published_detail=("model", "human"),
             default_metric="confusion-similarity",
             compares="confusions",
             limits="Six clips a genre is thin: random features scatter around 0 by 0.1 or more.",
         ),
         _entry(
-            "timbre:Timbre",
+            "behaviour.timbre:Timbre",
             name="timbre",
             description="Whether instrument tones lie as far apart as listeners rate them.",
             datasets=("timbre",),
             domain="behaviour",
             ranked=True,
+            summary="behaviour",
             default_metric="rank-correlation",
             compares="patterns",
             limits="It mostly tests the front end: early layers win, and a spectrogram does well.",
         ),
         _entry(
-            "words_in_noise:WordsInNoise",
+            "behaviour.words_in_noise:WordsInNoise",
             name="words-in-noise",
             description="Whether the noises that hinder 44 listeners also hinder a readout.",
             datasets=("saddler2024", "digits", "gtzan60", "natsound165"),
             domain="behaviour",
             realism="stand-in",
             ceiling=0.98,
+            published_detail=("model", "model_standard_error", "human", "human_standard_error"),
             default_metric="pattern-correlation",
             compares="patterns",
             limits="The sounds are stand-ins: the listeners heard other words and backgrounds.",
@@ -233,4 +250,26 @@ def _circuits() -> list[BenchmarkEntry]:
             **CIRCUIT_CARD,
         ),
         *simulated,
+    ]
+
+
+@hookimpl
+def heschl_readers() -> list[ReaderEntry]:
+    """See `Hooks`."""
+    images, volume_keys = (
+        "heschl_benchmarks.studies.volumes:from_images",
+        ("mask", "mask_threshold", "atlas", "regions"),
+    )
+    return [
+        ReaderEntry(
+            "a table", ("",), "heschl_benchmarks.studies.from_table:from_table", ("target_columns",)
+        ),
+        ReaderEntry(
+            "arrays",
+            ARRAY_SUFFIXES,
+            "heschl_benchmarks.studies.from_arrays:from_arrays",
+            ("axes", "presentations"),
+        ),
+        ReaderEntry("an image", (".nii", ".nii.gz"), images, (*volume_keys, "presentations")),
+        ReaderEntry("a folder of images", ("/",), images, volume_keys),
     ]

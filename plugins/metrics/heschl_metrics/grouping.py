@@ -8,9 +8,9 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
-from heschl.evaluation import FEWEST_SUBJECTS, Estimate, Evaluation
-from heschl.ordering import natural_order
-from heschl.responses import REGION_SEPARATOR
+from heschl import Estimate, Evaluation
+from heschl.contracts import FEWEST_SUBJECTS, REGION_SEPARATOR
+from heschl.io import natural_order
 
 Values = NDArray[np.floating[Any]]
 Members = NDArray[np.intp]
@@ -30,7 +30,9 @@ class Summary:
 
     def brief(self) -> "Summary":
         """The same without replicates."""
-        return Summary(self.score.brief(), {at: it.brief() for at, it in self.groups.items()}, {})
+        return Summary(
+            self.score.brief(), {name: value.brief() for name, value in self.groups.items()}, {}
+        )
 
 
 class Grouping:

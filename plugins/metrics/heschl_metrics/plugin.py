@@ -1,7 +1,7 @@
 """Registers the built-in metrics."""
 
-from heschl.cards import MetricCard
-from heschl.plugins import MetricEntry, hookimpl
+from heschl import MetricCard, MetricEntry, hookimpl
+from heschl.contracts import RuleEntry
 
 _KELL = "Kell, Yamins, Shook, Norman-Haignere & McDermott (2018), Neuron."
 _KORNBLITH = "Kornblith, Norouzi, Lee & Hinton (2019), ICML."
@@ -23,21 +23,21 @@ def heschl_metrics() -> list[MetricEntry]:
     """See `Hooks`."""
     return [
         _entry(
-            "ridge_r2:RidgeR2",
+            "ridge.r2:RidgeR2",
             name="ridge-r2",
             kind="encoding",
             description="Variance that ridge regression explains in held-out sounds.",
             citation=_KELL,
         ),
         _entry(
-            "bayes_factor:BayesFactor",
+            "evidence.bayes_factor:BayesFactor",
             name="bayes-factor",
             kind="encoding",
             description="Log evidence for a linear readout of the layers, against the mean alone.",
             log_evidence=True,
         ),
         _entry(
-            "lagged_ridge:LaggedRidge",
+            "ridge.lagged:LaggedRidge",
             name="lagged-ridge",
             kind="encoding",
             compares="time courses",
@@ -45,7 +45,7 @@ def heschl_metrics() -> list[MetricEntry]:
         ),
         *(
             _entry(
-                "laplace:VariationalLaplace",
+                "evidence.laplace:VariationalLaplace",
                 {"criterion": name},
                 name=name,
                 kind="evidence",
@@ -56,42 +56,42 @@ def heschl_metrics() -> list[MetricEntry]:
             for name, description in _CRITERIA.items()
         ),
         _entry(
-            "kernel_alignment:UnbiasedCka",
+            "similarity.kernel_alignment:UnbiasedCka",
             name="cka",
             kind="similarity",
             description="Linear centred kernel alignment, with the unbiased estimator.",
             citation=_KORNBLITH,
         ),
         _entry(
-            "kernel_alignment:Rv",
+            "similarity.kernel_alignment:Rv",
             name="cka-biased",
             kind="similarity",
             description="Linear CKA with the biased estimator; it equals rv.",
             citation=_KORNBLITH,
         ),
         _entry(
-            "kernel_alignment:Rv",
+            "similarity.kernel_alignment:Rv",
             name="rv",
             kind="similarity",
             description="The RV coefficient. It tends to 1 for unrelated wide matrices.",
             citation="Robert & Escoufier (1976), Applied Statistics.",
         ),
         _entry(
-            "kernel_alignment:Rv2",
+            "similarity.kernel_alignment:Rv2",
             name="rv2",
             kind="similarity",
             description="The RV coefficient without the Gram matrices' diagonals.",
             citation="Smilde, Kiers, Bijlsma, Rubingh & van Erk (2009), Bioinformatics.",
         ),
         _entry(
-            "rsa:Rsa",
+            "similarity.rsa:Rsa",
             name="rsa",
             kind="similarity",
             description="Spearman correlation between two sets of correlation distances.",
             citation="Kriegeskorte, Mur & Bandettini (2008), Frontiers in Systems Neuroscience.",
         ),
         _entry(
-            "patterns:ResponseRatio",
+            "similarity.patterns:ResponseRatio",
             name="response-ratio",
             kind="similarity",
             compares="response levels",
@@ -99,24 +99,31 @@ def heschl_metrics() -> list[MetricEntry]:
             citation=_KELL,
         ),
         _entry(
-            "patterns:ConfusionSimilarity",
+            "similarity.patterns:ConfusionSimilarity",
             name="confusion-similarity",
             kind="similarity",
             compares="confusions",
             description="Spearman correlation of two confusion matrices, off the diagonal.",
         ),
         _entry(
-            "patterns:PatternCorrelation",
+            "similarity.patterns:PatternCorrelation",
             name="pattern-correlation",
             kind="similarity",
             compares="patterns",
             description="Pearson correlation between two patterns of results.",
         ),
         _entry(
-            "patterns:RankCorrelation",
+            "similarity.patterns:RankCorrelation",
             name="rank-correlation",
             kind="similarity",
             compares="patterns",
             description="Spearman correlation between two patterns of results.",
         ),
     ]
+
+
+@hookimpl
+def heschl_rules() -> list[RuleEntry]:
+    """See `Hooks`."""
+    title = "Kumar's rule, that AIC and BIC must agree"
+    return [RuleEntry("kumar", title, "heschl_metrics.evidence.kumar:kumar_rule")]

@@ -5,10 +5,11 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from heschl.plugins import ModelEntry, Transform
+from heschl import ModelEntry
+from heschl.contracts import Transform
 
 if TYPE_CHECKING:
-    from heschl.contracts.model import Model
+    from heschl import Model
 
 
 def permuted_entry(trained: ModelEntry, seed: int) -> ModelEntry:
@@ -20,7 +21,12 @@ def permuted_entry(trained: ModelEntry, seed: int) -> ModelEntry:
         }
     )
     step = Transform("heschl_models.controls:permuted", {"seed": seed})
-    return replace(trained, card=card, transforms=(*trained.transforms, step))
+    return replace(
+        trained,
+        card=card,
+        identity=trained.identity or trained.name,
+        transforms=(*trained.transforms, step),
+    )
 
 
 def permuted(model: Model, seed: int) -> Model:

@@ -5,16 +5,14 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from heschl.cards import ModelCard
-from heschl.errors import HeschlError
-from heschl.files.paths import existing
-from heschl.plugins import DatasetEntry, ModelEntry, hookimpl
-from heschl_models.circuits import entries as circuits
+from heschl import DatasetEntry, HeschlError, ModelCard, ModelEntry, hookimpl
+from heschl.io import existing
+from heschl_models.circuits import published as circuits
 from heschl_models.controls import permuted_entry
-from heschl_models.networks import entries as networks
-from heschl_models.networks.entries import KELL
+from heschl_models.networks import catalogue as networks
+from heschl_models.networks.catalogue import KELL
 
-_HUGGING_FACE = "heschl_models.hugging_face:load_encoder"
+_HUGGING_FACE = "heschl_models.pretrained.hugging_face:load_encoder"
 _CHI = f"Chi, Ru & Shamma (2005), Journal of the Acoustical Society of America; {KELL}"
 _WHISPER_REVISIONS = {
     "tiny": "169d4a4341b33bc18d8881c4b69c2e104e1cc0af",
@@ -34,14 +32,22 @@ def heschl_models() -> list[ModelEntry]:
         training_data="LibriSpeech: 960 hours of read English",
     )
     return [
-        _filter_bank("mel", "front_ends:Mel", "A log mel spectrogram with 64 bands."),
+        _filter_bank("mel", "filters.front_ends:Mel", "A log mel spectrogram with 64 bands."),
         _filter_bank(
-            "cochleagram", "front_ends:Cochleagram", "Compressed envelopes of 211 filters.", KELL
+            "cochleagram",
+            "filters.front_ends:Cochleagram",
+            "Compressed envelopes of 211 filters.",
+            KELL,
         ),
         _filter_bank(
-            "spectemp", "spectemp:magnitudes", "Magnitudes of 29,736 modulation filters.", _CHI
+            "spectemp",
+            "filters.spectemp:magnitudes",
+            "Magnitudes of 29,736 modulation filters.",
+            _CHI,
         ),
-        _filter_bank("spectemp-power", "spectemp:powers", "Power in the same filters.", _CHI),
+        _filter_bank(
+            "spectemp-power", "filters.spectemp:powers", "Power in the same filters.", _CHI
+        ),
         _pretrained(
             wav2vec2, "facebook/wav2vec2-base-960h", "22aad52d435eb6dbaf354bdad9b0da84ce7d6156"
         ),
@@ -56,6 +62,13 @@ def heschl_models() -> list[ModelEntry]:
 def heschl_datasets() -> list[DatasetEntry]:
     """See `Hooks`."""
     return networks.datasets()
+
+
+@hookimpl
+def heschl_model_forms() -> list[str]:
+    """See `Hooks`."""
+    files = ["a Python file", "a folder", "a checkpoint", "a circuit's file"]
+    return [*files, "hf:org/name", "hear:module", "features:PATH", "permuted:MODEL"]
 
 
 @hookimpl(trylast=True)
@@ -75,7 +88,7 @@ def heschl_resolve_model(
     if colon and form == "features":
         return _features(reference, existing(Path(rest).expanduser()))
     if colon and form == "hear":
-        from heschl_models.hear import hear_factory
+        from heschl_models.local.hear import hear_factory
 
         return ModelEntry(ModelCard(name=reference), hear_factory(rest))
     return _local(reference)
@@ -118,7 +131,12 @@ def _unpadded(whisper: ModelEntry) -> ModelEntry:
         "description": f"The encoder of {whisper.name}, on a sound's own length, not 30 s.",
     }
     card = whisper.card.model_copy(update=update)
-    return replace(whisper, card=card, factory="heschl_models.unpadded:load_unpadded")
+    return replace(
+        whisper,
+        card=card,
+        identity="unpadded encoder",
+        factory="heschl_models.pretrained.unpadded:load_unpadded",
+    )
 
 
 def _pretrained(card: ModelCard, repository: str, revision: str | None) -> ModelEntry:
@@ -130,12 +148,13 @@ def _pretrained(card: ModelCard, repository: str, revision: str | None) -> Model
         {"repository": repository, "revision": revision},
         revision=f"{repository}@{revision}" if is_commit else None,
         libraries=("transformers",),
+        identity="encoder",
     )
 
 
 def _features(name: str, path: Path) -> ModelEntry:
     card = ModelCard(name=name, description="Activations computed elsewhere.", verified=False)
-    return ModelEntry(card, "heschl_models.features:Features", {"path": path.absolute()})
+    return ModelEntry(card, "heschl_models.local.features:Features", {"path": path.absolute()})
 
 
 def _hugging_face(name: str) -> ModelEntry:
@@ -152,7 +171,7 @@ def _local(reference: str) -> ModelEntry | None:
     path = Path(reference).expanduser()
     file = path / "model.py" if path.is_dir() else path
     if file.suffix == ".py" and file.is_file():
-        from heschl_models.local_code import FileFactory
+        from heschl_models.local.files import FileFactory
 
         file = file.resolve()
         name = file.parent.name if file.name == "model.py" else file.stem

@@ -13,7 +13,7 @@ from torch import nn
 
 import heschl
 from heschl.fingerprints import source
-from tests.support.model_files import sounds_heard, write, write_counting
+from tests.support.model_files import WITNESSES, sounds_heard, write, write_counting
 from tests.support.synthetic import RATE, Loudness, labelled, loudness_entry, noises
 
 
@@ -24,14 +24,12 @@ def fingerprint(model, **arguments):
 
 
 def test_an_unchanged_model_hits_even_when_moved_and_renamed():
-    heschl.activations(write_counting("a/first.py"), noises(3))
-    assert sounds_heard("a") == 3
-    heschl.activations("a/first.py", noises(4))
-    assert sounds_heard("a") == 4
+    heschl.activations(write_counting("a/first.py"), noises(20))
+    assert sounds_heard("a") == 20
     Path("b").mkdir()
     shutil.copy("a/first.py", "b/second.py")
-    heschl.activations("b/second.py", noises(4))
-    assert sounds_heard("b") == 0
+    heschl.activations("b/second.py", noises(20))
+    assert 0 < sounds_heard("b") <= WITNESSES
 
 
 def test_the_fingerprint_is_the_same_in_another_process_with_other_threads(cli):
@@ -52,11 +50,11 @@ def test_editing_the_file_or_an_argument_changes_the_activations():
 
 def test_a_siblings_edit_counts_even_if_the_probe_sound_cannot_show_it():
     write("m.py", "import limits\ndef load(): return heschl.FunctionModel(limits.clipped, 16_000)")
-    before = set()
+    found = set()
     for limit in (50, 60):
         write("limits.py", f"def clipped(waves): return waves.clip(max={limit})")
-        before.add(fingerprint("m.py"))
-    assert len(before) == 2
+        found.add(heschl.load_model("m.py").freshness)
+    assert len(found) == 2
 
 
 def test_a_checkpoint_counts_by_its_weights_and_not_its_path():
@@ -106,13 +104,101 @@ class Clamped(nn.Module):
 def test_a_network_in_a_notebook_is_followed_as_it_changes():
     network = Clamped()
     model = heschl.TorchModel(network, RATE)
-    first = fingerprint(model)
-    assert fingerprint(model) == fingerprint(heschl.TorchModel(network, RATE)) == first
+
+    def freshness(model):
+        return heschl.score(model, Loudness()).provenance.freshness
+
+    first = freshness(model)
+    assert freshness(model) == freshness(heschl.TorchModel(network, RATE)) == first
     network.ceiling = 200.0
-    second = fingerprint(model)
+    second = freshness(model)
     with torch.no_grad():
         network.conv.weight[0, 0, 0] += 1e-6
-    assert len({first, second, fingerprint(model)}) == 3
+    assert len({first, second, freshness(model)}) == 3
+
+
+LATE = """
+import dataclasses, os, pathlib
+import config
+
+@dataclasses.dataclass(slots=True)
+class Settings:
+    seconds: float
+
+SETTINGS = Settings(float(pathlib.Path("slots").read_text()))
+
+def features(waves):
+    stated = [config.SECONDS, SETTINGS.seconds, os.environ["SECONDS"], np.loadtxt("file")]
+    heard = waves[:, : int(min(map(float, stated)) * 16_000)]
+    return np.abs(heard).mean(axis=1, keepdims=True)
+
+def load():
+    return heschl.FunctionModel(features, 16_000)
+"""
+
+
+class LateLoudness(Loudness):
+    """The level shows only after the first 2 s."""
+
+    def stimuli(self):
+        lead = np.full(2 * RATE, 0.01)
+        return [
+            heschl.Sound.from_array(np.concatenate([lead, sound.wave(RATE)]), RATE, sound.id)
+            for sound in noises(24)
+        ]
+
+    def responses(self):
+        return Loudness().responses()
+
+
+@pytest.fixture
+def cut_off(monkeypatch):
+    """Sets where the model stops listening, in one of the places that it reads that from."""
+    write("m.py", LATE)
+    write("config.py", "SECONDS = float(open('attribute').read())")
+
+    def set_to(seconds, place):
+        for name in ("attribute", "slots", "file"):
+            Path(name).write_text(str(seconds if name == place else 99))
+        monkeypatch.setenv("SECONDS", str(seconds if place == "environment" else 99))
+
+    return set_to
+
+
+@pytest.mark.parametrize("place", ["attribute", "slots", "environment", "file"])
+def test_a_setting_that_matters_only_beyond_the_probe_makes_a_new_model(cut_off, place):
+    results = []
+    for seconds in (2, 10, 2):
+        cut_off(seconds, place)
+        results.append(heschl.score("m.py", LateLoudness()))
+    deaf, hearing, again = results
+    assert deaf.score == 0
+    assert hearing.score > 0.7
+    assert deaf.key == again.key != hearing.key
+    assert again.provenance.created == deaf.provenance.created
+
+
+def test_cached_sounds_are_witnesses_too(cut_off):
+    middle, *others = (noises(1, seconds)[0] for seconds in (5, 1, 7))
+    cut_off(3, "file")
+    model = heschl.load_model("m.py")
+    heschl.activations(model, middle)
+    cut_off(10, "file")
+    louder = heschl.Sound.from_array(2 * others[1].wave(RATE), RATE, "louder")
+    softer = heschl.Sound.from_array(others[0].wave(RATE) / 2, RATE, "softer")
+    found = heschl.activations(model, [middle, louder, softer])["output"]
+    assert found[0].item() == pytest.approx(np.abs(middle.wave(RATE)).mean(), rel=1e-5)
+
+
+def test_fresh_reuses_nothing_and_computes_each_sound_once(cli, install):
+    install(heschl_benchmarks=[loudness_entry(), loudness_entry(name="again")])
+    command = ["score", write_counting("m.py"), "-b", "loudness", "-b", "again", "--json"]
+    cli(*command)
+    assert [record["cached"] for record in cli(*command, "--fresh").records] == [False, False]
+    assert sounds_heard() == 2 * 24
+    assert len(heschl.results()) == 2
+    first = heschl.score("mel", "loudness").provenance.created
+    assert heschl.score("mel", "loudness", fresh=True).provenance.created > first
 
 
 def test_the_layers_are_part_of_the_key():
@@ -127,13 +213,13 @@ def test_a_sound_counts_by_its_content_and_each_pooling_by_itself():
     soundfile.write("a.wav", quiet.wave(RATE), RATE, "FLOAT")
     (first,) = heschl.activations(model, "a.wav").values()
     heschl.activations(model, [shutil.copy("a.wav", "b.wav"), quiet])
-    assert sounds_heard() == 1
+    assert sounds_heard() == 1 + 1  # and once as a witness
     soundfile.write("a.wav", other.wave(RATE), RATE, "FLOAT")
     (second,) = heschl.activations(model, "a.wav").values()
     assert not np.allclose(first, second)
     signed = heschl.FunctionModel(np.sign, RATE)
     mean, rectified = (
-        heschl.activations(signed, quiet, at)["output"] for at in ("mean", "mean-abs")
+        heschl.activations(signed, quiet, pooling)["output"] for pooling in ("mean", "mean-abs")
     )
     assert (mean.item(), rectified.item()) == pytest.approx((0, 1), abs=0.05)
 
@@ -144,7 +230,7 @@ def test_a_pinned_model_is_fingerprinted_without_loading_it_or_torch():
     subprocess.run([sys.executable, "-c", script], check=True)
 
 
-def test_pinned_fingerprints_follow_revision_seed_and_libraries(monkeypatch):
+def test_pinned_fingerprints_follow_revision_and_seed_and_freshness_the_libraries(monkeypatch):
     found = {
         fingerprint("hf:org/name@" + "a" * 40),
         fingerprint("hf:org/name@" + "b" * 40),
@@ -154,8 +240,11 @@ def test_pinned_fingerprints_follow_revision_seed_and_libraries(monkeypatch):
         fingerprint("permuted:wav2vec2-base"),
         fingerprint("permuted:wav2vec2-base", seed=1),
     }
+    assert len(found) == 7
+    before = heschl.load_model("wav2vec2-base").freshness
     monkeypatch.setattr("heschl.fingerprints.digests._version", lambda _name: "99")
-    assert len(found | {fingerprint("wav2vec2-base")}) == 8
+    assert fingerprint("wav2vec2-base") in found
+    assert heschl.load_model("wav2vec2-base").freshness != before
 
 
 def test_source_digests_follow_imports_and_nothing_else(monkeypatch):

@@ -6,7 +6,7 @@ import torch
 from torch import nn
 
 import heschl
-from heschl.cache import clear_cache
+from heschl.scoring.cache import clear_cache
 from tests.support.synthetic import RATE, noises
 from tests.support.tiny_encoders import FAMILIES, save_tiny_encoder
 

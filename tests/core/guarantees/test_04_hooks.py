@@ -5,7 +5,7 @@ import torch
 from torch import nn
 
 import heschl
-from heschl.audio.probe_sounds import probe_waves
+from heschl.audio.synthesis.probe_sounds import probe_waves
 
 WAVES = probe_waves(3, 0.5, 8_000)
 

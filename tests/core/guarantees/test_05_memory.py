@@ -1,6 +1,7 @@
 """Memory doesn't grow with sounds x time, and a batch that doesn't fit on the GPU is halved."""
 
-import tracemalloc
+import subprocess
+import sys
 import weakref
 
 import numpy as np
@@ -10,24 +11,33 @@ import torch
 from torch import nn
 
 import heschl
-from heschl_metrics import ridge_r2, score_responses
+from heschl_metrics import score_responses
+from heschl_metrics.ridge import r2
+from tests.support.model_files import WITNESSES
 from tests.support.synthetic import RATE, labelled, layers_of, noises
+
+PEAK = """
+import resource, sys
+from pathlib import Path
+from torch import nn
+import heschl
+
+network = nn.Sequential(nn.Unflatten(1, (1, -1)), nn.Conv1d(1, 64, 1))
+files = sorted(Path().glob("*.wav"))
+for some in (files[:12], files[12:]):
+    heschl.activations(heschl.TorchModel(network, 16_000, ["1"]), some)
+    unit = 1 if sys.platform == "darwin" else 1024
+    print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit)
+"""
 
 
 def test_peak_memory_is_flat_in_the_number_of_sounds():
-    model = heschl.FunctionModel(lambda waves: np.stack([waves] * 4, axis=1), RATE)
-    for number, sound in enumerate(noises(110, seconds=4)):
+    for number, sound in enumerate(noises(112, seconds=4)):
         soundfile.write(f"{number}.wav", sound.wave(RATE), RATE)
-
-    def peak(numbers):
-        tracemalloc.start()
-        heschl.activations(model, [f"{number}.wav" for number in numbers])
-        used = tracemalloc.get_traced_memory()[1]
-        tracemalloc.stop()
-        return used
-
-    peak([0])
-    assert peak(range(10, 110)) < 1.5 * peak(range(1, 10))
+    done = subprocess.run([sys.executable, "-c", PEAK], capture_output=True, check=True)
+    few, many = map(int, done.stdout.split())
+    all_frames = 100 * 64 * 4 * RATE * 4  # bytes, had they been kept
+    assert many - few < all_frames / 10
 
 
 def test_a_layers_frames_are_let_go_before_the_pass_ends():
@@ -49,10 +59,10 @@ def test_targets_are_fitted_and_bootstrapped_in_chunks_that_change_nothing(monke
     responses = labelled(signal[..., None] + 0.3 * rng.normal(size=(30, 23, 2)))
     metric = heschl.load_metric("ridge-r2", device="cpu")
     whole = score_responses(metric, layers_of(*x), responses)
-    widths, weigh = set(), ridge_r2.weighted_r2
-    monkeypatch.setitem(ridge_r2._TARGETS_A_CHUNK, "cpu", 10)
+    widths, weigh = set(), r2.weighted_r2
+    monkeypatch.setitem(r2._TARGETS_A_CHUNK, "cpu", 10)
     monkeypatch.setattr(
-        ridge_r2, "weighted_r2", lambda p, *at: widths.add(p.shape[1]) or weigh(p, *at)
+        r2, "weighted_r2", lambda p, *given: widths.add(p.shape[1]) or weigh(p, *given)
     )
     chunked = score_responses(metric, layers_of(*x), responses)
     assert widths == {10, 3}
@@ -76,12 +86,12 @@ class SmallGpu(heschl.Model):
 
 
 def test_the_batch_is_halved_until_it_fits():
-    model, sounds = SmallGpu(fits=3), noises(12)
+    model, sounds = SmallGpu(fits=3), noises(16)
     levels = heschl.activations(model, sounds)["level"]
-    assert model.tried == [12, 6, 3, 3, 3, 3]
+    assert model.tried == [1] * WITNESSES + [12, 6, 3, 3, 3, 3]
     np.testing.assert_allclose(levels[:, 0], [sound.wave(RATE).std() for sound in sounds], 1e-5)
 
 
 def test_one_sound_that_does_not_fit_gets_a_remedy():
-    with pytest.raises(heschl.HeschlError, match=r"sound0.*--device cpu"):
+    with pytest.raises(heschl.HeschlError, match=r"sound[01].*--device cpu"):
         heschl.activations(SmallGpu(fits=0), noises(2))

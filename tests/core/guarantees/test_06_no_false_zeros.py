@@ -5,7 +5,7 @@ import pytest
 
 import heschl
 from heschl.data.manifest import read_manifest
-from heschl.registry import installed
+from heschl.plugins.registry import installed
 from tests.support.synthetic import RATE, Loudness, noises
 
 
@@ -35,7 +35,9 @@ def test_a_constant_layer_scores_zero(metric, units):
 
 def test_a_constant_layer_is_constant_for_sounds_of_any_length():
     model = heschl.FunctionModel(lambda waves: np.full((*waves.shape, 2), 0.1), RATE)
-    (found,) = heschl.activations(model, [noises(1, at)[0] for at in (0.11, 0.37, 1.9)]).values()
+    (found,) = heschl.activations(
+        model, [noises(1, seconds)[0] for seconds in (0.11, 0.37, 1.9)]
+    ).values()
     assert np.unique(found).size == 1
 
 

@@ -43,7 +43,7 @@ class WrongType:
 def test_a_broken_plugin_costs_one_warning_and_adds_nothing(plugin, install):
     with warnings.catch_warnings(record=True, action="always") as raised:
         registry = install("the-broken-one", plugin)
-    assert ["the-broken-one" in str(at.message) for at in raised] == [True]
+    assert ["the-broken-one" in str(warning.message) for warning in raised] == [True]
     assert "loudness" not in registry.benchmarks
     assert heschl.score("mel", Loudness()).score > 0.5
 
@@ -72,7 +72,7 @@ def test_a_mistyped_name_gets_the_nearest(cli, arguments, suggestion):
 
 
 def test_loading_installs_nothing(cli, monkeypatch):
-    monkeypatch.setattr(subprocess, "Popen", lambda *at, **_: pytest.fail(f"it ran {at}"))
+    monkeypatch.setattr(subprocess, "Popen", lambda *command, **_: pytest.fail(f"it ran {command}"))
     write("needy/model.py", "import a_package_that_is_not_here")
     Path("needy/requirements.txt").write_text("a_package_that_is_not_here")
     assert "No module named 'a_package_that_is_not_here'" in cli("check", "needy", status=1).err

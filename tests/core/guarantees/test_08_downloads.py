@@ -13,7 +13,7 @@ import pytest
 import heschl
 from heschl.data import download, fetch
 from heschl.data.manifest import DataFile, read_manifest
-from heschl.registry import installed
+from heschl.plugins.registry import installed
 
 CONTENT = bytes(range(256)) * 1_000
 
@@ -135,7 +135,9 @@ def test_a_wrong_mirror_is_not_used_and_offline_forbids_downloads(server, monkey
 
 def test_the_commands_fetch_list_and_take_a_users_copy(server, cli):
     def available():
-        return {at["name"]: at["available"] for at in cli("data", "list", "--json").records}["toy"]
+        return {
+            record["name"]: record["available"] for record in cli("data", "list", "--json").records
+        }["toy"]
 
     Path("mine.bin").write_bytes(b"not it")
     assert "wrong checksum" in cli("data", "fetch", "toy", "--from", "mine.bin", status=1).err

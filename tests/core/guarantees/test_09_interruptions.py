@@ -12,6 +12,7 @@ import pytest
 import heschl
 from heschl.errors import HeschlWarning
 from tests.support.model_files import sounds_heard, write, write_counting
+from tests.support.studies import loudness_table, toml
 from tests.support.synthetic import Loudness, loudness_entry
 
 # Runs the command, and dies halfway through writing its nth file with the given content.
@@ -83,7 +84,7 @@ def test_two_runs_at_once_agree(monkeypatch):
 
 def test_damaged_files_are_computed_again(home):
     first = heschl.score(write_counting("m.py"), Loudness())
-    for path in [*home.glob("cache/*/*/mean/*"), *home.glob("results/*/*.json")]:
+    for path in [*home.glob("cache/**/mean/*"), *home.glob("results/*/*.json")]:
         path.write_bytes(path.read_bytes()[:-3])
     with pytest.warns(HeschlWarning, match="not a whole result"):
         assert heschl.score("m.py", Loudness()).score == first.score
@@ -102,6 +103,21 @@ def test_one_failing_pair_does_not_stop_the_others(cli, install):
     write("broken.py", "def load(): raise KeyError('weights')")
     benchmarks = ["-b", "nh2015-components", "-b", "loudness"]
     finished = cli("score", "broken.py", "mel", *benchmarks, "--json", status=1)
-    assert [(at["model"], at["benchmark"]) for at in finished.records] == [("mel", "loudness")]
+    assert [(record["model"], record["benchmark"]) for record in finished.records] == [
+        ("mel", "loudness")
+    ]
     assert finished.err.count("failed to load") == 1
     assert "3 of 4 failed" in finished.err
+
+
+@pytest.mark.parametrize("damage", [lambda old: old[: len(old) // 2], lambda old: old[::-1]])
+def test_a_damaged_detail_is_never_reused(cli, home, damage):
+    table = loudness_table()
+    table.to_csv("responses.csv", index=False)
+    first = heschl.score("mel", toml())
+    scores = first.detail["score"].values
+    first.detail_path.write_bytes(damage(first.detail_path.read_bytes()))
+    with pytest.raises(heschl.HeschlError, match="Score the model again"):
+        first.detail  # noqa: B018
+    assert "targets" in cli("plot", "mel", "-b", "study.toml").out
+    assert heschl.score("mel", "study.toml").detail["score"].values == pytest.approx(scores)

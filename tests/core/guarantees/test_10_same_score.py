@@ -5,8 +5,10 @@ import pytest
 import torch
 
 import heschl
-from heschl.devices import choose_device, float64_device, full_precision
+from heschl.compute.devices import choose_device, float64_device, full_precision
 from heschl.errors import HeschlWarning
+from heschl.plugins import registry
+from heschl_metrics.ridge import r2
 from perf.gpu_check import TOLERANCE, compare_devices
 from tests.support.synthetic import RATE, Loudness
 
@@ -56,12 +58,34 @@ def test_a_callers_reduced_precision_does_not_reach_the_score(monkeypatch):
 
 
 @pytest.mark.filterwarnings("ignore:.*CUDA is not available")
-def test_tf32_is_off_while_scoring_on_cuda():
+def test_the_block_for_full_precision_switches_cudas_tf32_off():
     before = torch.backends.cudnn.conv.fp32_precision
     with full_precision(torch.device("cuda")):
         assert torch.backends.cudnn.conv.fp32_precision == "ieee"
         assert torch.backends.cuda.matmul.fp32_precision == "ieee"
     assert torch.backends.cudnn.conv.fp32_precision == before
+
+
+def test_the_model_and_the_metric_both_compute_inside_that_block(monkeypatch):
+    """Only a GPU can show the scores; here, the CPU's own switch stands for TF32."""
+    products, seen = torch.backends.mkldnn.matmul, {"model": set(), "metric": set()}
+
+    def features(waves):
+        if waves.shape[1] == 8_000:
+            seen["model"].add(products.fp32_precision)
+        return waves.std(axis=1, keepdims=True)
+
+    def weigh(*given, usual=r2.weighted_r2):
+        seen["metric"].add(products.fp32_precision)
+        return usual(*given)
+
+    monkeypatch.setattr(r2, "weighted_r2", weigh)
+    before, products.fp32_precision = products.fp32_precision, "bf16"
+    try:
+        heschl.score(heschl.FunctionModel(features, RATE), Loudness(), device="cpu")
+    finally:
+        products.fp32_precision = before
+    assert seen == {"model": {"ieee"}, "metric": {"ieee"}}
 
 
 def test_the_choice_of_device(monkeypatch, cli):
@@ -92,5 +116,5 @@ def test_cpu_and_gpu_agree(device):
 @pytest.mark.verify
 def test_the_check_of_devices_runs_with_the_cpu_on_both_sides():
     rows = list(compare_devices("cpu"))
-    assert {row.metric for row in rows} >= set(heschl.registry.installed().metrics.names())
+    assert {row.metric for row in rows} >= set(registry.installed().metrics.names())
     assert max(row.difference for row in rows) <= TOLERANCE

@@ -3,7 +3,7 @@
 import pytest
 
 import heschl
-from heschl.comparison import compare_results
+from heschl.stats.comparison import compare_results
 from heschl_leaderboard.ranking import rank
 from tests.support.synthetic import Loudness
 

@@ -4,10 +4,8 @@ from typing import Annotated
 
 import typer
 
-from heschl.cli import options, terminal
-from heschl.cli.runs import chosen_models
-from heschl.errors import HeschlError
-from heschl.loading import load_benchmark
+from heschl import HeschlError, load_benchmark
+from heschl.cli import chosen_models, options, terminal
 from heschl_analyses.cli import output, ripples, trained
 from heschl_analyses.plots import findings
 from heschl_analyses.probes import PROBES, probe_layers

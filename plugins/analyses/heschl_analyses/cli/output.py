@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from heschl.cli import terminal
-from heschl.cli.figures import number
+from heschl.cli import number, terminal
 
 if TYPE_CHECKING:
     from heschl_analyses.plots.chart import Chart

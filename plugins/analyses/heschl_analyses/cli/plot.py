@@ -4,16 +4,20 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from heschl.cli import options, terminal
-from heschl.cli.runs import Runs, chosen_benchmarks, chosen_models, with_companions
-from heschl.errors import HeschlError
+from heschl import HeschlError
+from heschl.cli import (
+    Runs,
+    chosen_benchmarks,
+    chosen_models,
+    options,
+    terminal,
+    usual_benchmarks,
+    with_companions,
+)
 from heschl_analyses.cli import output
 
 if TYPE_CHECKING:
-    from heschl.contracts.benchmark import Benchmark
-    from heschl.result import Result
-
-_ALSO_BY_DEFAULT = ("roi-hierarchy", "stationarity")
+    from heschl import Result
 
 
 def plot(
@@ -25,22 +29,21 @@ def plot(
     arguments: options.Arguments = None,
     device: options.Device = "auto",
     seed: options.Seed = 0,
+    fresh: options.Fresh = False,
 ) -> None:
     """Draw models' results, with the plotted numbers beside each figure.
 
-    By default it draws the ranked benchmarks, the hierarchy and stationarity. Whatever has not
+    By default it draws the ranked benchmarks, and a few that go with them. Whatever has not
     been scored yet is scored first.
     """
+    from heschl.scoring import named_apart
     from heschl_analyses.controls import permuted_control
-    from heschl_analyses.plots.charts import charts_for, has_something_to_draw
+    from heschl_analyses.plots.registered import charts_for, has_chart
 
-    candidates, chosen = (
-        chosen_models(models, arguments, seed, device),
-        with_companions(chosen_benchmarks(benchmarks, metric), metric),
-    )
-    if not benchmarks and not metric:
-        chosen += chosen_benchmarks(_ALSO_BY_DEFAULT, None)
-    controlled = [benchmark for benchmark in chosen if _shows_a_control(benchmark)]
+    candidates = chosen_models(models, arguments, seed, device, fresh=fresh)
+    references = benchmarks or (None if metric else usual_benchmarks())
+    chosen = with_companions(chosen_benchmarks(references, metric), metric)
+    controlled = [benchmark for benchmark in chosen if benchmark.card.shows_control]
     runs = [Runs(candidates, chosen, metric)]
     results: list[Result] = []
     controls = {}
@@ -49,12 +52,18 @@ def plot(
         if controlled and (control := permuted_control(outcome.candidate)):
             controls[control.name] = control
     named = {candidate.name for candidate in candidates}
-    runs.append(Runs([at for at in controls.values() if at.name not in named], controlled, metric))
+    runs.append(
+        Runs(
+            [control for control in controls.values() if control.name not in named],
+            controlled,
+            metric,
+        )
+    )
     results += [outcome.result for outcome in runs[1]]
 
     by_benchmark: dict[str, list[Result]] = {}
-    for result in results:
-        if has_something_to_draw(result):
+    for result in named_apart(results):
+        if has_chart(result):
             by_benchmark.setdefault(result.benchmark, []).append(result)
         else:
             why = (
@@ -70,9 +79,3 @@ def plot(
         each.exit_if_any_failed()
     if not by_benchmark:
         raise HeschlError("No figure was drawn. Choose another benchmark, or a deeper model.")
-
-
-def _shows_a_control(benchmark: Benchmark) -> bool:
-    from heschl_benchmarks.hierarchy import Hierarchy
-
-    return isinstance(benchmark, Hierarchy) or benchmark.card.name == "stationarity"

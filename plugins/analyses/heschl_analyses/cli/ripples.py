@@ -4,11 +4,9 @@ from typing import Annotated
 
 import typer
 
-from heschl import registry
-from heschl.cli import options
-from heschl.cli.runs import chosen_models
-from heschl.files.csv_writing import csv_text
-from heschl.store import file_stem
+from heschl.cli import chosen_models, options
+from heschl.io import csv_text, file_stem
+from heschl.plugins import registry
 from heschl_analyses.cli import output
 from heschl_analyses.plots import volumes
 from heschl_analyses.plots.chart import Chart, caption_for
@@ -66,8 +64,8 @@ def _chart(
     for partition, own in found.targets.groupby("partition") if found.grid else ():
         own = own.assign(corrected=own["r"].where(own["cluster_p"] <= ALPHA))
         maps = {
-            f"{partition.replace(' ', '-')}-{at}": volumes.as_image(own, at, found.grid)
-            for at in ("r", "corrected")
+            f"{partition.replace(' ', '-')}-{column}": volumes.as_image(own, column, found.grid)
+            for column in ("r", "corrected")
         }
         files |= volumes.image_files(maps)
     numbers = found.summary.rename(columns={"part": noun}).assign(

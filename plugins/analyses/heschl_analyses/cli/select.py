@@ -7,10 +7,10 @@ from typing import Annotated
 
 import typer
 
-from heschl.cli import options, terminal
-from heschl.cli.standings import show_standings
-from heschl.errors import HeschlError, some_of
-from heschl.selection import effects
+import heschl
+from heschl import HeschlError
+from heschl.cli import options, show_standings, terminal
+from heschl.errors import some_of
 from heschl_analyses.evidence_table import read_evidence
 
 
@@ -30,9 +30,9 @@ def select(
 ) -> None:
     """Choose between models from a table of log evidences, with a row for each subject."""
     table, models = read_evidence(path, columns or ())
-    found = {"model": effects.select(table, models)}
+    found = {"model": heschl.select(table, models)}
     if families:
-        found["family"] = effects.select_families(table, models, _family_of(models, families))
+        found["family"] = heschl.select_families(table, models, _family_of(models, families))
     for noun, standings in found.items():
         if as_json:
             for standing in standings:
@@ -46,7 +46,9 @@ def _family_of(models: Sequence[str], stated: Sequence[str]) -> dict[str, str]:
     for family, _, members in (text.partition("=") for text in stated):
         for pattern in map(str.strip, members.split(",")):
             matches = (
-                [pattern] if pattern in found else [at for at in models if fnmatchcase(at, pattern)]
+                [pattern]
+                if pattern in found
+                else [model for model in models if fnmatchcase(model, pattern)]
             )
             if not matches:
                 raise HeschlError(

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from heschl.cli import options, terminal
-from heschl.cli.figures import number
-from heschl.errors import HeschlError, did_you_mean, some_of
-from heschl.store import file_stem
+from heschl import HeschlError
+from heschl.cli import number, options, terminal
+from heschl.errors import did_you_mean, some_of
+from heschl.io import file_stem
 from heschl_analyses.cli import output
 from heschl_analyses.training.recipe import load_request, recipe_file
 
@@ -59,7 +59,8 @@ def train(
         done.append(job)
         chance = {task: 1 / len(classes) for task, classes in header.classes.items()}
         rows += [
-            (path, task, number(at), number(chance[task])) for task, at in header.accuracy.items()
+            (path, task, number(accuracy), number(chance[task]))
+            for task, accuracy in header.accuracy.items()
         ]
         if as_json:
             terminal.emit(
@@ -77,7 +78,7 @@ def _jobs(trainer: Trainer, only: list[str]) -> Iterator[Job]:
     from heschl_analyses.training.search import search_jobs
 
     search, names = trainer.recipe.search, [job.name for job in trainer.jobs]
-    names += [f"search{at + 1}" for at in range(sum(search.draws) if search else 0)]
+    names += [f"search{draw + 1}" for draw in range(sum(search.draws) if search else 0)]
     for name in only:
         if name not in names:
             raise HeschlError(

@@ -6,10 +6,9 @@ from typing import Annotated
 import pandas as pd
 import typer
 
-from heschl.cli import options
-from heschl.cli.runs import Runs, chosen_benchmarks, chosen_models
-from heschl.errors import HeschlError
-from heschl.store import file_stem
+from heschl import HeschlError
+from heschl.cli import Runs, chosen_benchmarks, chosen_models, options
+from heschl.io import file_stem
 from heschl_analyses.cli import output
 from heschl_analyses.plots import style, training
 from heschl_analyses.plots.chart import Chart, caption_for
@@ -97,8 +96,8 @@ def filters(
 def _files(places: list[Path]) -> list[Path]:
     found = [
         path
-        for at in places
-        for path in (sorted(at.glob("*.safetensors")) if at.is_dir() else [at])
+        for place in places
+        for path in (sorted(place.glob("*.safetensors")) if place.is_dir() else [place])
     ]
     if not found:
         raise HeschlError(f"{places[0]} holds no checkpoints.")

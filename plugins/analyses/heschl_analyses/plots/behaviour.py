@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure
 
-from heschl.evaluation import Z_95
-from heschl.result import Result
+from heschl import Result
+from heschl.contracts import Z_95
 from heschl_analyses.plots import style
 from heschl_analyses.plots.matrices import matrix_numbers, matrix_panels, plot_matrix
 
@@ -20,7 +20,16 @@ _LISTENERS = "listeners"
 def plot_confusions(
     result: Result, whose: Literal["model", "human"] = "model", *, ax: Axes | None = None
 ) -> Axes:
-    """From `genre-confusion`: one confusion matrix, on a square-root scale that shows errors."""
+    """From `genre-confusion`: one confusion matrix, on a square-root scale that shows errors.
+
+    Args:
+        result: The result.
+        whose: `"model"` or `"human"`.
+        ax: The axes to draw on. By default, the current ones.
+
+    Returns:
+        The axes.
+    """
     detail = result.detail
     ax = plot_matrix(detail[whose].to_pandas(), ax=ax, norm=PowerNorm(0.5, 0, 1))
     title = _LISTENERS if whose == "human" else f"model, at {detail.attrs['layer']}"
@@ -41,7 +50,10 @@ def confusion_figure(result: Result) -> tuple[Figure, pd.DataFrame]:
 
 def accuracy_numbers(results: Sequence[Result]) -> pd.DataFrame:
     """The listeners' accuracy and each model's, by background and SNR."""
-    sources = [(_LISTENERS, results[0], "human"), *((at.model, at, "model") for at in results)]
+    sources = [
+        (_LISTENERS, results[0], "human"),
+        *((result.model, result, "model") for result in results),
+    ]
     tables = []
     for name, result, column in sources:
         found = result.detail[[column, f"{column}_standard_error"]].to_dataframe()
@@ -55,7 +67,16 @@ def accuracy_numbers(results: Sequence[Result]) -> pd.DataFrame:
 def plot_accuracy(
     results: Result | Sequence[Result], background: str, *, ax: Axes | None = None
 ) -> Axes:
-    """From `words-in-noise`: accuracy against SNR in one background, with 95% intervals."""
+    """From `words-in-noise`: accuracy against SNR in one background, with 95% intervals.
+
+    Args:
+        results: One result, or several on one benchmark.
+        background: Such as `"babble"`.
+        ax: The axes to draw on. By default, the current ones.
+
+    Returns:
+        The axes.
+    """
     ax, results = style.axes_or_current(ax), style.listed(results)
     numbers = accuracy_numbers(results).set_index("background").loc[background]
     looks = {
@@ -90,7 +111,16 @@ def distance_numbers(result: Result) -> pd.DataFrame:
 
 @style.styled()
 def plot_distances(result: Result, tone_set: str, *, ax: Axes | None = None) -> Axes:
-    """From `timbre`: rated against model distances, for one set of tones."""
+    """From `timbre`: rated against model distances, for one set of tones.
+
+    Args:
+        result: The result.
+        tone_set: The set's name.
+        ax: The axes to draw on. By default, the current ones.
+
+    Returns:
+        The axes.
+    """
     ax, found = style.axes_or_current(ax), result.detail.sel(set=tone_set)
     pairs = distance_numbers(result).set_index("set").loc[tone_set]
     ax.scatter(pairs["distance"], pairs["rating"], s=7, color=style.COLOURS[0], alpha=0.6, lw=0)

@@ -9,9 +9,8 @@ from pathlib import Path
 import pandas as pd
 from matplotlib.figure import Figure
 
-from heschl.atomic import write_atomically
-from heschl.cards import BenchmarkCard
-from heschl.files.csv_writing import csv_text
+from heschl import BenchmarkCard
+from heschl.io import csv_text, write_atomically
 from heschl_analyses.plots.style import REFERENCE_COLOUR, styled
 
 _CAPTION_CHARACTERS_AN_INCH = 18

@@ -8,8 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle, FancyArrowPatch
 
-from heschl.errors import HeschlError
-from heschl.result import Result
+from heschl import HeschlError, Result
 from heschl_analyses.plots import style
 
 _NODE_RADIUS = 0.2
@@ -18,20 +17,28 @@ _LABEL = {"ha": "center", "va": "center", "size": 8}
 
 def evidence_numbers(results: Sequence[Result]) -> pd.DataFrame:
     """Each circuit's log evidence, and its log Bayes factor against the best."""
-    from heschl.comparison import require_comparable
+    from heschl.stats import require_comparable
 
     require_comparable(results)
     numbers = pd.DataFrame(
-        {"model": at.model, "family": at.model_card.family, "log_evidence": at.score}
-        for at in results
-        if at.score is not None
+        {"model": result.model, "family": result.model_card.family, "log_evidence": result.score}
+        for result in results
+        if result.score is not None
     )
     return numbers.assign(log_bayes_factor=numbers["log_evidence"] - numbers["log_evidence"].max())
 
 
 @style.styled()
 def plot_evidence(results: Result | Sequence[Result], *, ax: Axes | None = None) -> Axes:
-    """How far each circuit falls short of the best, by family. Past the line, that is strong."""
+    """How far each circuit falls short of the best, by family. Past the line, that is strong.
+
+    Args:
+        results: One result, or several on one benchmark.
+        ax: The axes to draw on. By default, the current ones.
+
+    Returns:
+        The axes.
+    """
     ax, results = style.axes_or_current(ax), style.listed(results)
     numbers = evidence_numbers(results)
     looks = style.series_styles(list(numbers["family"].unique()))
@@ -65,7 +72,15 @@ def strength_numbers(result: Result) -> pd.DataFrame:
 
 @style.styled()
 def plot_circuit(result: Result, *, ax: Axes | None = None) -> Axes:
-    """The regions and connections with their mean strengths. Inputs' effects are in colour."""
+    """The regions and connections with their mean strengths. Inputs' effects are in colour.
+
+    Args:
+        result: The result.
+        ax: The axes to draw on. By default, the current ones.
+
+    Returns:
+        The axes.
+    """
     ax, numbers = style.axes_or_current(ax), strength_numbers(result)
     if "kind" not in numbers:
         raise HeschlError(f"{result.model} is not a circuit, so it has no regions to draw.")
@@ -83,7 +98,8 @@ def plot_circuit(result: Result, *, ax: Axes | None = None) -> Axes:
         along = (end - start) / np.linalg.norm(end - start)
         side = np.array([along[1], -along[0]])
         ends = (
-            at + 0.07 * side + sign * _NODE_RADIUS * along for at, sign in ((start, 1), (end, -1))
+            point + 0.07 * side + sign * _NODE_RADIUS * along
+            for point, sign in ((start, 1), (end, -1))
         )
         ax.add_patch(
             FancyArrowPatch(*ends, arrowstyle="-|>", mutation_scale=12, color="black", lw=1)
@@ -107,11 +123,16 @@ def _neighbours_together(numbers: pd.DataFrame) -> list[str]:
 
 
 def _write(parameters: pd.DataFrame, place: np.ndarray, ax: Axes) -> None:
-    for line, (_, at) in enumerate(parameters.iterrows()):
-        text, colour = {
-            "modulation": (f"{at['input']} {at['mean']:+.2f}", style.COLOURS[1]),
-            "drive": (f"{at['input']} drives {at['mean']:.2f}", style.COLOURS[0]),
-        }.get(at["kind"], (f"{'self ' * (at['source'] == at['target'])}{at['mean']:z.2f}", "black"))
+    for line, (_, parameter) in enumerate(parameters.iterrows()):
+        kind, mean, colour = parameter["kind"], parameter["mean"], "black"
+        if kind == "modulation":
+            text, colour = f"{parameter['input']} {mean:+.2f}", style.COLOURS[1]
+        elif kind == "drive":
+            text, colour = f"{parameter['input']} drives {mean:.2f}", style.COLOURS[0]
+        elif parameter["source"] == parameter["target"]:
+            text = f"self {mean:z.2f}"
+        else:
+            text = f"{mean:z.2f}"
         offset = (0, 10 * ((len(parameters) - 1) / 2 - line))
         ax.annotate(text, tuple(place), offset, textcoords="offset points", color=colour, **_LABEL)  # type: ignore[arg-type]
 
@@ -129,7 +150,17 @@ def circuit_figure(result: Result) -> tuple[Figure, pd.DataFrame]:
 def plot_signal(
     result: Result, region: str, subject: str | None = None, *, ax: Axes | None = None
 ) -> Axes:
-    """Predicted over measured, less the confounds. By default, for the first subject."""
+    """Predicted over measured, less the confounds. By default, for the first subject.
+
+    Args:
+        result: The result.
+        region: The region's name.
+        subject: The subject's name.
+        ax: The axes to draw on. By default, the current ones.
+
+    Returns:
+        The axes.
+    """
     ax, detail = style.axes_or_current(ax), result.detail
     own = detail.sel(region=region, subject=subject or detail["subject"].values[0])
     seconds = own["scan"] * own["scan_seconds"]

@@ -12,7 +12,8 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from numpy.typing import NDArray
 
-from heschl.errors import HeschlError, some_of
+from heschl import HeschlError
+from heschl.errors import some_of
 from heschl_analyses.component_regions import COMPONENTS, VERTICES, component_regions
 from heschl_analyses.plots import style
 
@@ -41,7 +42,17 @@ def plot_cortex(
     ax: Axes | None = None,
     cmap: Any = "viridis",
 ) -> Axes:
-    """Values from 0 to 1, such as the groups of `nh2015-components`. `ax` must be 3D."""
+    """Values from 0 to 1, such as the groups of `nh2015-components`. `ax` must be 3D.
+
+    Args:
+        values: By component.
+        hemisphere: `"left"` or `"right"`.
+        ax: The axes to draw on. By default, the current ones.
+        cmap: A colour map of matplotlib's.
+
+    Returns:
+        The axes.
+    """
     from matplotlib import pyplot
     from nilearn.plotting import plot_surf
 
@@ -81,7 +92,7 @@ def cortex_figure(values: Mapping[str, float | None], label: str, cmap: Any) -> 
 @style.styled()
 def regions_figure() -> Figure:
     """The key: which region is which."""
-    places = {name: (at + 0.5) / len(COMPONENTS) for at, name in enumerate(COMPONENTS)}
+    places = {name: (index + 0.5) / len(COMPONENTS) for index, name in enumerate(COMPONENTS)}
     figure = _both_hemispheres(places, ListedColormap(style.COLOURS))
     patches = [Patch(color=colour) for colour in style.COLOURS]
     figure.legend(patches, COMPONENTS, loc="lower center", ncols=3)

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from heschl.cards import BenchmarkCard
-from heschl.store import file_stem
+from heschl import BenchmarkCard
+from heschl.io import file_stem
 from heschl_analyses.plots import style
 from heschl_analyses.plots.chart import Chart, caption_for
 from heschl_analyses.plots.matrices import matrix_numbers, matrix_panels, plot_matrix
@@ -62,7 +62,16 @@ def region_chart(found: RegionSimilarity, model: str, card: BenchmarkCard, metri
 def plot_probes(
     numbers: pd.DataFrame, measure: str = "accuracy", *, ax: Axes | None = None
 ) -> Axes:
-    """From `probe_layers`: one measure by layer, with a line for each probe. Dotted is chance."""
+    """From `probe_layers`: one measure by layer, with a line for each probe. Dotted is chance.
+
+    Args:
+        numbers: What `probe_layers` gave.
+        measure: Such as `"accuracy"`.
+        ax: The axes to draw on. By default, the current ones.
+
+    Returns:
+        The axes.
+    """
     ax, looks = style.axes_or_current(ax), style.series_styles(PROBES)
     rows, layers = numbers[numbers["measure"] == measure], list(numbers["layer"].unique())
     for probe, own in rows.groupby("probe", sort=False):

@@ -7,11 +7,11 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from heschl.contracts.model import relative_depths
-from heschl.errors import HeschlError, did_you_mean
-from heschl.result import Result
+from heschl import HeschlError, Result
+from heschl.contracts import relative_depths
+from heschl.errors import did_you_mean
 from heschl_analyses.plots import style
-from heschl_benchmarks.natural_sounds import CATEGORY_ONLY
+from heschl_benchmarks.brain.natural_sounds import CATEGORY_ONLY
 
 _WHOLE = "whole benchmark"
 
@@ -31,9 +31,9 @@ def layer_numbers(results: Sequence[Result], group: str | None = None) -> pd.Dat
                 "model": result.model,
                 "layer": layer,
                 "depth": depths.get(layer),
-                **style.columns_of(at),
+                **style.columns_of(estimate),
             }
-            for layer, at in (found.layers if group is None else found.curves[group]).items()
+            for layer, estimate in (found.layers if group is None else found.curves[group]).items()
         ]
     columns = ["model", "layer", "depth", "value", "low", "high"]
     return pd.DataFrame(rows, columns=columns).astype({"depth": float})
@@ -45,8 +45,11 @@ def draw_curves(numbers: pd.DataFrame, ax: Axes) -> None:
     for model, own in numbers.groupby("model", sort=False):
         look = styles[model]
         if own["depth"].isna().all():
-            for at, (_, layer) in enumerate(own.iterrows()):
-                line: dict[str, Any] = look | {"marker": "", "label": None if at else look["label"]}
+            for index, (_, layer) in enumerate(own.iterrows()):
+                line: dict[str, Any] = look | {
+                    "marker": "",
+                    "label": None if index else look["label"],
+                }
                 ax.plot([0, 1], [layer["value"]] * 2, **line)
                 ax.fill_between(
                     [0, 1], layer["low"], layer["high"], color=look["color"], alpha=0.12, lw=0
@@ -64,7 +67,16 @@ def draw_curves(numbers: pd.DataFrame, ax: Axes) -> None:
 def plot_layer_curves(
     results: Result | Sequence[Result], group: str | None = None, *, ax: Axes | None = None
 ) -> Axes:
-    """Each model's score with each layer forced, with 95% intervals, for a group or the whole."""
+    """Each model's score with each layer forced, with 95% intervals, for a group or the whole.
+
+    Args:
+        results: One result, or several on one benchmark.
+        group: A group's name. By default, the whole benchmark.
+        ax: The axes to draw on. By default, the current ones.
+
+    Returns:
+        The axes.
+    """
     ax, results = style.axes_or_current(ax), style.listed(results)
     draw_curves(layer_numbers(results, group), ax)
     if group is None and (category := results[0].extras.get(CATEGORY_ONLY)) is not None:

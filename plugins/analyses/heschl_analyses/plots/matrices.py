@@ -12,7 +12,16 @@ from heschl_analyses.plots import style
 
 @style.styled()
 def plot_matrix(table: pd.DataFrame, *, ax: Axes | None = None, **colours: Any) -> Axes:
-    """A labelled table as a heat map with a colour bar. Other keywords go to `imshow`."""
+    """A labelled table as a heat map with a colour bar. Other keywords go to `imshow`.
+
+    Args:
+        table: The values.
+        ax: The axes to draw on. By default, the current ones.
+        **colours: Such as `vmin` and `cmap`.
+
+    Returns:
+        The axes.
+    """
     ax = style.axes_or_current(ax)
     image = ax.imshow(table.to_numpy(), aspect="auto", **{"cmap": "viridis", **colours})
     style.slanted_ticks(ax, table.columns)

@@ -17,7 +17,16 @@ _AXES = {
 def plot_ripples(
     summary: pd.DataFrame, analysis: str = "decoding", *, ax: Axes | None = None
 ) -> Axes:
-    """One analysis, by layer or subject. Dotted is chance, and a hollow mark has p over 0.05."""
+    """One analysis, by layer or subject. Dotted is chance, and a hollow mark has p over 0.05.
+
+    Args:
+        summary: The summary of a ripple analysis.
+        analysis: Such as `"decoding"`.
+        ax: The axes to draw on. By default, the current ones.
+
+    Returns:
+        The axes.
+    """
     ax, rows = style.axes_or_current(ax), summary[summary["analysis"] == analysis]
     parts, (label, chance) = list(rows["part"].unique()), _AXES[analysis]
     for what, look in style.series_styles(list(rows["what"].unique())).items():

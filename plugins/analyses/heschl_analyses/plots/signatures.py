@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
-from heschl.result import Result
+from heschl import Result
 from heschl_analyses.plots import style
 from heschl_analyses.plots.layers import draw_curves, layer_numbers
 
@@ -34,7 +34,15 @@ def depth_numbers(results: Sequence[Result]) -> pd.DataFrame:
 
 @style.styled()
 def plot_depths(results: Result | Sequence[Result], *, ax: Axes | None = None) -> Axes:
-    """From a hierarchy benchmark: the depth that best predicts each region, with 95% intervals."""
+    """From a hierarchy benchmark: the depth that best predicts each region, with 95% intervals.
+
+    Args:
+        results: One result, or several on one benchmark.
+        ax: The axes to draw on. By default, the current ones.
+
+    Returns:
+        The axes.
+    """
     ax, numbers = style.axes_or_current(ax), depth_numbers(style.listed(results))
     _draw_by_region(numbers, ax)
     ax.set(ylabel="relative depth of best layer", ylim=(-0.03, 1.03))
@@ -50,7 +58,8 @@ def depth_figure(results: Sequence[Result]) -> tuple[Figure, pd.DataFrame]:
     numbers = depth_numbers(results)
     plot_depths(results, ax=depth)
     _draw_by_region(
-        numbers.assign(**{at: numbers[f"r2_{at}"] for at in ("value", "low", "high")}), fit
+        numbers.assign(**{column: numbers[f"r2_{column}"] for column in ("value", "low", "high")}),
+        fit,
     )
     fit.set(ylabel="ridge-r2", ylim=(-0.03, 1.03))
     style.share_legend(figure, depth)
@@ -67,7 +76,15 @@ def brain_numbers(result: Result) -> pd.DataFrame:
 
 @style.styled()
 def plot_stationarity(results: Result | Sequence[Result], *, ax: Axes | None = None) -> Axes:
-    """From `stationarity`: each layer's ratio, with 95% intervals."""
+    """From `stationarity`: each layer's ratio, with 95% intervals.
+
+    Args:
+        results: One result, or several on one benchmark.
+        ax: The axes to draw on. By default, the current ones.
+
+    Returns:
+        The axes.
+    """
     ax = style.axes_or_current(ax)
     draw_curves(layer_numbers(style.listed(results)), ax)
     _ratio_axis(ax)
@@ -78,7 +95,15 @@ def plot_stationarity(results: Result | Sequence[Result], *, ax: Axes | None = N
 
 @style.styled()
 def plot_brain_ratios(result: Result, *, ax: Axes | None = None) -> Axes:
-    """From `stationarity`: the same ratio in each part of the brain."""
+    """From `stationarity`: the same ratio in each part of the brain.
+
+    Args:
+        result: The result.
+        ax: The axes to draw on. By default, the current ones.
+
+    Returns:
+        The axes.
+    """
     ax, numbers = style.axes_or_current(ax), brain_numbers(result)
     places = np.arange(len(numbers))
     ax.errorbar(places, numbers["value"], style.error_bars(numbers), fmt="o", color="black", lw=1)

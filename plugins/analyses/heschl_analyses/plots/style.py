@@ -10,8 +10,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from heschl.evaluation import Estimate
-from heschl.result import Result
+from heschl import Estimate, Result
 
 # Okabe and Ito's colours, which readers with any common colour blindness can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
@@ -81,11 +80,14 @@ def series_styles(names: Sequence[str]) -> dict[str, dict[str, Any]]:
     trained = list(dict.fromkeys(name.removeprefix("permuted:") for name in names))
     styles = {}
     for name in names:
-        at, is_control = trained.index(name.removeprefix("permuted:")), name.startswith("permuted:")
-        colour = COLOURS[at % len(COLOURS)]
+        position, is_control = (
+            trained.index(name.removeprefix("permuted:")),
+            name.startswith("permuted:"),
+        )
+        colour = COLOURS[position % len(COLOURS)]
         styles[name] = {
             "color": colour,
-            "marker": _MARKERS[at % len(_MARKERS)],
+            "marker": _MARKERS[position % len(_MARKERS)],
             "markerfacecolor": "white" if is_control else colour,
             "linestyle": "--" if is_control else "-",
             "label": f" {name}" if name.startswith("_") else name,  # or legends would hide it

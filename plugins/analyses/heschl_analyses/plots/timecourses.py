@@ -5,8 +5,8 @@ import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from heschl.responses import REGION_SEPARATOR
-from heschl.result import Result
+from heschl import Result
+from heschl.contracts import REGION_SEPARATOR
 from heschl_analyses.plots import style
 
 _MOST_GROUPS = 6
@@ -18,7 +18,9 @@ def _by_group(result: Result, variables: list[str]) -> xr.Dataset:
     stated = detail["region"].values if "region" in detail.coords else [""] * detail.sizes["target"]
     for group in list(result.groups)[:_MOST_GROUPS]:
         members = [
-            at for at, own in enumerate(stated) if group in (own or "all").split(REGION_SEPARATOR)
+            target
+            for target, own in enumerate(stated)
+            if group in (own or "all").split(REGION_SEPARATOR)
         ]
         means[group] = detail[variables].isel(target=members).mean("target")
     return xr.concat(means.values(), "group").assign_coords(group=list(means))
@@ -28,7 +30,17 @@ def _by_group(result: Result, variables: list[str]) -> xr.Dataset:
 def plot_timecourse(
     result: Result, group: str, example: int = -1, *, ax: Axes | None = None
 ) -> Axes:
-    """A group's predicted response over its measured one, for one of four held-out sounds."""
+    """A group's predicted response over its measured one, for one of four held-out sounds.
+
+    Args:
+        result: The result.
+        group: The group's name.
+        example: Which sound, from the least response to the most.
+        ax: The axes to draw on. By default, the current ones.
+
+    Returns:
+        The axes.
+    """
     ax = style.axes_or_current(ax)
     own = _by_group(result, ["measured", "predicted"]).sel(group=group).isel(example=example)
     ax.plot(own["time"], own["measured"], color="black", lw=1, label="measured")
@@ -47,14 +59,22 @@ def response_figure(result: Result) -> tuple[Figure, pd.DataFrame]:
     figure.set_size_inches(11, 2 * len(groups) + 1.2)
     for place, ax in enumerate(axes):
         plot_timecourse(result, groups[place // examples], place % examples, ax=ax).label_outer()
-        ax.set_title(ax.get_title() * (place < examples), size=8)
+        ax.set_title(ax.get_title() if place < examples else "", size=8)
     style.share_legend(figure, axes[0])
     return figure, means.to_dataframe().reset_index()
 
 
 @style.styled()
 def plot_lags(result: Result, *, ax: Axes | None = None) -> Axes:
-    """For each group, the deviation of what each lag adds to the prediction."""
+    """For each group, the deviation of what each lag adds to the prediction.
+
+    Args:
+        result: The result.
+        ax: The axes to draw on. By default, the current ones.
+
+    Returns:
+        The axes.
+    """
     ax, weights = style.axes_or_current(ax), _by_group(result, ["lag_weight"])["lag_weight"]
     for group, look in style.series_styles(weights["group"].values.tolist()).items():
         ax.plot(1000 * weights["lag"], weights.sel(group=group), **look)

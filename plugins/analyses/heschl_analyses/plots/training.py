@@ -72,7 +72,15 @@ def search_figure(numbers: pd.DataFrame) -> Drawn:
 
 @style.styled()
 def plot_transfer(numbers: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
-    """For one target: accuracy by the number of layers carried over, beside its base network's."""
+    """For one target: accuracy by the number of layers carried over, beside its base network's.
+
+    Args:
+        numbers: One target's rows of the table that a recipe with transfer writes.
+        ax: The axes to draw on. By default, the current ones.
+
+    Returns:
+        The axes.
+    """
     ax, is_base = style.axes_or_current(ax), numbers["kind"] == "base"
     ax.axhline(
         numbers.loc[is_base, "value"].mean(), color=style.REFERENCE_COLOUR, ls=":", label="base"
@@ -121,7 +129,15 @@ def rv2_figure(tables: Mapping[tuple[str, str], pd.DataFrame]) -> Drawn:
 
 @style.styled()
 def plot_cut_offs(numbers: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
-    """Accuracy by the test's low-pass cut-off, with the standard error over folds."""
+    """Accuracy by the test's low-pass cut-off, with the standard error over folds.
+
+    Args:
+        numbers: The table that a recipe with regimens writes.
+        ax: The axes to draw on. By default, the current ones.
+
+    Returns:
+        The axes.
+    """
     ax, full = style.axes_or_current(ax), 1.5 * numbers["cut_off"].max()
     for name, look in style.series_styles(list(numbers["regimen"].unique())).items():
         own = numbers[numbers["regimen"] == name]
@@ -129,7 +145,7 @@ def plot_cut_offs(numbers: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
         ax.errorbar(by_cut_off.mean().index, by_cut_off.mean(), by_cut_off.sem(), lw=1, **look)
     ticks = np.quantile(numbers["cut_off"].dropna().unique(), [0, 0.5, 0.75, 1], method="nearest")
     ax.set(xlabel="cut-off of the test sounds (Hz)", ylabel=_ACCURACY, ylim=(0, 1.02), xscale="log")
-    ax.set_xticks([*ticks, full], [*(f"{at:g}" for at in ticks), "none"])
+    ax.set_xticks([*ticks, full], [*(f"{tick:g}" for tick in ticks), "none"])
     ax.minorticks_off()
     return ax
 
@@ -158,7 +174,15 @@ def correlation_figure(numbers: pd.DataFrame) -> Drawn:
 
 @style.styled()
 def plot_filters(spectra: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
-    """From `filter_spectra`: the filters in order of their peaks, which are dotted."""
+    """From `filter_spectra`: the filters in order of their peaks, which are dotted.
+
+    Args:
+        spectra: What `filter_spectra` gave.
+        ax: The axes to draw on. By default, the current ones.
+
+    Returns:
+        The axes.
+    """
     ax, peaks = style.axes_or_current(ax), spectra.idxmax(axis=1).sort_values(kind="stable")
     rows = np.arange(len(spectra))
     ax.pcolormesh(

@@ -11,8 +11,7 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from heschl.errors import HeschlError
-from heschl.result import Result
+from heschl import HeschlError, Result
 from heschl_analyses.plots import style
 
 _MOST_SLICES = 8
@@ -21,7 +20,7 @@ _MOST_SLICES = 8
 def target_numbers(result: Result) -> pd.DataFrame:
     """Each target's labels and score, and the layer that it chose most often, counting from 1."""
     detail = result.detail
-    own = [name for name, at in detail.variables.items() if at.dims == ("target",)]
+    own = [name for name, variable in detail.variables.items() if variable.dims == ("target",)]
     numbers = pd.DataFrame({name: detail[name].values for name in own})
     if "chosen_layer" in detail:
         votes = detail["chosen_layer"] == xr.DataArray(range(detail.sizes["layer"]), dims="at")
@@ -40,7 +39,14 @@ def target_numbers(result: Result) -> pd.DataFrame:
 
 
 def volume_maps(result: Result) -> dict[str, Any]:
-    """From a NIfTI study: images of `score` and `layer`, or of `depth`. Unscored voxels are NaN."""
+    """From a NIfTI study: images of `score` and `layer`, or of `depth`. Unscored voxels are NaN.
+
+    Args:
+        result: The result.
+
+    Returns:
+        The images, by name.
+    """
     grid, numbers = result.detail.attrs, target_numbers(result)
     if "volume_shape" not in grid:
         raise HeschlError(f"{result.benchmark} by {result.metric} gives no value for each voxel.")
@@ -59,32 +65,47 @@ def as_image(numbers: pd.DataFrame, column: str, grid: Mapping[Any, Any]) -> Any
 
 def image_files(maps: Mapping[str, Any]) -> dict[str, bytes]:
     """The maps as a chart's attachments."""
-    return {f"{name}.nii.gz": gzip.compress(at.to_bytes(), mtime=0) for name, at in maps.items()}
+    return {
+        f"{name}.nii.gz": gzip.compress(image.to_bytes(), mtime=0) for name, image in maps.items()
+    }
 
 
 @style.styled()
 def plot_slices(image: Any, label: str = "", *, ax: Axes | None = None) -> Axes:
-    """Axial slices through a map, from below to above, with the left on the left."""
+    """Axial slices through a map, from below to above, with the left on the left.
+
+    Args:
+        image: A NIfTI image.
+        label: For the colour bar.
+        ax: The axes to draw on. By default, the current ones.
+
+    Returns:
+        The axes.
+    """
     from nibabel import affines, as_closest_canonical
 
     ax, upright = style.axes_or_current(ax), as_closest_canonical(image)
     volume = upright.get_fdata()
-    x, y, z = (np.unique(at) if at.size else [0] for at in np.nonzero(np.isfinite(volume)))
+    x, y, z = (
+        np.unique(indices) if indices.size else [0] for indices in np.nonzero(np.isfinite(volume))
+    )
     heights = np.unique(np.quantile(z, np.linspace(0, 1, _MOST_SLICES), method="nearest"))
     box = np.pad(
         volume[x[0] : x[-1] + 1, y[0] : y[-1] + 1], ((1, 1), (1, 1), (0, 0)), constant_values=np.nan
     )
     width, depth, _ = upright.header.get_zooms()
     drawn = ax.imshow(
-        np.concatenate([box[:, :, at] for at in heights]).T,
+        np.concatenate([box[:, :, height] for height in heights]).T,
         colormaps["viridis"].with_extremes(bad="#00000012"),
         origin="lower",
         aspect=depth / width,
         interpolation="nearest",
     )
-    millimetres = [affines.apply_affine(upright.affine, (x[0], y[0], at))[2] for at in heights]
+    millimetres = [
+        affines.apply_affine(upright.affine, (x[0], y[0], height))[2] for height in heights
+    ]
     places = (np.arange(len(heights)) + 0.5) * len(box) - 0.5
-    ax.set_xticks(places, [f"z = {at:z.0f}" for at in millimetres])
+    ax.set_xticks(places, [f"z = {millimetre:z.0f}" for millimetre in millimetres])
     ax.tick_params(bottom=False, left=False, labelleft=False)
     ax.spines[:].set_visible(False)
     ax.figure.colorbar(drawn, ax=ax, label=label, shrink=0.8, aspect=10)
@@ -103,7 +124,15 @@ def volume_figure(maps: Mapping[str, Any]) -> Figure:
 
 @style.styled()
 def plot_targets(result: Result, *, ax: Axes | None = None) -> Axes:
-    """Every target's score, by region: a dot for each, or a violin where there are many."""
+    """Every target's score, by region: a dot for each, or a violin where there are many.
+
+    Args:
+        result: The result.
+        ax: The axes to draw on. By default, the current ones.
+
+    Returns:
+        The axes.
+    """
     ax, numbers = style.axes_or_current(ax), target_numbers(result).dropna(subset="score")
     regions = (
         numbers["region"].replace("", "none") if "region" in numbers else ["all"] * len(numbers)
@@ -120,3 +149,17 @@ def plot_targets(result: Result, *, ax: Axes | None = None) -> Axes:
     style.slanted_ticks(ax, list(by_region))
     ax.set(ylabel=f"each target's {result.metric}", xlim=(-0.7, len(by_region) - 0.3))
     return ax
+
+
+def map_figure(result: Result) -> tuple[Figure, pd.DataFrame, dict[str, bytes]]:
+    """A NIfTI study's maps, drawn and as files."""
+    maps = volume_maps(result)
+    return volume_figure(maps), target_numbers(result), image_files(maps)
+
+
+@style.styled()
+def target_figure(result: Result) -> tuple[Figure, pd.DataFrame]:
+    """Every target's score."""
+    figure, (ax,) = style.panels(1)
+    plot_targets(result, ax=ax)
+    return figure, target_numbers(result)

@@ -10,12 +10,11 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from heschl import progress
-from heschl.api import activations
-from heschl.audio.ripples import FEATURES, ripples
-from heschl.errors import HeschlError, some_of
-from heschl.loading import ModelLike
-from heschl.sampling import generator_for
+from heschl import HeschlError, activations, progress
+from heschl.audio import FEATURES, ripples
+from heschl.contracts import generator_for
+from heschl.errors import some_of
+from heschl.scoring import ModelLike
 from heschl_analyses.ripples import statistics
 from heschl_analyses.ripples.trials import TRAIN_SIMPLE, Trials
 from heschl_benchmarks.studies.assembly import assemble
@@ -40,7 +39,17 @@ class RippleFindings:
 def ripples_in_model(
     model: ModelLike, *, permutations: int = PERMUTATIONS, seed: int = 0, device: str | None = None
 ) -> RippleFindings:
-    """Each layer's time averages stand for voxels."""
+    """Each layer's time averages stand for voxels.
+
+    Args:
+        model: A MODEL, as the command line takes it, or a model object.
+        permutations: How many each p rests on.
+        seed: Draws the permutations.
+        device: `auto`, `cpu`, `cuda`, `cuda:N` or `mps`.
+
+    Returns:
+        The findings.
+    """
     layers = activations(model, [ripple.sound for ripple in ripples()], device=device)
     return _analysed(layers, permutations, seed, device or "auto", with_group=False)
 
@@ -52,7 +61,17 @@ def ripples_in_study(
     seed: int = 0,
     device: str = "auto",
 ) -> RippleFindings:
-    """For a study whose sounds have the ids that `heschl stimuli make ripples` gives."""
+    """For a study whose sounds have the ids that `heschl stimuli make ripples` gives.
+
+    Args:
+        path: The study's file.
+        permutations: How many each p rests on.
+        seed: Draws the permutations.
+        device: `auto`, `cpu`, `cuda`, `cuda:N` or `mps`.
+
+    Returns:
+        The findings.
+    """
     responses = assemble(Path(path), is_scored=False).responses
     if "time_bin" in responses.dims:
         responses = responses.mean("time_bin", keep_attrs=True)
@@ -79,7 +98,7 @@ def _analysed(
             if partition == TRAIN_SIMPLE:
                 found = dict(
                     zip(
-                        (("decoding", at) for at in FEATURES),
+                        (("decoding", feature) for feature in FEATURES),
                         statistics.decoding(*data, device).T,
                         strict=True,
                     )
@@ -103,12 +122,15 @@ def _analysed(
             )
             tables.append(table)
     rows += [_row(GROUP, *name, np.mean(own, axis=0)) for name, own in nulls.items() if with_group]
-    grid = {name: at for name, at in first.attrs.items() if name.startswith("volume_")}
+    grid = {name: value for name, value in first.attrs.items() if name.startswith("volume_")}
     return RippleFindings(pd.DataFrame(rows), pd.concat(tables, ignore_index=True), grid)
 
 
 def _labels(responses: xr.DataArray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    known, ids = {at.sound.id: at for at in ripples()}, responses["stimulus_id"].values.astype(str)
+    known, ids = (
+        {ripple.sound.id: ripple for ripple in ripples()},
+        responses["stimulus_id"].values.astype(str),
+    )
     if others := sorted(set(ids.tolist()) - known.keys()):
         raise HeschlError(
             f"{some_of(others)} is no ripple. Name them as `heschl stimuli make ripples` does."
@@ -117,8 +139,8 @@ def _labels(responses: xr.DataArray) -> tuple[np.ndarray, np.ndarray, np.ndarray
     own = [known[name] for name in ids]
     return (
         ids,
-        np.array([at.features for at in own]),
-        np.array([at.is_simple for at in own]),
+        np.array([ripple.features for ripple in own]),
+        np.array([ripple.is_simple for ripple in own]),
         runs.astype(str),
     )
 
@@ -131,7 +153,9 @@ def _row(part: str, analysis: str, what: str, values: np.ndarray) -> dict[str, A
 def _encoded(
     responses: xr.DataArray, r: np.ndarray, p: np.ndarray, passed: np.ndarray
 ) -> pd.DataFrame:
-    labels = {name: at.values for name, at in responses.coords.items() if at.dims == ("neuroid",)}
+    labels = {
+        name: coord.values for name, coord in responses.coords.items() if coord.dims == ("neuroid",)
+    }
     table = pd.DataFrame(
         {"target": labels.pop("neuroid_id", range(len(r))), **labels, "r": r, "p": p}
     )

@@ -9,7 +9,7 @@ from scipy import ndimage
 from scipy.stats import rankdata
 
 from heschl_analyses.ripples.trials import Sample
-from heschl_metrics.ridge import ridge_predict
+from heschl_metrics.ridge.solver import ridge_predict
 
 Array = NDArray[np.float64]
 

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from heschl.errors import HeschlError
-from heschl.ordering import natural_order
+from heschl import HeschlError
+from heschl.io import natural_order
 
 Mask = NDArray[np.bool_]
 

@@ -5,10 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from heschl.audio.decoding import duration
-from heschl.audio.noises import babble, speech_shaped_noise
-from heschl.audio.sounds import Sound, Wave
-from heschl.errors import HeschlError
+from heschl import HeschlError, Sound
+from heschl.audio import Wave, babble, duration, speech_shaped_noise
 from heschl_analyses.training.recipe import Noise
 
 _RECORDINGS = 12  # in one babble, or behind one spectrum

@@ -7,14 +7,13 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from heschl import registry
-from heschl.audio.filters import low_pass
-from heschl.audio.mixing import mix_at_snr
-from heschl.audio.sounds import Wave
-from heschl.data.manifest import read_manifest
-from heschl.errors import HeschlError, some_of
-from heschl.fingerprints.digests import digest, file_sha256
-from heschl.sampling import generator_for
+from heschl import HeschlError
+from heschl.audio import Wave, low_pass, mix_at_snr
+from heschl.contracts import generator_for
+from heschl.data import read_manifest
+from heschl.errors import some_of
+from heschl.fingerprints import digest, file_sha256
+from heschl.plugins import registry
 from heschl_analyses.training.backgrounds import background
 from heschl_analyses.training.labelled import Clip, files_of, labelled_clips
 from heschl_analyses.training.recipe import Recipe
@@ -49,7 +48,9 @@ class Corpus:
 
     def rows(self, task: str, fold: int, *, held_out: bool) -> list[int]:
         """The numbers of the clips on one side of a fold."""
-        return [at for at, clip in enumerate(self.clips[task]) if (clip.fold == fold) == held_out]
+        return [
+            index for index, clip in enumerate(self.clips[task]) if (clip.fold == fold) == held_out
+        ]
 
     def labels(self, task: str, rows: Sequence[int]) -> torch.Tensor:
         """Those clips' classes."""
@@ -67,7 +68,7 @@ class Corpus:
     def digest(self) -> str:
         """Changes with the sounds, their labels and their folds, and not with their place."""
         clips = {
-            task: [(self._hashes[at.path], at.start, at.label, at.fold) for at in own]
+            task: [(self._hashes[clip.path], clip.start, clip.label, clip.fold) for clip in own]
             for task, own in self.clips.items()
         }
         return digest(clips, sorted(self._hashes.values()))
@@ -117,7 +118,10 @@ class Corpus:
 
     def _background_files(self, source: str, fold: int, held_out: bool) -> list[Path]:
         tested = {
-            self._hashes[at.path] for own in self.clips.values() for at in own if at.fold == fold
+            self._hashes[clip.path]
+            for own in self.clips.values()
+            for clip in own
+            if clip.fold == fold
         }
         files = self._noise_files[source]
         return [path for path in files if (self._hashes[path] in tested) == held_out] or files

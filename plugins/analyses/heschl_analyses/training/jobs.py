@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from itertools import permutations
 from typing import Any
 
-from heschl.errors import HeschlError, some_of
+from heschl import HeschlError
+from heschl.errors import some_of
 from heschl_analyses.training.recipe import Recipe, Regimens, Transfer
 
 REGIMENS = {
@@ -52,7 +53,7 @@ def planned_jobs(recipe: Recipe, depth: int) -> list[Job]:
         raise HeschlError("A recipe takes one of `branches`, [transfer] and [regimens].")
     for fold in recipe.folds:
         end, tasks, plain = (
-            f"-fold{fold}" * (len(recipe.folds) > 1),
+            f"-fold{fold}" if len(recipe.folds) > 1 else "",
             tuple(recipe.tasks),
             (Epoch(),) * recipe.epochs,
         )
@@ -62,8 +63,15 @@ def planned_jobs(recipe: Recipe, depth: int) -> list[Job]:
             jobs += _transfers(recipe, recipe.transfer, depth, fold, end)
         elif recipe.branches:
             jobs += [
-                Job(f"branch{at}{end}", tasks, fold, plain, {"branch": at}, facts={"branch": at})
-                for at in dict.fromkeys(recipe.branches)
+                Job(
+                    f"branch{branch}{end}",
+                    tasks,
+                    fold,
+                    plain,
+                    {"branch": branch},
+                    facts={"branch": branch},
+                )
+                for branch in dict.fromkeys(recipe.branches)
             ]
         elif not recipe.search:
             jobs.append(Job(f"trained{end}", tasks, fold, plain))
@@ -98,7 +106,7 @@ def _transfers(
         raise HeschlError(f"The depths of [transfer] must be from 1 to {depth - 1}.")
 
     def job(name: str, target: str, kind: str, source: Job | None = None, layers: int = 0) -> Job:
-        epochs = (Epoch(frozen=layers * (kind in ("frozen", "random"))),) * recipe.epochs
+        epochs = (Epoch(frozen=layers if kind in ("frozen", "random") else 0),) * recipe.epochs
         facts = {
             "target": target,
             "source": source.tasks[0] if source else "",
@@ -107,12 +115,12 @@ def _transfers(
         }
         if kind == "freeze-trained":
             epochs = freeze_schedule(recipe.epochs, depth)
-        return Job(name + end, (target,), fold, epochs, {}, source, layers * bool(source), facts)
+        return Job(name + end, (target,), fold, epochs, {}, source, layers if source else 0, facts)
 
     bases = {name: job(name, name, "base") for pair in pairs for name in pair}
     yield from bases.values()
     targets = dict.fromkeys(target for _, target in pairs)
-    for source, target in dict.fromkeys([*pairs, *((at, at) for at in targets)]):
+    for source, target in dict.fromkeys([*pairs, *((target, target) for target in targets)]):
         stem = f"{source}-to-{target}"
         for layers in transfer.depths:
             for kind in ("frozen", "fine-tuned"):
@@ -121,5 +129,6 @@ def _transfers(
             yield job(f"{stem}-freeze-trained", target, "freeze-trained", bases[source], depth - 1)
     for target in targets:
         yield from (
-            job(f"random-to-{target}-{at}", target, "random", None, at) for at in transfer.depths
+            job(f"random-to-{target}-{depth}", target, "random", None, depth)
+            for depth in transfer.depths
         )

@@ -6,15 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from heschl.audio.decoding import duration
-from heschl.audio.folders import sounds_in
-from heschl.audio.sounds import Sound, Wave
-from heschl.data.datasets import fetch
-from heschl.errors import HeschlError, some_of
-from heschl.files.names import SOUND_SUFFIXES
-from heschl.ordering import natural_order
-from heschl.problems import Problems
-from heschl.sampling import generator_for
+from heschl import HeschlError, Sound
+from heschl.audio import Wave, duration, sounds_in
+from heschl.contracts import generator_for
+from heschl.data import fetch
+from heschl.errors import Problems, some_of
+from heschl.io import SOUND_SUFFIXES, natural_order
 from heschl_analyses.training.recipe import Task
 
 
@@ -38,7 +35,7 @@ def files_of(source: str, data: Path) -> dict[str, Path]:
     """The sounds of a folder or a data set, by their paths within it, less the extension."""
     if source.startswith("data:"):
         listed = fetch(source.removeprefix("data:"))
-        found = {Path(name): at for name, at in listed.items() if at.suffix in SOUND_SUFFIXES}
+        found = {Path(name): path for name, path in listed.items() if path.suffix in SOUND_SUFFIXES}
     elif (folder := data / Path(source).expanduser()).is_dir():
         found = {path.relative_to(folder): path for path in sounds_in(folder, nested=True)}
     else:
@@ -71,8 +68,8 @@ def labelled_clips(name: str, task: Task, data: Path) -> tuple[list[Clip], list[
             )
             seconds = task.seconds if spare > 0 else None
             clips += [
-                Clip(files[file], at, seconds, number_of[own["label"]], folds[file])
-                for at in starts.tolist()
+                Clip(files[file], start, seconds, number_of[own["label"]], folds[file])
+                for start in starts.tolist()
             ]
     problems.raise_any()
     return clips, classes
@@ -85,8 +82,8 @@ def _fields(files: list[str], task: Task) -> dict[str, dict[str, str]]:
         raise HeschlError(f"The pattern {task.pattern!r} has no {{{some_of(sorted(absent))}}}.")
     pieces = re.split(r"(\{\w+\}|\*)", task.pattern)
     expression = "".join(
-        re.escape(piece) if at % 2 == 0 else ".*" if piece == "*" else "([^/]+?)"
-        for at, piece in enumerate(pieces)
+        re.escape(piece) if position % 2 == 0 else ".*" if piece == "*" else "([^/]+?)"
+        for position, piece in enumerate(pieces)
     )
     matches = {file: re.fullmatch(rf"{expression}(?:\.\w+)", file, re.IGNORECASE) for file in files}
     if unmatched := [file for file, match in matches.items() if match is None]:
@@ -100,7 +97,11 @@ def _fields(files: list[str], task: Task) -> dict[str, dict[str, str]]:
         if match
     }
     wanted = {name: {value.casefold() for value in values} for name, values in task.only.items()}
-    return {file: own for file, own in found.items() if all(own[at] in wanted[at] for at in wanted)}
+    return {
+        file: own
+        for file, own in found.items()
+        if all(own[label] in wanted[label] for label in wanted)
+    }
 
 
 def _folds(fields: dict[str, dict[str, str]], task: Task) -> dict[str, int]:
@@ -114,5 +115,5 @@ def _folds(fields: dict[str, dict[str, str]], task: Task) -> dict[str, int]:
         units = sorted(shuffled, key=lambda file: fields[file]["label"])
     if len(units) < task.folds:
         raise HeschlError(f"{task.sounds} can fill {len(units)} folds, not {task.folds}.")
-    fold_of = {unit: 1 + at % task.folds for at, unit in enumerate(units)}
+    fold_of = {unit: 1 + index % task.folds for index, unit in enumerate(units)}
     return {file: fold_of[unit] for file, unit in unit_of.items()}

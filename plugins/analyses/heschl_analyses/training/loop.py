@@ -10,10 +10,9 @@ import numpy as np
 import torch
 from torch.nn.functional import cross_entropy
 
-from heschl import progress
-from heschl.devices import full_precision, seeded
-from heschl.errors import HeschlError
-from heschl.sampling import generator_for
+from heschl import HeschlError, progress
+from heschl.compute import full_precision, seeded
+from heschl.contracts import generator_for
 from heschl_analyses.training.corpus import Corpus
 from heschl_analyses.training.jobs import Job
 from heschl_analyses.training.recipe import Recipe
@@ -74,8 +73,8 @@ def train(
                 state.step += 1
                 if ended := step == steps - 1:
                     tested = {
-                        at: correct(network, corpus, at, job.fold, epoch.cut_off).mean()
-                        for at in rows
+                        row: correct(network, corpus, row, job.fold, epoch.cut_off).mean()
+                        for row in rows
                     }
                     state.history.append({"loss": losses.mean().item(), **tested})
                 if ended or time.monotonic() - saved > _SECONDS_BETWEEN_SAVES:

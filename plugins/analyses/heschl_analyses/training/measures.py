@@ -7,8 +7,8 @@ import pandas as pd
 import torch
 from numpy.typing import NDArray
 
-from heschl.contracts.model import Pooling
-from heschl.sampling import BOOTSTRAP_RESAMPLES, generator_for
+from heschl import Pooling
+from heschl.contracts import BOOTSTRAP_RESAMPLES, generator_for
 from heschl_analyses.training.corpus import Corpus
 from heschl_analyses.training.loop import held_out_inputs
 from heschl_models.networks.m5 import M5
@@ -20,7 +20,14 @@ _MOST_SOUNDS, _FRAME_RATE = 256, 10
 
 
 def filter_spectra(network: M5) -> pd.DataFrame:
-    """Filters by frequency in Hz: each first-layer filter's power, summing to 1."""
+    """Filters by frequency in Hz: each first-layer filter's power, summing to 1.
+
+    Args:
+        network: A network that takes the waveform.
+
+    Returns:
+        A row for each filter.
+    """
     filters = network.first_filters().numpy(force=True)
     kept = slice(1, SPECTRUM_BINS + 1)
     power = np.square(np.abs(np.fft.rfft(filters)))[:, kept]
@@ -36,13 +43,13 @@ def unit_correlations(
     It is over all sounds and moments, and NaN for a channel that never varies.
     """
     sums: dict[str, torch.Tensor] = {}
-    batches = (held_out_inputs(network, corpus, task, fold, at) for at in (None, cut_off))
+    batches = (held_out_inputs(network, corpus, task, fold, limit) for limit in (None, cut_off))
     for full, low in zip(*batches, strict=True):
         outputs = [_outputs(network, inputs, task) for inputs in (full, low)]
         for name in outputs[0]:
             x, y = (own[name].transpose(0, 1).flatten(1).cpu().double() for own in outputs)
             moments = torch.stack(
-                [at.sum(dim=1) for at in (torch.ones_like(x), x, y, x * x, y * y, x * y)]
+                [term.sum(dim=1) for term in (torch.ones_like(x), x, y, x * x, y * y, x * y)]
             )
             sums[name] = sums.get(name, 0) + moments
     found = {}
@@ -58,8 +65,8 @@ def frames_by_layer(network: Network, waves: NDArray[np.float32]) -> dict[str, N
     """`(frame, unit)` for the layers that have time, at 10 frames a second."""
     model, pooling = network.as_model(), Pooling("series", _FRAME_RATE)
     each = [
-        model.extract(waves[at : at + 8], pooling)
-        for at in range(0, min(len(waves), _MOST_SOUNDS), 8)
+        model.extract(waves[start : start + 8], pooling)
+        for start in range(0, min(len(waves), _MOST_SOUNDS), 8)
     ]
     return {
         name: np.concatenate([np.hstack(list(own[name])).T for own in each]) for name in each[0]
@@ -78,7 +85,7 @@ def branch_bootstrap(
     members = [np.flatnonzero(np.equal(labels, label)) for label in np.unique(labels)]
     draws = []
     for _ in range(BOOTSTRAP_RESAMPLES):
-        classes = (members[at] for at in rng.integers(len(members), size=len(members)))
+        classes = (members[index] for index in rng.integers(len(members), size=len(members)))
         draws.append(
             hits[:, np.concatenate([rng.choice(own, len(own)) for own in classes])].mean(axis=1)
         )

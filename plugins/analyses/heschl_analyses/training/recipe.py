@@ -8,8 +8,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
-from heschl.errors import HeschlError, did_you_mean
-from heschl.files.settings import OneOrMore, Section, read_toml, validated
+from heschl import HeschlError
+from heschl.errors import did_you_mean
+from heschl.io import OneOrMore, Section, read_toml, validated
 
 _BUILT_IN = Path(__file__).parent / "recipes"
 TaskName = Annotated[str, Field(pattern=r"^[^.]+$")]
@@ -156,8 +157,8 @@ def load_request(
         "heschl",
         "train",
         reference,
-        *["--small"] * small,
-        *["--seed", str(seed)] * bool(seed),
+        *(["--small"] if small else []),
+        *(["--seed", str(seed)] if seed else []),
     ]
     words += [word for change in changes for word in ("--set", change)]
     words += ["--data", str(data)] if data else []

@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from heschl import progress
-from heschl.loading import load_metric
+from heschl import load_metric, progress
 from heschl_analyses.plots import training as plots
 from heschl_analyses.plots.chart import Chart
 from heschl_analyses.training import measures
@@ -17,7 +16,7 @@ from heschl_analyses.training.loop import correct
 from heschl_analyses.training.recipe import Regimens
 from heschl_analyses.training.trainer import Trainer
 from heschl_benchmarks.datasets import CARDS, citation_of, licence_of
-from heschl_metrics.layer_choice import similarity_table
+from heschl_metrics.similarity.layer_choice import similarity_table
 from heschl_models.networks.building import build
 from heschl_models.networks.m5 import M5
 
@@ -85,7 +84,8 @@ def _branches(trainer: Trainer, jobs: Sequence[Job]) -> Figures:
             row for fold in trainer.recipe.folds for row in corpus.rows(task, fold, held_out=True)
         ]
         table = measures.branch_bootstrap(
-            {at: np.array(own) for at, own in hits.items()}, corpus.labels(task, rows).tolist()
+            {branch: np.array(own) for branch, own in hits.items()},
+            corpus.labels(task, rows).tolist(),
         )
         tables.append(table.assign(task=task))
     numbers = pd.concat(tables)
@@ -147,10 +147,10 @@ def _regimens(trainer: Trainer, regimens: Regimens, jobs: Sequence[Job]) -> Figu
         tested += [
             {
                 **own,
-                "cut_off": at or np.nan,
-                "value": correct(network, corpus, task, job.fold, at).mean(),
+                "cut_off": cut_off or np.nan,
+                "value": correct(network, corpus, task, job.fold, cut_off).mean(),
             }
-            for at in (*regimens.test_cut_offs, None)
+            for cut_off in (*regimens.test_cut_offs, None)
         ]
         correlations = measures.unit_correlations(network, corpus, task, job.fold, regimens.cut_off)
         units += [

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from heschl.errors import HeschlError
-from heschl.sampling import generator_for
+from heschl import HeschlError
+from heschl.contracts import generator_for
 from heschl_analyses.training.jobs import Epoch, Job
 from heschl_analyses.training.recipe import Search
 from heschl_analyses.training.trainer import Trainer
@@ -21,7 +21,11 @@ _OF_A_LAYER: dict[str, Sequence[Any]] = {
 CHOICES: dict[str, Sequence[Any]] = {
     "convs": (2, 3, 4, 5),
     "hidden": (1, 2),
-    **{f"{name}{at}": values for at in range(len(PAPER)) for name, values in _OF_A_LAYER.items()},
+    **{
+        f"{name}{layer}": values
+        for layer in range(len(PAPER))
+        for name, values in _OF_A_LAYER.items()
+    },
 }
 _BEST_SHARE = 0.25
 _WINDOW = 0.7  # in steps between neighbouring choices
@@ -58,7 +62,7 @@ def search_jobs(trainer: Trainer, search: Search) -> Iterator[Job]:
 
     most = _MOST_COST * cost(job_for({}, 0))
     for stage, count in enumerate(search.draws, start=1):
-        done.sort(key=lambda at: -np.mean(list(trainer.run(at[0]).accuracy.values())))
+        done.sort(key=lambda attempt: -np.mean(list(trainer.run(attempt[0]).accuracy.values())))
         best = [draw for _, draw in done[: max(1, round(_BEST_SHARE * len(done)))]]
         for _ in range(count):
             while (
@@ -85,8 +89,8 @@ def draw_near(best: Sequence[Draw], rng: np.random.Generator) -> Draw:
 def summary_of(options: Mapping[str, Any]) -> str:
     """As in `9/3 max, 3/1; 1 hidden`: each kernel, stride and pooling."""
     convs = (
-        f"{at['kernel']}/{at['stride']}" + (f" {at['pool']['order']}" if at["pool"] else "")
-        for at in options["convs"]
+        f"{conv['kernel']}/{conv['stride']}" + (f" {conv['pool']['order']}" if conv["pool"] else "")
+        for conv in options["convs"]
     )
     return f"{', '.join(convs)}; {len(options['hidden'])} hidden"
 
@@ -94,8 +98,8 @@ def summary_of(options: Mapping[str, Any]) -> str:
 def _options(draw: Draw) -> dict[str, Any]:
     chosen = {name: CHOICES[name][place] for name, place in draw.items()}
     convs = []
-    for at, paper in enumerate(PAPER[: chosen["convs"]]):
-        own = {name: chosen[f"{name}{at}"] for name in _OF_A_LAYER}
+    for layer, paper in enumerate(PAPER[: chosen["convs"]]):
+        own = {name: chosen[f"{name}{layer}"] for name in _OF_A_LAYER}
         pool = own["pool"] and {"kernel": 3, "stride": 2, "order": own["pool"]}
         convs.append({**own, "channels": paper.channels, "pool": pool})
     return {"convs": convs, "hidden": [4096] * chosen["hidden"], "branch": min(3, len(convs))}

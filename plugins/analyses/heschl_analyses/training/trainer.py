@@ -7,19 +7,18 @@ from typing import Any
 
 import torch
 
-from heschl.cards import ModelCard
-from heschl.devices import choose_device
-from heschl.errors import HeschlError
-from heschl.fingerprints.digests import digest
-from heschl.store import file_stem
+from heschl import HeschlError, ModelCard
+from heschl.compute import choose_device
+from heschl.fingerprints import digest
+from heschl.io import file_stem
 from heschl_analyses.training import loop
 from heschl_analyses.training.corpus import Corpus
 from heschl_analyses.training.jobs import Job, planned_jobs
 from heschl_analyses.training.recipe import Request
 from heschl_models.networks import checkpoints
 from heschl_models.networks.building import build
+from heschl_models.networks.catalogue import CITATIONS
 from heschl_models.networks.checkpoints import Header
-from heschl_models.networks.entries import CITATIONS
 from heschl_models.networks.network import Network
 
 _SHARED_SETTINGS = {"network", "tasks", "batch", "optimiser", "learning_rate", "momentum"}
@@ -139,8 +138,11 @@ class Trainer:
     def _card(self, job: Job, label: str, epochs: int) -> ModelCard:
         recipe, tasks = self.recipe, [*job.tasks, *(job.source.tasks if job.source else ())]
         own = [recipe.tasks[task] for task in tasks]
-        used = [*(task.sounds for task in own), *(at.sounds for task in own for at in task.noise)]
-        sources = dict.fromkeys(Path(at.removeprefix("data:")).name for at in used)
+        used = [
+            *(task.sounds for task in own),
+            *(background.sounds for task in own for background in task.noise),
+        ]
+        sources = dict.fromkeys(Path(source.removeprefix("data:")).name for source in used)
         width = recipe.options.get("width", 1)
         return ModelCard(
             name=f"{recipe.name}/{job.name}{label}",

@@ -5,12 +5,12 @@ from typing import Literal
 
 import numpy as np
 
-from heschl.contracts.generative import Recording
-from heschl.sampling import generator_for
+from heschl import Recording
+from heschl.contracts import generator_for
 from heschl_benchmarks.circuits.preparation import prepared
 from heschl_benchmarks.circuits.protocol import CircuitBenchmark
 from heschl_models.circuits.circuit_file import from_fields
-from heschl_models.circuits.entries import kumar_fields
+from heschl_models.circuits.published import kumar_fields
 
 GENERATORS = {"serial": 1, "parallel": 10}
 PUBLISHED = {
@@ -37,7 +37,10 @@ class SimulatedKumar(CircuitBenchmark):
         return f"{self._family} group {self._group}"
 
     def read(self) -> dict[str, Recording]:
-        return {f"subject {at + 1}": self._subject(at) for at in range(len(PUBLISHED["HG -> PT"]))}
+        return {
+            f"subject {number + 1}": self._subject(number)
+            for number in range(len(PUBLISHED["HG -> PT"]))
+        }
 
     def _subject(self, number: int) -> Recording:
         rng = generator_for("kumar2007", self._family, self._group, number)

@@ -7,16 +7,14 @@ from pathlib import Path
 import numpy as np
 from pydantic import Field, PositiveFloat
 
-from heschl.contracts.generative import NoisePrior, Recording
-from heschl.errors import HeschlError, some_of
-from heschl.files.names import key_of
-from heschl.files.settings import OneOrMore, Place, Section, validated
-from heschl.problems import Problems
+from heschl import HeschlError, NoisePrior, Recording
+from heschl.errors import Problems, some_of
+from heschl.io import OneOrMore, Place, Section, key_of, validated
 from heschl_benchmarks.circuits.preparation import prepared
 from heschl_benchmarks.circuits.protocol import CircuitBenchmark
 from heschl_benchmarks.circuits.spm_files import dcm_run, voi_runs
 from heschl_benchmarks.circuits.tables import table_run
-from heschl_benchmarks.confounds import read_confounds
+from heschl_benchmarks.studies.confounds import read_confounds
 from heschl_benchmarks.studies.study_file import CardKeys, study_keys
 
 
@@ -125,10 +123,10 @@ def _table_runs(study: _StudyFile, subject: _Subject, where: str) -> list[Record
         raise HeschlError(f"{where} needs one table of events, and of any confounds, for each run.")
     pairs = zip(subject.series, subject.events, strict=True)
     runs = [table_run(series, events, study.tr) for series, events in pairs]
-    for at, path in enumerate(subject.confounds):
-        own = read_confounds(path, study.confound_columns, len(runs[at].signal))
+    for number, path in enumerate(subject.confounds):
+        own = read_confounds(path, study.confound_columns, len(runs[number].signal))
         spread = own.std(axis=0)
         # At one scale, so that no column's units meet the limits of the confounds' prior.
         scaled = (own - own.mean(axis=0))[:, spread > 0] / spread[spread > 0]
-        runs[at] = replace(runs[at], confounds=np.hstack([runs[at].confounds, scaled]))
+        runs[number] = replace(runs[number], confounds=np.hstack([runs[number].confounds, scaled]))
     return runs

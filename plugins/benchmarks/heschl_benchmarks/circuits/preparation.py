@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 from scipy.linalg import block_diag
 
-from heschl.contracts.generative import NoisePrior, Recording
-from heschl.errors import HeschlError, some_of
-from heschl.files.names import key_of, repeated
+from heschl import HeschlError, NoisePrior, Recording
+from heschl.errors import some_of
+from heschl.io import key_of, repeated
 
 SPM_NOISE = NoisePrior(mean=6, variance=1 / 128)
 """So tight that it favours needless connections. It serves only to give SPM's own numbers."""

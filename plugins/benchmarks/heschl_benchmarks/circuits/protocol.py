@@ -9,13 +9,18 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from heschl import progress
-from heschl.contracts.benchmark import Benchmark, Context
-from heschl.contracts.generative import GenerativeModel, Recording
-from heschl.contracts.metric import EvidenceMetric, Fit
-from heschl.errors import NotApplicableError
-from heschl.evaluation import Evaluation
-from heschl.fingerprints.digests import digest, digest_array
+from heschl import (
+    Benchmark,
+    Context,
+    Evaluation,
+    EvidenceMetric,
+    Fit,
+    GenerativeModel,
+    NotApplicableError,
+    Recording,
+    progress,
+)
+from heschl.fingerprints import digest, digest_array
 from heschl_models.circuits.circuit import Circuit
 
 _NOTE = (
@@ -96,7 +101,10 @@ def _detail(
     )
     if isinstance(model, Circuit):
         for role in ("kind", "source", "target", "input"):
-            detail.coords[role] = ("parameter", [getattr(at, role) for at in model.parameters])
+            detail.coords[role] = (
+                "parameter",
+                [getattr(parameter, role) for parameter in model.parameters],
+            )
     return detail
 
 

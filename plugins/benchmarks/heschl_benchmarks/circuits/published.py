@@ -4,9 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from heschl.contracts.benchmark import ONLY_DATASETS
-from heschl.contracts.generative import Recording
-from heschl.data.datasets import fetch
+from heschl import ONLY_DATASETS, Recording
+from heschl.data import fetch
 from heschl_benchmarks.circuits.preparation import prepared
 from heschl_benchmarks.circuits.protocol import CircuitBenchmark
 from heschl_benchmarks.circuits.spm_files import dcm_run, voi_runs

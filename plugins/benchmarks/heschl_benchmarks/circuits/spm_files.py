@@ -6,10 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from heschl.contracts.generative import NoisePrior, Recording
-from heschl.errors import HeschlError
-from heschl.files.matlab import dense, listed, read_mat
-from heschl.files.paths import reading
+from heschl import HeschlError, NoisePrior, Recording
+from heschl.io import dense, listed, read_mat, reading
 from heschl_benchmarks.circuits.preparation import SPM_NOISE
 from heschl_models.circuits.spm import DcmFile
 
@@ -53,8 +51,11 @@ def voi_runs(design: Path, vois: Sequence[Path]) -> list[Recording]:
 
 def _session_run(spm: dict[str, Any], number: int, vois: list[dict[str, Any]]) -> Recording:
     conditions, seconds = listed(listed(spm["Sess"])[number - 1]["U"]), float(spm["xY"]["RT"])
-    names = [[str(name).strip() for name in listed(at["name"])] for at in conditions]
-    inputs = [dense(at["u"], -1, len(own)) for at, own in zip(conditions, names, strict=True)]
+    names = [[str(name).strip() for name in listed(condition["name"])] for condition in conditions]
+    inputs = [
+        dense(condition["u"], -1, len(own))
+        for condition, own in zip(conditions, names, strict=True)
+    ]
     signal = np.column_stack([dense(voi["u"], -1) for voi in vois])
     return Recording(
         signal=signal,

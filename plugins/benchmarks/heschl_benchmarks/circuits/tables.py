@@ -5,10 +5,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from heschl.contracts.generative import Recording
-from heschl.errors import HeschlError, some_of
-from heschl.files.names import key_of
-from heschl.files.table import Table
+from heschl import HeschlError, Recording
+from heschl.errors import some_of
+from heschl.io import Table, key_of
 
 _STEPS_A_SCAN = 16
 _NOT_REGIONS = ("time", "time_s", "scan", "volume", "frame", "index", "tr", "t")
@@ -45,7 +44,9 @@ def _inputs(events: Path, steps: int, step: float) -> dict[str, NDArray[np.float
             "gives every event a height of 1, so remove the column, or use SPM's files."
         )
     onsets, durations = table.complete_numbers([*map(table.required, ("onset", "duration"))]).T
-    starts, lengths = (np.floor(at / step + 0.5).astype(int) for at in (onsets, durations))
+    starts, lengths = (
+        np.floor(seconds / step + 0.5).astype(int) for seconds in (onsets, durations)
+    )
     if (wrong := (starts >= steps) | (durations < 0)).any():
         raise HeschlError(
             f"In {events}, the event on line {some_of(np.compress(wrong, table.lines))} lies "

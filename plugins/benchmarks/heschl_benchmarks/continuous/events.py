@@ -7,11 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from heschl.audio.folders import SoundFiles
-from heschl.errors import HeschlError, some_of
-from heschl.files.bids import sidecar_fields
-from heschl.files.table import STIMULUS_COLUMN, Table
-from heschl.problems import Problems
+from heschl import HeschlError
+from heschl.audio import SoundFiles
+from heschl.errors import Problems, some_of
+from heschl.io import STIMULUS_COLUMN, Table, sidecar_fields
 from heschl_benchmarks.continuous.study_file import RepeatedRows
 
 _JITTER_SECONDS = 0.25

@@ -8,21 +8,18 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from heschl.contracts.metric import SimilarityMetric
-from heschl.devices import full_precision
-from heschl.errors import NotApplicableError
+from heschl import EncodingMetric, NotApplicableError, SimilarityMetric
+from heschl.compute import full_precision
+from heschl.contracts import HeldOutRun
 from heschl_benchmarks.continuous.runs import FEWEST_SCANS, Run
-from heschl_metrics.explained_variance import weighted_r2
-from heschl_metrics.folded_ridge import fit_by_folds, principal_axes
 from heschl_metrics.grouping import Members
-from heschl_metrics.layer_choice import similarity_table
+from heschl_metrics.similarity.layer_choice import similarity_table
 
 Scans = NDArray[np.float32]
 """`(scan, column)` of one run."""
 
 _SHIFTS, _LEAST_SHIFT_SECONDS = 12, 30
 _MOST_FOLDS = 5
-_MOST_COMPONENTS = 1_000
 
 
 @dataclass(frozen=True)
@@ -47,7 +44,7 @@ class RunScores:
     chosen: NDArray[np.floating]
     """`(run, sample, region)`."""
     voxels: Mapping[str, tuple[tuple[str, ...], NDArray[Any]]]
-    """From ridge: variables for the result's detail."""
+    """From an encoding metric: variables for the result's detail."""
 
 
 def by_similarity(
@@ -96,17 +93,19 @@ def _shifted_orders(run: Run) -> Iterator[NDArray[np.intp]]:
         yield order
 
 
-def by_ridge(
-    device: torch.device,
+def by_encoding(
+    metric: EncodingMetric,
     runs: Sequence[RunData],
     regions: Sequence[Members],
     audio_of: Mapping[str, str],
 ) -> RunScores:
     """A voxel takes the layer and penalty with the least error on whole training runs left out."""
-    folds = list(_folds([data.run for data in runs], audio_of))
+    device, folds = metric.device, list(_folds([data.run for data in runs], audio_of))
     sizes = (len(runs), len(runs[0].samples), runs[0].bold.shape[1], len(runs[0].layers))
     r2, error = np.empty(sizes, np.float32), np.empty((len(runs), 1, *sizes[2:]), np.float32)
     y = [torch.from_numpy(data.bold).to(device) for data in runs]
+    shares = (data.samples / data.samples.sum(axis=1, keepdims=True).clip(1) for data in runs)
+    weights = [y[0].new_tensor(own) for own in shares]
     with full_precision(device):
         for layer in range(sizes[3]):
             cleaned = [data.run.cleaned(data.layers[layer]) for data in runs]
@@ -114,15 +113,10 @@ def by_ridge(
             x = [torch.from_numpy(own / scale).to(device) for own in cleaned]
             for fold in folds:
                 x_train, y_train = (fold.training(values) for values in (x, y))
-                axes = principal_axes(x_train, _MOST_COMPONENTS)
-                fit = fit_by_folds(x_train @ axes, y_train, fold.inner)
-                for run in fold.test:
-                    counted = runs[run].samples
-                    weights = y[run].new_tensor(
-                        counted / counted.sum(axis=1, keepdims=True).clip(1)
-                    )
-                    found = weighted_r2(x[run] @ axes @ fit.weights, y[run], weights)
-                    r2[run, ..., layer], error[run, ..., layer] = found.cpu(), fit.error.cpu()
+                tests = [HeldOutRun(x[run], y[run], weights[run]) for run in fold.test]
+                scores, fold_error = metric.score_runs(x_train, y_train, fold.inner, tests)
+                for run, found in zip(fold.test, scores, strict=True):
+                    r2[run, ..., layer], error[run, ..., layer] = found.cpu(), fold_error.cpu()
 
     chosen = np.take_along_axis(r2, error.argmin(axis=3, keepdims=True), axis=3)[..., 0]
     forced, best = (

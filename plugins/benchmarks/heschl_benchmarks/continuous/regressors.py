@@ -9,11 +9,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from heschl import progress
-from heschl.audio.sounds import Sound
-from heschl.contracts.benchmark import Context
+from heschl import Context, Sound, progress
+from heschl_benchmarks.brain.responses import series_of
 from heschl_benchmarks.continuous.runs import Run
-from heschl_benchmarks.timecourses import series_of
 
 WINDOW_SECONDS, MARGIN_SECONDS = 16, 2
 RATE = 5
@@ -60,14 +58,16 @@ def regressors(
 ) -> dict[str, NDArray[np.float32]]:
     """By layer, `(scan, unit)`. Silence is no activity. Few windows are held at once."""
     played = [
-        at for name in dict.fromkeys(event.sound for event in run.events) for at in windows[name]
+        window
+        for name in dict.fromkeys(event.sound for event in run.events)
+        for window in windows[name]
     ]
     played.sort(key=lambda window: window.seconds)
     groups = [list(own) for _, own in groupby(played, lambda window: window.seconds)]
     chunks = [
-        own[at : at + _WINDOWS_AT_ONCE]
+        own[start : start + _WINDOWS_AT_ONCE]
         for own in groups
-        for at in range(0, len(own), _WINDOWS_AT_ONCE)
+        for start in range(0, len(own), _WINDOWS_AT_ONCE)
     ]
     found: dict[str, NDArray[np.float32]] = {}
     for chunk in progress.track(chunks, f"Playing {run.keys.bold.name}"):

@@ -1,19 +1,19 @@
 """One run: when its sounds played, which scans count, and what is cleaned from them."""
 
 import warnings
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from heschl.audio.folders import SoundFiles
-from heschl.errors import HeschlError
-from heschl_benchmarks.confounds import read_confounds
+from heschl import HeschlError
+from heschl.audio import SoundFiles
 from heschl_benchmarks.continuous.events import Event, read_events
 from heschl_benchmarks.continuous.study_file import ContinuousFile, RunKeys
 from heschl_benchmarks.continuous.timing import Timing, timing_of
+from heschl_benchmarks.studies.confounds import read_confounds
 from heschl_benchmarks.studies.volumes import open_image
 
 RAMP_SECONDS = 6
@@ -93,3 +93,27 @@ def read_run(
     table = keys.confounds
     confounds = read_confounds(table, study.confound_columns, scans) if table else None
     return Run(keys, events, timing, kept, confounds)
+
+
+MOST_PARTS = 12
+_PIECE_SECONDS = (4, 20)
+
+
+def samples_of(runs: Sequence[Run], audio_of: Mapping[str, str]) -> list[NDArray[np.bool_]]:
+    """For each run, `(sample, kept scan)`: all its scans, and then all but those of each part.
+
+    A part is the same stretches of audio in every run, since subjects who hear the same story
+    share whatever favours one model there.
+    """
+    lengths: dict[str, float] = {}
+    for event in (event for run in runs for event in run.events):
+        lengths[audio_of[event.sound]] = max(event.seconds, lengths.get(audio_of[event.sound], 0))
+    size = np.clip(sum(lengths.values()) / MOST_PARTS, *_PIECE_SECONDS)
+    pieces = [
+        [(audio_of[sound], int(second // size)) for sound, second in run.moments_heard()]
+        for run in runs
+    ]
+    distinct = sorted({piece for own in pieces for piece in own})
+    part_of = {piece: number % MOST_PARTS for number, piece in enumerate(distinct)}
+    left_out = np.arange(-1, min(MOST_PARTS, len(distinct)))[:, None]
+    return [left_out != [part_of[piece] for piece in own] for own in pieces]

@@ -9,24 +9,24 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from heschl.audio.decoding import duration
-from heschl.audio.folders import SoundFiles
-from heschl.audio.sounds import Sound
-from heschl.contracts.benchmark import Benchmark, Context
-from heschl.contracts.metric import SimilarityMetric
-from heschl.contracts.model import Model
-from heschl.errors import HeschlError, some_of
-from heschl.evaluation import Estimate, Evaluation
-from heschl.files.names import repeated
-from heschl.files.settings import validated
-from heschl.fingerprints.digests import digest, digest_array, file_sha256
-from heschl.ordering import natural_order
-from heschl.problems import Problems
-from heschl_benchmarks.continuous.pieces import samples_of
+from heschl import (
+    Benchmark,
+    Context,
+    Estimate,
+    Evaluation,
+    HeschlError,
+    Model,
+    SimilarityMetric,
+    Sound,
+)
+from heschl.audio import SoundFiles, duration
+from heschl.errors import Problems, some_of
+from heschl.fingerprints import digest, digest_array, file_sha256
+from heschl.io import natural_order, repeated, validated
 from heschl_benchmarks.continuous.regressors import Window, regressors, windows_of
-from heschl_benchmarks.continuous.runs import Run, read_run
+from heschl_benchmarks.continuous.runs import Run, read_run, samples_of
 from heschl_benchmarks.continuous.study_file import ContinuousFile, RunKeys
-from heschl_benchmarks.studies.study_file import VolumeKeys, study_keys
+from heschl_benchmarks.studies.study_file import PROTOCOL, VolumeKeys, study_keys
 from heschl_benchmarks.studies.volumes import Voxels
 from heschl_metrics.grouping import Grouping
 
@@ -98,7 +98,7 @@ class ContinuousStudy(Benchmark):
 
     def evaluate(self, model: Model, metric: Any, context: Context) -> Evaluation:
         from heschl_benchmarks.continuous.summary import summarised
-        from heschl_metrics.ridge_r2 import BOOTSTRAP_STRETCH
+        from heschl_metrics.ridge.r2 import BOOTSTRAP_STRETCH
 
         contents, subjects = self._contents, self._contents.subjects
         samples = iter(samples_of(contents.runs, contents.audio_of))
@@ -108,7 +108,7 @@ class ContinuousStudy(Benchmark):
         ]
         runs = xr.concat([own for own, _ in scored], "run", join="outer")
         runs = runs.sel(
-            area=list(dict.fromkeys(at for own, _ in scored for at in own["area"].values))
+            area=list(dict.fromkeys(area for own, _ in scored for area in own["area"].values))
         )
         voxels = xr.concat([own for _, own in scored], "target")
         grid = (
@@ -134,7 +134,7 @@ class ContinuousStudy(Benchmark):
         self, name: str, subject: _Subject, samples: list[np.ndarray], metric: Any, context: Context
     ) -> tuple[xr.Dataset, xr.Dataset]:
         """The subject's values by run, and by voxel."""
-        from heschl_benchmarks.continuous.held_out import RunData, by_ridge, by_similarity
+        from heschl_benchmarks.continuous.held_out import RunData, by_encoding, by_similarity
 
         bold, labels = _bold(subject)
         regions = Grouping(labels.assign_attrs(score_over="targets")).groups
@@ -143,7 +143,7 @@ class ContinuousStudy(Benchmark):
         if isinstance(metric, SimilarityMetric):
             found = by_similarity(metric, runs, list(regions.values()))
         else:
-            found = by_ridge(metric.device, runs, list(regions.values()), self._contents.audio_of)
+            found = by_encoding(metric, runs, list(regions.values()), self._contents.audio_of)
         by_run = xr.Dataset(
             {
                 "forced": (("run", "sample", "area", "layer"), found.forced),
@@ -155,7 +155,7 @@ class ContinuousStudy(Benchmark):
                 "run_subject": ("run", [name] * len(bold)),
             },
         )
-        coords = {at: ("target", own.values) for at, own in labels.coords.items()}
+        coords = {label: ("target", own.values) for label, own in labels.coords.items()}
         return by_run, xr.Dataset(
             found.voxels, coords | {"subject": ("target", [name] * labels.sizes["neuroid"])}
         )
@@ -200,18 +200,18 @@ class ContinuousStudy(Benchmark):
         runs = [
             [name, file_sha256(run.keys.bold), [*map(astuple, run.events)]]
             + [
-                digest_array(np.asarray(at))
-                for at in (run.times, run.kept, run.confounds)
-                if at is not None
+                digest_array(np.asarray(array))
+                for array in (run.times, run.kept, run.confounds)
+                if array is not None
             ]
             for name, subject in subjects.items()
             for run in subject.runs
         ]
         voxels = [
-            [at.voxels.labels.get(label) for label in ("neuroid_id", "region")]
-            for at in subjects.values()
+            [subject.voxels.labels.get(label) for label in ("neuroid_id", "region")]
+            for subject in subjects.values()
         ]
-        return digest(self._contents.audio_of, runs, voxels)
+        return digest(PROTOCOL, self._contents.audio_of, runs, voxels)
 
 
 def _volume_keys(runs: Sequence[RunKeys], study: ContinuousFile) -> VolumeKeys:

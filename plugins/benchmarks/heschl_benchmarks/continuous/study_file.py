@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
-from heschl.files.settings import OneOrMore, Place
+from heschl.io import OneOrMore, Place
 from heschl_benchmarks.studies.study_file import CardKeys, VolumeKeys
 
 RepeatedRows = Literal["play on", "restart"]

@@ -4,7 +4,8 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
-from heschl.evaluation import FEWEST_SUBJECTS, Z_95, Estimate, Evaluation, critical_value
+from heschl import Estimate, Evaluation
+from heschl.contracts import FEWEST_SUBJECTS, Z_95, critical_value
 
 Values = NDArray[np.float64]
 

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from heschl.errors import HeschlError
-from heschl.files.bids import sidecar_fields
+from heschl import HeschlError
+from heschl.io import sidecar_fields
 from heschl_benchmarks.continuous.study_file import ContinuousFile
 
 _PLAUSIBLE_TR = (0.05, 30)

@@ -5,29 +5,19 @@ from pathlib import Path
 
 import xarray as xr
 
-from heschl.audio.folders import SoundFiles
-from heschl.audio.sounds import Sound
-from heschl.errors import HeschlError
-from heschl.files.arrays import ARRAY_SUFFIXES
-from heschl.files.paths import file_and_part
-from heschl.files.settings import validated
-from heschl.files.table import STIMULUS_COLUMN, Table
-from heschl.ordering import natural_order
-from heschl.problems import Problems
-from heschl.responses import design_of, in_stimulus_order
+from heschl import Sound
+from heschl.audio import SoundFiles
+from heschl.contracts import design_of, in_stimulus_order
+from heschl.errors import Problems
+from heschl.io import (
+    natural_order,
+    validated,
+)
 from heschl_benchmarks.studies import presentations, targets
-from heschl_benchmarks.studies.from_arrays import from_arrays
-from heschl_benchmarks.studies.from_table import from_table, presentation_labels
 from heschl_benchmarks.studies.long_form import folded
 from heschl_benchmarks.studies.moments import in_time
-from heschl_benchmarks.studies.study_file import StudyFile, VolumeKeys, study_keys
-
-_FORMS_OF_KEY = {
-    "target_columns": ("a table",),
-    "axes": ("arrays",),
-    "presentations": ("arrays", "an image"),
-    **dict.fromkeys(VolumeKeys.model_fields, ("an image", "a folder of images")),
-}
+from heschl_benchmarks.studies.readers import read_responses
+from heschl_benchmarks.studies.study_file import StudyFile, study_keys
 
 
 @dataclass(frozen=True)
@@ -50,7 +40,11 @@ def assemble(path: Path, *, is_scored: bool = True) -> Assembly:
     sounds = files.readable(files.main, problems) if files else []
 
     with problems.gathering():
-        responses = _read(study, problems)
+        if study.primary and study.timecourse:
+            problems.append(
+                "`primary` asks for a hierarchy, which a [timecourse] has not. Remove one."
+            )
+        responses = read_responses(study, problems)
         ids = responses["stimulus_id"].values.tolist()
         if files:
             ids = files.matched(ids, study.responses, problems)
@@ -84,33 +78,3 @@ def assemble(path: Path, *, is_scored: bool = True) -> Assembly:
     assert files
     paths = {sound.id: files.paths[sound.id] for sound in sounds}
     return Assembly(study, paths, sounds, responses.assign_attrs(score_over="targets"))
-
-
-def _read(study: StudyFile, problems: Problems) -> xr.DataArray:
-    path, part = file_and_part(study.responses)
-    if path.suffix.lower() in ARRAY_SUFFIXES:
-        form = "arrays"
-    elif path.is_dir():
-        form = "a folder of images"
-    else:
-        form = "an image" if ".nii" in map(str.lower, path.suffixes) else "a table"
-    for key in sorted(study.model_fields_set & _FORMS_OF_KEY.keys()):
-        if form not in _FORMS_OF_KEY[key]:
-            problems.append(
-                f"`{key}` applies to responses in {' or '.join(_FORMS_OF_KEY[key])}, and "
-                f"{path.name} holds {form}. Remove the key."
-            )
-    if study.primary and study.timecourse:
-        problems.append("`primary` asks for a hierarchy, which a [timecourse] has not. Remove one.")
-
-    table = study.presentations
-    rows = presentation_labels(Table(table, STIMULUS_COLUMN)) if table else None
-    if form == "arrays":
-        return from_arrays(study.responses, study.axes, rows)
-    if form == "a table":
-        return from_table(study, problems)
-    if part:
-        raise HeschlError(f"{path.name} has no part #{part}. Leave that out.")
-    from heschl_benchmarks.studies.volumes import from_images
-
-    return from_images(path, study, rows)

@@ -2,17 +2,20 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import chain
-from pathlib import Path
 
 import numpy as np
 import xarray as xr
 
-from heschl.errors import HeschlError, some_of
-from heschl.files.arrays import STIMULUS_VARIABLE, Arrays
-from heschl.files.names import Names, key_of
-from heschl.files.numbers import is_number
-from heschl.files.paths import file_and_part
-from heschl_benchmarks.studies.from_table import NOT_RESPONSES, ROW_LABELS, SUBJECT_LABEL
+from heschl import HeschlError
+from heschl.errors import some_of
+from heschl.io import STIMULUS_VARIABLE, Arrays, Names, file_and_part, is_number, key_of
+from heschl_benchmarks.studies.from_table import (
+    NOT_RESPONSES,
+    ROW_LABELS,
+    SUBJECT_LABEL,
+    stated_presentations,
+)
+from heschl_benchmarks.studies.study_file import StudyFile
 
 _TARGET_LABELS = {
     "neuroid_id": (
@@ -28,13 +31,14 @@ _LABELS = {*STIMULUS_VARIABLE, *_TIMES, *NOT_RESPONSES, *chain(*ROW_LABELS.value
 Rows = Mapping[str, list[str]]
 
 
-def from_arrays(reference: Path, stated_axes: Sequence[str], rows: Rows | None) -> xr.DataArray:
-    """`rows` label the presentations, where the file itself does not."""
-    path, part = file_and_part(reference)
+def from_arrays(study: StudyFile) -> xr.DataArray:
+    """The study's `presentations` label the rows, where the file itself does not."""
+    path, part = file_and_part(study.responses)
+    stated_axes, stated_rows = study.axes, stated_presentations(study)
     arrays = Arrays(path)
-    name = _response_variable(arrays, part, rows)
+    name = _response_variable(arrays, part, stated_rows)
     ids = arrays.name_of(*STIMULUS_VARIABLE, beside=name)
-    rows = dict(_rows(arrays, ids, rows))
+    rows = dict(_rows(arrays, ids, stated_rows))
     axes = arrays.axes_of(name, ids, len(rows["stimulus_id"]), stated_axes)
     responses = arrays.arranged(name, axes)
 

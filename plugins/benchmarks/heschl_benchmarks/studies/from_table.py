@@ -4,11 +4,17 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
-from heschl.errors import HeschlError, some_of
-from heschl.files.columns import columns_matching, doubtful_columns, numbers_the_rows, spreads_among
-from heschl.files.names import key_of
-from heschl.files.table import STIMULUS_COLUMN, Table
-from heschl.problems import Problems
+from heschl import HeschlError
+from heschl.errors import Problems, some_of
+from heschl.io import (
+    STIMULUS_COLUMN,
+    Table,
+    columns_matching,
+    doubtful_columns,
+    key_of,
+    numbers_the_rows,
+    spreads_among,
+)
 from heschl_benchmarks.studies.study_file import StudyFile
 
 SUBJECT_LABEL = ("subject", "subjects", "subject_id", "participant", "participant_id", "animal")
@@ -31,6 +37,15 @@ def presentation_labels(table: Table) -> dict[str, list[str]]:
         if (column := table.column(*spellings)) is not None:
             labels[name] = table.texts(column) if name == "stimulus_group" else table.labels(column)
     return labels
+
+
+def stated_presentations(study: StudyFile) -> dict[str, list[str]] | None:
+    """The labels in the study's table of `presentations`, if it has one."""
+    return (
+        presentation_labels(Table(study.presentations, STIMULUS_COLUMN))
+        if study.presentations
+        else None
+    )
 
 
 def from_table(study: StudyFile, problems: Problems) -> xr.DataArray:

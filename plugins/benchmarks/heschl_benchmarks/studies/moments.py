@@ -4,10 +4,9 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
-from heschl.audio.sounds import Sound
-from heschl.errors import HeschlError
+from heschl import HeschlError, Sound
+from heschl_benchmarks.brain.responses import RATE, binned
 from heschl_benchmarks.studies.study_file import StudyFile, Timecourse
-from heschl_benchmarks.timecourses import RATE, binned
 
 _MOST_JITTER = 0.3  # of a step, which allows for times that were rounded
 _UNITS_A_SECOND = (1, 1_000)
@@ -33,7 +32,7 @@ def in_time(responses: xr.DataArray, study: StudyFile, sounds: list[Sound]) -> x
         notes = [f"Each sound's first {responses.sizes['time_bin'] / RATE:g} s are scored."]
     else:
         responses = responses.mean("time_bin", skipna=False, keep_attrs=True)
-        notes = [f"Responses are averaged over {last + 1} moments."] * bool(last)
+        notes = [f"Responses are averaged over {last + 1} moments."] if last else []
     return responses.assign_attrs(notes=[*responses.attrs.get("notes", ()), *notes])
 
 

@@ -7,12 +7,11 @@ from pathlib import Path
 
 import xarray as xr
 
-from heschl.audio.folders import matched
-from heschl.audio.sounds import Sound
-from heschl.errors import some_of
-from heschl.files.table import STIMULUS_COLUMN, Table
-from heschl.problems import Problems
-from heschl.responses import with_audio
+from heschl import Sound
+from heschl.audio import matched
+from heschl.contracts import with_audio
+from heschl.errors import Problems, some_of
+from heschl.io import STIMULUS_COLUMN, Table
 from heschl_benchmarks.studies.long_form import row_labels
 from heschl_benchmarks.studies.study_file import StudyFile
 
@@ -54,7 +53,9 @@ def with_groups(
     responses: xr.DataArray, ids: Sequence[str], study: StudyFile, problems: Problems
 ) -> xr.DataArray:
     """Label the stimuli that must stay together. One in no group is a group of its own."""
-    pairs = [at for at in row_labels(responses, "stimulus_id", "stimulus_group") if len(at) == 2]
+    pairs = [
+        pair for pair in row_labels(responses, "stimulus_id", "stimulus_group") if len(pair) == 2
+    ]
     if study.groups is not None:
         names, groups = _stated_groups(study.groups)
         pairs += list(zip(matched(names, ids, "`groups`", problems), groups, strict=True))

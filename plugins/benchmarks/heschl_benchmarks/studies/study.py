@@ -6,15 +6,13 @@ from typing import Any
 
 import xarray as xr
 
-from heschl.audio.sounds import Sound
-from heschl.contracts.benchmark import Context
-from heschl.contracts.model import Model
-from heschl.evaluation import Estimate, Evaluation
-from heschl.fingerprints.digests import digest, digest_array, file_sha256
-from heschl.responses import design_of
-from heschl_benchmarks.hierarchy import Hierarchy
-from heschl_benchmarks.response_benchmark import ResponseBenchmark
+from heschl import Context, Estimate, Evaluation, Model, Sound
+from heschl.contracts import design_of
+from heschl.fingerprints import digest, digest_array, file_sha256
+from heschl_benchmarks.brain.responses import ResponseBenchmark
+from heschl_benchmarks.signatures.hierarchy import Hierarchy
 from heschl_benchmarks.studies.assembly import Assembly, assemble
+from heschl_benchmarks.studies.study_file import PROTOCOL
 
 _NO_INTERVAL = "There are too few groups of stimuli to resample, so the score has no interval."
 _MAPS = "`heschl plot` writes the voxels' scores as NIfTI maps, and draws them."
@@ -45,33 +43,40 @@ class Study(ResponseBenchmark):
 
     def inventory(self) -> dict[str, Any]:
         responses, sounds = self.responses(), len(self.stimuli())
-        labels = (at for at in ("region", "subject") if at in responses.coords)
+        labels = (label for label in ("region", "subject") if label in responses.coords)
         return {
             "sounds": sounds,
             "repetitions": responses.sizes["presentation"] // sounds,
             "targets": responses.sizes["neuroid"],
-            **{f"{at}s": len(set(filter(None, responses[at].values))) for at in labels},
+            **{f"{label}s": len(set(filter(None, responses[label].values))) for label in labels},
             "notes": responses.attrs["notes"],
         }
 
     def evaluate(self, model: Model, metric: Any, context: Context) -> Evaluation:
         evaluation, responses = super().evaluate(model, metric, context), self.responses()
-        notes = [*responses.attrs["notes"], *[_NO_INTERVAL] * (design_of(responses)[1] is None)]
-        grid = {name: at for name, at in responses.attrs.items() if name.startswith("volume_")}
+        notes = list(responses.attrs["notes"])
+        if design_of(responses)[1] is None:
+            notes.append(_NO_INTERVAL)
+        grid = {
+            name: value for name, value in responses.attrs.items() if name.startswith("volume_")
+        }
         if grid and "i" in getattr(evaluation.detail, "coords", ()):
             evaluation.detail.attrs.update(grid)
             notes.append(_MAPS)
         counts = {"targets": responses.sizes["neuroid"], "targets left out": responses.left_out}
-        return evaluation.adding(*notes, extras={at: Estimate.of(n) for at, n in counts.items()})
+        return evaluation.adding(
+            *notes, extras={name: Estimate.of(n) for name, n in counts.items()}
+        )
 
     @cached_property
     def _fingerprint(self) -> str:
         responses = self.responses()
         return digest(
+            PROTOCOL,
             [(sound.id, sound.digest) for sound in self.stimuli()],
             [digest_array(row) for row in responses.values],
             {str(name): coord.values.tolist() for name, coord in responses.coords.items()},
-            {name: str(value) for name, value in responses.attrs.items()},
+            {name: str(value) for name, value in responses.attrs.items() if name != "notes"},
         )
 
 

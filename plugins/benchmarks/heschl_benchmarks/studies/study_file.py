@@ -5,9 +5,13 @@ from typing import Any, Literal
 
 from pydantic import PositiveFloat, PositiveInt
 
-from heschl import registry
-from heschl.cards import NOT_STATED, BenchmarkCard, Title
-from heschl.files.settings import OneOrMore, Place, Section, read_toml
+from heschl import BenchmarkCard
+from heschl.contracts import NOT_STATED, Title
+from heschl.io import OneOrMore, Place, Section, read_toml
+from heschl.plugins import registry
+
+PROTOCOL = 2
+"""Part of every study's fingerprint. Raise it when a change to Heschl moves studies' scores."""
 
 
 class CardKeys(Section):

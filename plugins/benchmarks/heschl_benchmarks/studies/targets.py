@@ -5,10 +5,10 @@ from pathlib import Path
 import numpy as np
 import xarray as xr
 
-from heschl.errors import HeschlError, some_of
-from heschl.files.names import Names, key_of, repeated
-from heschl.files.table import Table
-from heschl.responses import REGION_SEPARATOR
+from heschl import HeschlError
+from heschl.contracts import REGION_SEPARATOR
+from heschl.errors import some_of
+from heschl.io import Names, Table, key_of, repeated
 from heschl_benchmarks.studies.from_table import SUBJECT_LABEL
 
 _NAME_COLUMN = (
@@ -41,7 +41,7 @@ def with_names(responses: xr.DataArray, table_path: Path | None) -> xr.DataArray
             if column is not None:
                 texts = table.texts(column) if label == "region" else table.labels(column)
                 labels[label] = [texts[row] for row in rows]
-    return responses.assign_coords({label: ("neuroid", at) for label, at in labels.items()})
+    return responses.assign_coords({label: ("neuroid", values) for label, values in labels.items()})
 
 
 def with_one_spelling(responses: xr.DataArray, primary: tuple[str, ...]) -> xr.DataArray:
@@ -53,13 +53,16 @@ def with_one_spelling(responses: xr.DataArray, primary: tuple[str, ...]) -> xr.D
         typed = responses[label].values.tolist()
         plain = {
             name: [
-                spellings.setdefault(key_of(at), at.strip()) for at in name.split(REGION_SEPARATOR)
+                spellings.setdefault(key_of(part), part.strip())
+                for part in name.split(REGION_SEPARATOR)
             ]
             for name in dict.fromkeys(typed)
         }
         joined = [REGION_SEPARATOR.join(plain[name]) for name in typed]
         responses = responses.assign_coords({label: ("neuroid", joined)})
-        regions |= {at for own in plain.values() for at in own if at and label == "region"}
+        regions |= {
+            region for own in plain.values() for region in own if region and label == "region"
+        }
     if primary and not set(primary) < regions:
         raise HeschlError(
             f"`primary` is {', '.join(primary)}, and must name some of the regions but not all. "
@@ -88,7 +91,7 @@ def require_no_distances(responses: xr.DataArray, where: object) -> None:
 
 def scorable(responses: xr.DataArray) -> xr.DataArray:
     """Leave out the targets with a missing value, and those that never vary. Both are counted."""
-    others = tuple(at for at in range(responses.ndim) if at != 1)
+    others = tuple(axis for axis in range(responses.ndim) if axis != 1)
     low, high = responses.values.min(axis=others), responses.values.max(axis=others)
     complete = np.isfinite(low) & np.isfinite(high)
     reasons = {"with missing values": ~complete, "that never vary": complete & (low == high)}

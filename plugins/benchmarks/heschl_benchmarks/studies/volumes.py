@@ -11,11 +11,11 @@ import xarray as xr
 from nilearn import image, masking
 from numpy.typing import NDArray
 
-from heschl.errors import HeschlError, some_of
-from heschl.files.paths import existing, reading
-from heschl.files.table import Table
-from heschl.ordering import natural_order
-from heschl_benchmarks.studies.study_file import VolumeKeys
+from heschl import HeschlError
+from heschl.errors import some_of
+from heschl.io import Table, existing, file_and_part, natural_order, reading
+from heschl_benchmarks.studies.from_table import stated_presentations
+from heschl_benchmarks.studies.study_file import StudyFile, VolumeKeys
 
 _VOXELS_A_READ = 2**24
 _LABEL_COLUMN = ("index", "label", "id", "value")
@@ -45,14 +45,16 @@ class Voxels:
             given = _one_volume(keys.atlas)
             atlas, names = self._on_grid(given), _region_names(keys, given.get_fdata())
             inside &= keys.mask is not None or np.isin(atlas, list(names))
-            self.labels["region"] = [names.get(at, "") for at in atlas[inside].astype(int).tolist()]
+            self.labels["region"] = [
+                names.get(number, "") for number in atlas[inside].astype(int).tolist()
+            ]
         if not inside.any():
             raise HeschlError(f"The mask and atlas cover no voxel of {example}. Use its own space.")
         if keys.atlas is not None:
             self._account_for_regions(given, atlas, names, keys.atlas)
         self._mask = nibabel.Nifti1Image(inside.astype(np.uint8), self.affine)
         places = np.argwhere(inside)
-        self.labels["neuroid_id"] = ["{},{},{}".format(*at) for at in places.tolist()]
+        self.labels["neuroid_id"] = ["{},{},{}".format(*place) for place in places.tolist()]
         self.labels |= dict(zip("ijk", places.T, strict=True))
 
     @property
@@ -69,9 +71,9 @@ class Voxels:
         values = np.empty((volumes.shape[3], len(self.labels["i"])), np.float32)
         step = max(1, _VOXELS_A_READ // int(np.prod(self.shape)))
         with reading(path, "NIfTI"):
-            for at in range(0, len(values), step):
-                some = np.asarray(volumes[..., at : at + step], np.float32)
-                values[at : at + step] = masking.apply_mask(
+            for start in range(0, len(values), step):
+                some = np.asarray(volumes[..., start : start + step], np.float32)
+                values[start : start + step] = masking.apply_mask(
                     nibabel.Nifti1Image(some, self.affine), self._mask, ensure_finite=False
                 )
         return values
@@ -156,10 +158,11 @@ def open_image(path: Path) -> Any:
         return nibabel.load(path, keep_file_open=True)
 
 
-def from_images(
-    place: Path, keys: VolumeKeys, rows: Mapping[str, list[str]] | None
-) -> xr.DataArray:
-    """One image with a volume for each of the `rows`, or a folder of images named as the sounds."""
+def from_images(study: StudyFile) -> xr.DataArray:
+    """One image with a volume for each presentation, or a folder of images named as the sounds."""
+    (place, part), keys, rows = file_and_part(study.responses), study, stated_presentations(study)
+    if part:
+        raise HeschlError(f"{place.name} has no part #{part}. Leave that out.")
     if place.is_dir():
         paths = sorted(filter(is_image, place.iterdir()))
         if not paths:
@@ -169,7 +172,7 @@ def from_images(
         names = [image_stem(path) for path in paths]
         rows = {
             "stimulus_id": [name for name, own in zip(names, each, strict=True) for _ in own],
-            "repetition": [str(at) for own in each for at in range(len(own))],
+            "repetition": [str(volume) for own in each for volume in range(len(own))],
         }
         return voxels.labelled(np.concatenate(each), rows)
     if rows is None:
@@ -197,7 +200,9 @@ def _region_names(keys: VolumeKeys, atlas: NDArray[Any]) -> dict[int, str]:
         table = Table(keys.regions, _LABEL_COLUMN)
         numbers = table.complete_numbers([table.required(*_LABEL_COLUMN)])[:, 0].astype(int)
         names = table.labels(table.required("name", "region", "roi"))
-        return {at: name for at, name in zip(numbers.tolist(), names, strict=True) if at}
+        return {
+            number: name for number, name in zip(numbers.tolist(), names, strict=True) if number
+        }
     if absent := [label for label in keys.regions if label not in present]:
         raise HeschlError(f"No voxel has the label {some_of(absent)} in {keys.atlas}.")
     return keys.regions

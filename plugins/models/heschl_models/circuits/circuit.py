@@ -6,11 +6,10 @@ from typing import Literal
 
 import numpy as np
 
-from heschl.contracts.generative import GenerativeModel, Priors, Recording
-from heschl.errors import HeschlError, NotApplicableError, some_of
-from heschl.files.names import key_of, repeated
-from heschl.fingerprints.digests import digest
-from heschl.fingerprints.source import digest_source
+from heschl import GenerativeModel, HeschlError, NotApplicableError, Priors, Recording
+from heschl.errors import some_of
+from heschl.fingerprints import digest
+from heschl.io import key_of, repeated
 from heschl_models.circuits.dynamics import Array, Strengths, bold, growth_rate
 
 MOST_REGIONS = 16
@@ -63,7 +62,11 @@ class Circuit(GenerativeModel):
                 for name, own in (modulates or {}).items()
                 for source, target in own
             ),
-            *(Parameter("drive", at, input=name) for name, own in drives.items() for at in own),
+            *(
+                Parameter("drive", region, input=name)
+                for name, own in drives.items()
+                for region in own
+            ),
             *(Parameter("transit", region) for region in regions),
             Parameter("decay"),
             Parameter("epsilon"),
@@ -87,12 +90,12 @@ class Circuit(GenerativeModel):
         growth = growth_rate(self._strengths(parameters[None], recording), recording)
         return None if growth < 0 else f"its activity grows without bound, at {growth:.2g} Hz"
 
-    def identity(self) -> dict[str, str]:
+    def state(self) -> dict[str, str]:
         priors = [
             (astuple(each), *map(float, self._priors[each]))
             for each in (*self.parameters, *self._fixed)
         ]
-        return {"circuit": digest(priors, digest_source(__name__))}
+        return {"circuit": digest(priors)}
 
     def _require_sense(self) -> None:
         if not 0 < len(self.regions) <= MOST_REGIONS:
@@ -101,7 +104,12 @@ class Circuit(GenerativeModel):
             )
         if twice := repeated(map(key_of, self.regions)):
             raise HeschlError(f"The circuit has several regions called {some_of(twice)}.")
-        named = {name for at in self.parameters for name in (at.source, at.target) if name}
+        named = {
+            name
+            for parameter in self.parameters
+            for name in (parameter.source, parameter.target)
+            if name
+        }
         if unknown := sorted(named - set(self.regions)):
             raise HeschlError(
                 f"{some_of(unknown)} is not one of the regions {some_of(self.regions, 16)}."
@@ -112,23 +120,28 @@ class Circuit(GenerativeModel):
         batch, n, m = len(parameters), len(region), len(recording.input_names)
         shapes = [(n, n), (m, n, n), (n, m), (n,), (), ()]
         found = Strengths(*(np.zeros((batch, *shape)) for shape in shapes))
-        for at, values in (*zip(self.parameters, parameters.T, strict=True), *self._fixed.items()):
-            if at.kind == "connection":
-                found.a[:, region[at.target], region[at.source]] = values
-            elif at.kind == "modulation":
-                found.b[:, given[at.input], region[at.target], region[at.source]] = values
-            elif at.kind == "drive":
-                found.c[:, region[at.target], given[at.input]] = values
-            elif at.kind == "transit":
-                found.transit[:, region[at.target]] = values
+        for parameter, values in (
+            *zip(self.parameters, parameters.T, strict=True),
+            *self._fixed.items(),
+        ):
+            if parameter.kind == "connection":
+                found.a[:, region[parameter.target], region[parameter.source]] = values
+            elif parameter.kind == "modulation":
+                found.b[
+                    :, given[parameter.input], region[parameter.target], region[parameter.source]
+                ] = values
+            elif parameter.kind == "drive":
+                found.c[:, region[parameter.target], given[parameter.input]] = values
+            elif parameter.kind == "transit":
+                found.transit[:, region[parameter.target]] = values
             else:
-                getattr(found, at.kind)[:] = values
+                getattr(found, parameter.kind)[:] = values
         return found
 
     def _places(self, recording: Recording) -> tuple[dict[str, int], dict[str, int]]:
         """Where the recording keeps each of the circuit's regions, and each of its inputs."""
         channels, inputs = (
-            [*map(key_of, at)] for at in (recording.channels, recording.input_names)
+            [*map(key_of, names)] for names in (recording.channels, recording.input_names)
         )
         if sorted(channels) != sorted(map(key_of, self.regions)):
             raise NotApplicableError(

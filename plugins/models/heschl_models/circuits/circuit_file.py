@@ -8,10 +8,10 @@ from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from heschl.cards import NOT_STATED, ModelCard
-from heschl.errors import HeschlError, did_you_mean
-from heschl.files.names import key_of
-from heschl.files.settings import OneOrMore, Section, read_toml, validated
+from heschl import HeschlError, ModelCard
+from heschl.contracts import NOT_STATED
+from heschl.errors import did_you_mean
+from heschl.io import OneOrMore, Section, key_of, read_toml, validated
 
 if TYPE_CHECKING:
     from heschl_models.circuits.circuit import Circuit, Link

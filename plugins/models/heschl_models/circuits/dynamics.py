@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import expm
 
-from heschl.contracts.generative import Recording
+from heschl import Recording
 
 Array = NDArray[np.float64]
 
@@ -63,11 +63,11 @@ def bold(strengths: Strengths, recording: Recording) -> Array:
 
         states = np.zeros((len(stops), len(strengths.a), one_step.shape[-1], 1))
         states[0, :, 0] = 1
-        for at, stretch in enumerate(zip(row_of.tolist(), np.diff(stops).tolist(), strict=True)):
-            np.matmul(leap(*stretch), states[at], out=states[at + 1])
+        for stop, stretch in enumerate(zip(row_of.tolist(), np.diff(stops).tolist(), strict=True)):
+            np.matmul(leap(*stretch), states[stop], out=states[stop + 1])
         leap.cache_clear()  # it refers to itself, so its matrices would otherwise linger
         read = np.searchsorted(stops, readings)
-        v, q = (np.exp(states[read, :, 1 + at * len(regions) + regions, 0]) for at in (3, 4))
+        v, q = (np.exp(states[read, :, 1 + state * len(regions) + regions, 0]) for state in (3, 4))
         epsilon, weighting = np.exp(strengths.epsilon), _EXTRACTION * recording.echo_seconds
         signal = (
             4.3 * 40.3 * weighting * (1 - q)

@@ -5,10 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from heschl.errors import HeschlError
-from heschl.files.matlab import dense, listed, read_mat
-from heschl.files.names import key_of, repeated
-from heschl.files.paths import reading
+from heschl import HeschlError
+from heschl.io import dense, key_of, listed, read_mat, reading, repeated
 from heschl_models.circuits.circuit import Circuit, Link, Parameter
 
 _VARIANTS = {
@@ -83,8 +81,11 @@ def _circuit(file: DcmFile, priors: dict[Parameter, tuple[float, float]]) -> Cir
     return Circuit(
         file.regions,
         links(a),
-        {name: np.compress(c[:, at], file.regions).tolist() for at, name in enumerate(file.inputs)},
-        {name: links(b[..., at]) for at, name in enumerate(file.inputs)},
+        {
+            name: np.compress(c[:, column], file.regions).tolist()
+            for column, name in enumerate(file.inputs)
+        },
+        {name: links(b[..., column]) for column, name in enumerate(file.inputs)},
         priors=priors,
     )
 
@@ -170,4 +171,6 @@ def _names(stated: Any, noun: str, count: int) -> list[str]:
     if len(names) != count or not all(names):
         return [f"{noun}{number}" for number in range(1, count + 1)]
     twice = repeated(map(key_of, names))
-    return [f"{name} {at + 1}" if key_of(name) in twice else name for at, name in enumerate(names)]
+    return [
+        f"{name} {index + 1}" if key_of(name) in twice else name for index, name in enumerate(names)
+    ]

@@ -5,9 +5,9 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from heschl.devices import seeded
-from heschl.errors import HeschlError, did_you_mean
-from heschl.wrapping.torch_model import TorchModel
+from heschl import HeschlError, TorchModel
+from heschl.compute import seeded
+from heschl.errors import did_you_mean
 from heschl_models.networks.kell import Kell
 from heschl_models.networks.m5 import M5
 from heschl_models.networks.network import Network

@@ -11,11 +11,8 @@ from pydantic import BaseModel
 from safetensors import safe_open
 from safetensors.torch import save as as_bytes
 
-from heschl.atomic import write_atomically
-from heschl.cards import ModelCard
-from heschl.errors import HeschlError
-from heschl.files.paths import existing, reading
-from heschl.wrapping.torch_model import TorchModel
+from heschl import HeschlError, ModelCard, TorchModel
+from heschl.io import existing, reading, write_atomically
 from heschl_models.networks.building import build
 from heschl_models.networks.network import Network
 

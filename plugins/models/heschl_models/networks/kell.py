@@ -10,10 +10,9 @@ from pydantic import NonNegativeInt, PositiveInt, model_validator
 from torch import nn
 from torch.nn import functional
 
-from heschl.audio import cochlea
-from heschl.errors import HeschlError
-from heschl.files.settings import Section
-from heschl.wrapping.layer import Layer
+from heschl import HeschlError, Layer
+from heschl.audio import SAMPLE_RATE, cochleagram
+from heschl.io import Section
 from heschl_models.networks.kell_parts import Convolution, Pooling, ResponseNorm, output_size
 from heschl_models.networks.network import Network, Shape
 
@@ -88,7 +87,7 @@ class Kell(Network):
     """Its layers are called as in the paper: `conv3`, and after the branch `word.conv4`."""
 
     shape_type = KellShape
-    sample_rate = cochlea.SAMPLE_RATE
+    sample_rate = SAMPLE_RATE
     input_seconds = 2.0
     shape: KellShape
 
@@ -110,7 +109,7 @@ class Kell(Network):
             self.add_module(task, nn.Sequential(own))
 
     def front_end(self, waves: torch.Tensor) -> torch.Tensor:
-        envelopes = cochlea.cochleagram(waves)[:, None]
+        envelopes = cochleagram(waves)[:, None]
         envelopes = envelopes - envelopes.amin(dim=(2, 3), keepdim=True)
         envelopes = envelopes / envelopes.amax(dim=(2, 3), keepdim=True).clamp_min(1e-12)
         resized = functional.interpolate(envelopes, SIZE, mode="bicubic", antialias=True)
@@ -134,7 +133,7 @@ class Kell(Network):
     def stages(self) -> list[nn.Module]:
         return [
             nn.ModuleList(
-                self.get_submodule(at) for at, own in self._depth_of.items() if own == depth
+                self.get_submodule(name) for name, own in self._depth_of.items() if own == depth
             )
             for depth in sorted(set(self._depth_of.values()))
         ]
@@ -151,7 +150,7 @@ def cost_of(shape: KellShape) -> tuple[int, int]:
     with torch.device("meta"):
         values = torch.empty(1, 1, SIZE, SIZE)
         for _, _, module in _parts(shape, max(shape.classes.values())):
-            values, own = module(values), sum(at.numel() for at in module.parameters())
+            values, own = module(values), sum(weights.numel() for weights in module.parameters())
             weights += own
             multiplications += own * math.prod(values.shape[2:])
     return multiplications, weights

@@ -44,7 +44,7 @@ class ResponseNorm(nn.Module):
             functional.pad(maps.square(), (0, 0, 0, 0, _RADIUS, _RADIUS)),
             maps.shape[1],
         )
-        near = sum(squares[:, at : at + channels] for at in range(2 * _RADIUS + 1))
+        near = sum(squares[:, start : start + channels] for start in range(2 * _RADIUS + 1))
         return maps * torch.as_tensor(1 + _ALPHA * near).pow(-_BETA)
 
 

@@ -7,11 +7,9 @@ from typing import Any
 import numpy as np
 import torch
 
-from heschl.data.datasets import fetch
-from heschl.errors import HeschlError
-from heschl.files.paths import existing, reading
-from heschl.files.pickles import read_npy, unpickle_arrays
-from heschl.wrapping.torch_model import TorchModel
+from heschl import HeschlError, TorchModel
+from heschl.data import fetch
+from heschl.io import existing, read_npy, reading, unpickle_arrays
 from heschl_models.networks.kell import PAPER, Kell, KellShape
 
 DATASET = "kell2018-weights"

@@ -3,7 +3,7 @@
 import torch
 from torch import nn
 
-from heschl.wrapping.layer import Layer
+from heschl import Layer
 from heschl_models.networks.network import Network, Shape
 
 _CONVOLUTIONS = ((128, 244, 4), (128, 3, 1), (256, 3, 1), (512, 3, 1))  # channels, kernel, stride

@@ -8,10 +8,8 @@ import torch
 from pydantic import ConfigDict, Field, PositiveInt
 from torch import nn
 
-from heschl.cards import ModelCard
-from heschl.files.settings import Section
-from heschl.wrapping.layer import Layer
-from heschl.wrapping.torch_model import TorchModel
+from heschl import Layer, ModelCard, TorchModel
+from heschl.io import Section
 
 
 class Shape(Section):

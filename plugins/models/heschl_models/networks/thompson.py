@@ -7,8 +7,8 @@ and no pooling, 24 frames of context give the number of parameters nearest to he
 import torch
 from torch import nn
 
-from heschl.audio import mel
-from heschl.wrapping.layer import Layer
+from heschl import Layer
+from heschl.audio import SAMPLE_RATE, log_mel
 from heschl_models.networks.network import Network, Shape
 
 BANDS, CONTEXT = 45, 24
@@ -28,7 +28,7 @@ class _MapMeans(nn.Module):
 class Thompson(Network):
     """The dense layers slide along the sound and classify every frame. A sound gets the mean."""
 
-    sample_rate = mel.SAMPLE_RATE
+    sample_rate = SAMPLE_RATE
 
     def __init__(self, shape: Shape) -> None:
         super().__init__(shape)
@@ -42,12 +42,12 @@ class Thompson(Network):
         hidden = [*(channels for channels, _ in _CONVOLUTIONS), *_DENSE]
         sizes = [1, *(shape.scaled(units, _NARROWEST) for units in hidden), *shape.classes.values()]
         self.weighted = nn.ModuleList(map(nn.Conv2d, sizes, sizes[1:], kernels))  # type: ignore[arg-type]
-        self._names = [*(f"conv{at}" for at in range(1, 10)), "fc1", "fc2", "fc3"]
+        self._names = [*(f"conv{number}" for number in range(1, 10)), "fc1", "fc2", "fc3"]
         for name in self._names:
             self.add_module(name, _MapMeans())
 
     def front_end(self, waves: torch.Tensor) -> torch.Tensor:
-        bands = (mel.log_mel(waves, BANDS) - _TYPICAL_LOG_POWER) / _ITS_SPREAD
+        bands = (log_mel(waves, BANDS) - _TYPICAL_LOG_POWER) / _ITS_SPREAD
         return nn.functional.pad(bands, (CONTEXT // 2, CONTEXT // 2 - 1), "replicate")
 
     def logits(self, inputs: torch.Tensor, task: str) -> torch.Tensor:

@@ -1,0 +1,114 @@
+from . import (
+    audio,
+    cli,
+    compute,
+    contracts,
+    data,
+    errors,
+    fingerprints,
+    io,
+    plugins,
+    progress,
+    scoring,
+    stats,
+    wrapping,
+)
+from .api import activations, compare, results, score
+from .audio.sounds import Sound
+from .contracts.benchmark import ONLY_DATASETS, Benchmark, Context
+from .contracts.cards import BenchmarkCard, DatasetCard, MetricCard, ModelCard
+from .contracts.entries import (
+    BenchmarkEntry,
+    CommandEntry,
+    DatasetEntry,
+    FigureEntry,
+    MetricEntry,
+    ModelEntry,
+    ReaderEntry,
+)
+from .contracts.evaluation import Estimate, Evaluation
+from .contracts.generative import GenerativeModel, NoisePrior, Priors, Recording
+from .contracts.metric import EncodingMetric, EvidenceMetric, Fit, SimilarityMetric
+from .contracts.model import Description, LayerInfo, Model, Pooling, StoredModel
+from .contracts.responses import label_responses
+from .contracts.result import Result
+from .contracts.sampling import draw_resamples, draw_splits
+from .errors import DataUnavailableError, HeschlError, NotApplicableError
+from .plugins.hooks import hookimpl
+from .plugins.loading import load_benchmark, load_metric
+from .scoring.models import load_model
+from .stats.comparison import Comparison
+from .stats.selection import select, select_families, select_results
+from .stats.strengths import strengths_of
+from .wrapping.function_model import FunctionModel
+from .wrapping.layers import Layer
+from .wrapping.torch_model import TorchModel
+
+__all__ = [
+    "ONLY_DATASETS",
+    "Benchmark",
+    "BenchmarkCard",
+    "BenchmarkEntry",
+    "CommandEntry",
+    "Comparison",
+    "Context",
+    "DataUnavailableError",
+    "DatasetCard",
+    "DatasetEntry",
+    "Description",
+    "EncodingMetric",
+    "Estimate",
+    "Evaluation",
+    "EvidenceMetric",
+    "FigureEntry",
+    "Fit",
+    "FunctionModel",
+    "GenerativeModel",
+    "HeschlError",
+    "Layer",
+    "LayerInfo",
+    "MetricCard",
+    "MetricEntry",
+    "Model",
+    "ModelCard",
+    "ModelEntry",
+    "NoisePrior",
+    "NotApplicableError",
+    "Pooling",
+    "Priors",
+    "ReaderEntry",
+    "Recording",
+    "Result",
+    "SimilarityMetric",
+    "Sound",
+    "StoredModel",
+    "TorchModel",
+    "activations",
+    "audio",
+    "cli",
+    "compare",
+    "compute",
+    "contracts",
+    "data",
+    "draw_resamples",
+    "draw_splits",
+    "errors",
+    "fingerprints",
+    "hookimpl",
+    "io",
+    "label_responses",
+    "load_benchmark",
+    "load_metric",
+    "load_model",
+    "plugins",
+    "progress",
+    "results",
+    "score",
+    "scoring",
+    "select",
+    "select_families",
+    "select_results",
+    "stats",
+    "strengths_of",
+    "wrapping",
+]

@@ -1,0 +1,57 @@
+from .cochlea import (
+    BANDPASS_FILTERS,
+    COCHLEAR_CHANNELS,
+    COCHLEAR_FRAME_RATE,
+    OVERLAP,
+    SAMPLE_RATE,
+    centre_frequencies,
+    cochleagram,
+    squared_magnitude,
+)
+from .decoding import Wave, duration, read
+from .filters import MEL_FRAME_RATE, log_mel, low_pass
+from .folders import SoundFiles, matched, sounds_in
+from .sounds import Sound, resample
+from .stationarity import temporal_variability
+from .synthesis.levels import mix_at_snr, rms
+from .synthesis.noises import babble, modulated_noise, pink_noise, speech_shaped_noise
+from .synthesis.probe_sounds import PROBE_SECONDS, probe_waves
+from .synthesis.quilts import Quilt, fixed_segments, make_quilt
+from .synthesis.ripples import FEATURES, dynamic_ripple, ripples
+
+__all__ = [
+    "BANDPASS_FILTERS",
+    "COCHLEAR_CHANNELS",
+    "COCHLEAR_FRAME_RATE",
+    "FEATURES",
+    "MEL_FRAME_RATE",
+    "OVERLAP",
+    "PROBE_SECONDS",
+    "SAMPLE_RATE",
+    "Quilt",
+    "Sound",
+    "SoundFiles",
+    "Wave",
+    "babble",
+    "centre_frequencies",
+    "cochleagram",
+    "duration",
+    "dynamic_ripple",
+    "fixed_segments",
+    "log_mel",
+    "low_pass",
+    "make_quilt",
+    "matched",
+    "mix_at_snr",
+    "modulated_noise",
+    "pink_noise",
+    "probe_waves",
+    "read",
+    "resample",
+    "ripples",
+    "rms",
+    "sounds_in",
+    "speech_shaped_noise",
+    "squared_magnitude",
+    "temporal_variability",
+]

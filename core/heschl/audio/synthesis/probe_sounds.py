@@ -1,0 +1,32 @@
+"""Sounds for trying a model out."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+PROBE_SECONDS = 2.0
+"""The length that most benchmarks play."""
+
+_LEVELS = (0.1, 0.002, 0.4, 0.02)
+
+
+def probe_waves(count: int, seconds: float, rate: int) -> NDArray[np.float32]:
+    """`(count, sample)`: chirps in pulsing noise. The nth is the same for every `count`.
+
+    They differ widely in level, which exposes any normalisation across a batch.
+
+    Args:
+        count: How many sounds.
+        seconds: Their length.
+        rate: Their rate, in Hz.
+
+    Returns:
+        The waves.
+    """
+    time = np.arange(round(seconds * rate)) / rate
+    waves = np.empty((count, time.size), np.float32)
+    for index in range(count):
+        noise = np.random.default_rng(index).standard_normal(time.size)
+        chirp = np.sin(2 * np.pi * (150 * (index + 1) * time + 400 * time**2))
+        pulses = np.sin(np.pi * (2 + index) * time) ** 4
+        waves[index] = _LEVELS[index % len(_LEVELS)] * (chirp + 0.3 * pulses * noise)
+    return waves

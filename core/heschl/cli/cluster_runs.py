@@ -1,0 +1,137 @@
+"""The client: it sends what its own store lacks, and stores each result as it comes back."""
+
+import io
+import warnings
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from heschl.cli import terminal
+from heschl.cli.runs import Outcome, Runs
+from heschl.cluster.jobs import Answer, job_for, sharing_sounds, take_in
+from heschl.cluster.worker import perform
+from heschl.contracts.benchmark import Benchmark
+from heschl.contracts.result import Result
+from heschl.errors import HeschlError, HeschlWarning, blame
+from heschl.scoring import store
+from heschl.scoring.candidate import Candidate
+from heschl.scoring.run import Run
+
+_CONNECT_SECONDS = 10
+_FEWEST_IN_FLIGHT = 4
+_OTHER_KEY = (
+    "A worker's code, libraries, data or output differ from this machine's. Its results are "
+    "stored, and the same command will score them again."
+)
+
+
+@dataclass(frozen=True)
+class _Sent:
+    candidate: Candidate
+    benchmarks: list[Benchmark]
+    keys: list[tuple[str, str | None]]
+    """Each result's key and freshness, as they would be on this machine."""
+
+
+class ClusterRuns(Runs):
+    """Outcomes come in the order in which they finish."""
+
+    def __init__(
+        self,
+        candidates: Sequence[Candidate],
+        benchmarks: Sequence[Benchmark],
+        metric: str | None,
+        address: str,
+        device: str,
+    ) -> None:
+        super().__init__(candidates, benchmarks, metric)
+        self._address, self._device = address, device
+        self._sent: dict[Any, _Sent] = {}
+
+    def __iter__(self) -> Iterator[Outcome]:
+        with _connected(self._address) as self._client:
+            yield from super().__iter__()
+            yield from self._collect(leave=0)
+
+    def _score_on_each(self, candidate: Candidate) -> Iterator[Outcome]:
+        keys, _ = {}, candidate.fingerprint  # a model that can't load fails once, here
+        for benchmark in self._benchmarks:
+            with self._failing_alone(candidate, benchmark):
+                run = Run(candidate, benchmark, self._metric)
+                # A model meets real sounds here only to confirm a result, since it might crash.
+                if run.may_be_stored and (stored := run.stored()):
+                    yield Outcome(candidate, stored, 0, reused=True)
+                else:
+                    keys[benchmark] = run.measurement.key, run.measurement.freshness
+        for group in sharing_sounds(list(keys)):
+            workers = self._client.scheduler_info(n_workers=-1)["workers"].values()
+            # Jobs wait here, not in the scheduler, since each may carry gigabytes.
+            yield from self._collect(
+                max(_FEWEST_IN_FLIGHT, 2 * sum(worker["nthreads"] for worker in workers)) - 1
+            )
+            job = job_for(candidate, group, self._metric, self._device)
+            needs = (
+                {"GPU": 1}
+                if self._device != "cpu" and any("GPU" in worker["resources"] for worker in workers)
+                else None
+            )
+            with warnings.catch_warnings(action="ignore"):  # that the job is large
+                future = self._client.submit(perform, job, pure=False, resources=needs)
+            self._sent[future] = _Sent(candidate, group, [keys[benchmark] for benchmark in group])
+
+    def _collect(self, leave: int) -> Iterator[Outcome]:
+        """Take in every job that is done, and wait until no more than so many are out."""
+        from distributed import as_completed
+
+        while finished := [future for future in self._sent if future.done()] or (
+            [next(as_completed(list(self._sent), loop=self._client.loop))]
+            if len(self._sent) > leave
+            else []
+        ):
+            for future in finished:
+                sent = self._sent.pop(future)
+                try:
+                    answers = future.result()
+                except Exception as error:
+                    answers = [Answer((), 0, f"{type(error).__name__}: {error}")] * len(sent.keys)
+                for benchmark, key, answer in zip(sent.benchmarks, sent.keys, answers, strict=True):
+                    with self._failing_alone(sent.candidate, benchmark):
+                        if answer.error:
+                            raise HeschlError(
+                                f"{self._pair(sent.candidate, benchmark)}: {answer.error}"
+                            )
+                        take_in(answer.probes)
+                        *_, result = [
+                            _stored(packed, sent.candidate.name) for packed in answer.results
+                        ]
+                        if key[1] and key != (result.key, result.provenance.freshness):
+                            warnings.warn(_OTHER_KEY, HeschlWarning, stacklevel=1)
+                        yield Outcome(sent.candidate, result, answer.seconds, reused=False)
+
+
+def _connected(address: str) -> Any:
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise HeschlError(
+            '--scheduler needs Dask. In the clone, run pip install ".[cluster]".'
+        ) from error
+    with blame(
+        f"Could not reach a Dask scheduler at {address}", "Start one with `dask scheduler`."
+    ):
+        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    if not client.nthreads():
+        terminal.tell("The scheduler has no workers yet. Jobs will wait for them.")
+    return client
+
+
+def _stored(packed: tuple[str, bytes], name: str) -> Result:
+    import xarray as xr
+
+    text, detail = packed
+    result, values = (
+        Result.model_validate_json(text),
+        xr.load_dataset(io.BytesIO(detail), engine="h5netcdf"),
+    )
+    evaluation = result.evaluation.model_copy(update={"detail": values})
+    return store.save(result.model_copy(update={"model": name, "evaluation": evaluation}))

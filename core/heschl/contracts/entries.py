@@ -1,0 +1,199 @@
+"""What a plugin's hooks return.
+
+A plugin must be quick to import, so an entry is static data with a `"module:factory"` string that
+is imported only when it is used.
+"""
+
+from __future__ import annotations
+
+import pkgutil
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from heschl.contracts.cards import BenchmarkCard, DatasetCard, MetricCard, ModelCard
+
+if TYPE_CHECKING:
+    from heschl.contracts.result import Result
+
+Factory = str | Callable[..., Any]
+
+
+def import_factory(factory: Factory) -> Callable[..., Any]:
+    """The callable that a factory names.
+
+    Args:
+        factory: A `"module:name"` string, or the callable itself.
+
+    Returns:
+        The callable.
+    """
+    function: Callable[..., Any] = (
+        pkgutil.resolve_name(factory) if isinstance(factory, str) else factory
+    )
+    return function
+
+
+def module_of(factory: Factory) -> str:
+    """The name of the module that holds a factory.
+
+    Args:
+        factory: A `"module:name"` string, or a callable.
+
+    Returns:
+        The module's dotted name.
+    """
+    return factory.partition(":")[0] if isinstance(factory, str) else factory.__module__
+
+
+@dataclass(frozen=True)
+class Transform:
+    """A step after loading: `factory(model, **options)` gives the model that is scored."""
+
+    factory: str
+    options: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class ModelEntry:
+    """A model, made by `factory(**options)` with the user's `--arg` values added."""
+
+    card: ModelCard
+    factory: Factory
+    options: Mapping[str, Any] = field(default_factory=dict)
+    revision: str | None = None
+    """A promise that this string and `version` decide the model's output.
+
+    With it, stored results are found without loading the model. Without it, the model is always
+    loaded, and fingerprinted by its weights and its output.
+    """
+    libraries: tuple[str, ...] = ()
+    """Distributions, beyond torch and numpy, whose versions can change the output."""
+    takes_seed: bool = False
+    """Whether the factory is given `seed`, which a pinned model otherwise never sees."""
+    transforms: tuple[Transform, ...] = ()
+    fallback_name: str = ""
+    """For a card with no name: what the model is called unless it names itself once loaded."""
+    version: int = 1
+    """For a model with a `revision`: raise it whenever a change to its code moves its output."""
+    identity: str = ""
+    """What the revision is a revision of, where several names lead to one model."""
+
+    @property
+    def name(self) -> str:
+        """The model's name, as far as it is known before loading."""
+        return self.card.name or self.fallback_name
+
+
+@dataclass(frozen=True)
+class BenchmarkEntry:
+    """A benchmark, made by `factory(**options)`."""
+
+    card: BenchmarkCard
+    factory: Factory
+    options: Mapping[str, Any] = field(default_factory=dict)
+    companions: tuple[str, ...] = ()
+    """Other BENCHMARKs that `score` and `plot` run whenever this one is named."""
+    source: str = ""
+    """For one that a file defines: that file's absolute path, which tells namesakes apart."""
+
+
+@dataclass(frozen=True)
+class MetricEntry:
+    """A metric, made by `factory(**options)`."""
+
+    card: MetricCard
+    factory: Factory
+    options: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class DatasetEntry:
+    """A data set. Its manifest is a TSV file with the columns path, bytes, sha256 and url."""
+
+    card: DatasetCard
+    manifest: Path
+
+
+@dataclass(frozen=True)
+class CommandEntry:
+    """A subcommand of `heschl`: a function in Typer's style, or a `typer.Typer` of several."""
+
+    name: str
+    summary: str
+    factory: str
+
+
+@dataclass(frozen=True)
+class FigureEntry:
+    """A figure of results, for `heschl plot` and for the site.
+
+    Attributes:
+        name: The last word of its files' names.
+        caption: What it shows.
+        factory: Takes a list of results on one benchmark, and gives a matplotlib `Figure` with a
+            `DataFrame` of its numbers. A third item may hold more files, by their names' ends.
+        applies: The names of the benchmarks that it is for, or a test of a result.
+        each_model: Whether it is drawn once for each model, and so takes one result, not a list.
+        uses_detail: Whether it reads `Result.detail`. The site leaves it out where that is gone.
+        heading: The section of a model's page that it stands in. With `""`, it is not on the site.
+        panels: Takes the list of results, and gives small `heschl_analyses.Panel`s that the site
+            shows in its place. With no `factory`, there are only those.
+    """
+
+    name: str
+    caption: str
+    factory: Factory | None
+    applies: tuple[str, ...] | Callable[[Result], bool]
+    each_model: bool = False
+    uses_detail: bool = True
+    heading: str = "More figures"
+    panels: Factory | None = None
+
+    def is_for(self, result: Result) -> bool:
+        """Whether a result has this figure.
+
+        Args:
+            result: Any result.
+
+        Returns:
+            False also where the result holds no numbers at all.
+        """
+        found = result.evaluation
+        if not (found.score or found.layers or found.groups):
+            return False
+        return self.applies(result) if callable(self.applies) else result.benchmark in self.applies
+
+
+@dataclass(frozen=True)
+class ReaderEntry:
+    """A format of the file that a study names as its `responses`.
+
+    Attributes:
+        name: What the format is called in messages, as in `"an image"`.
+        suffixes: The ends of its files' names, in lower case. `"/"` stands for a folder.
+        factory: Takes `path`, and `study` if it names that, and gives a `presentation` x `neuroid`
+            array such as `label_responses` makes.
+        keys: The keys of the study file that only some formats honour, and this one does.
+    """
+
+    name: str
+    suffixes: tuple[str, ...]
+    factory: Factory
+    keys: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class RuleEntry:
+    """A further way to judge between two generative models.
+
+    Attributes:
+        name: The field of a `Comparison` that holds its ruling.
+        title: What it is called above its table.
+        factory: Takes the details of two results, and gives a `Ruling`, or None if it can't judge.
+    """
+
+    name: str
+    title: str
+    factory: Factory

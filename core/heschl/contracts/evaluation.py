@@ -1,0 +1,216 @@
+"""What a benchmark finds: a score, its parts, and their uncertainty."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from numbers import Real
+from typing import Annotated, Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, FiniteFloat
+
+Z_95 = 1.96
+FEWEST_SUBJECTS = 3
+_DECIMALS = 6
+
+
+class Estimate(BaseModel):
+    """A number, with what is needed to test it against another model's.
+
+    Its variance has up to two parts: that of the `replicates`, which allow for other sounds, and
+    that of the `subject_effects`, which allow for other subjects. Entry i of either comes from the
+    same resample or subject for every model, so differences are paired.
+    """
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    value: FiniteFloat
+    standard_error: FiniteFloat | None = None
+    degrees_of_freedom: FiniteFloat | None = None
+    """Of the standard error, where few subjects leave it uncertain."""
+    replicates: tuple[FiniteFloat | None, ...] = Field(default=(), repr=False)
+    """Their standard deviation is a standard error. None where a resample gave no number."""
+    subject_effects: tuple[FiniteFloat, ...] = Field(default=(), repr=False)
+    """Each subject's pull on the value. Their squares sum to the jackknife's variance."""
+
+    @classmethod
+    def of(
+        cls,
+        value: Any,
+        replicates: ArrayLike | None = None,
+        stretch: float = 1,
+        *,
+        without_each_subject: ArrayLike = (),
+    ) -> Estimate:
+        """An estimate with an interval.
+
+        Args:
+            value: The number itself.
+            replicates: The number on each resample, or NaN. Without enough, there is no interval.
+            stretch: A factor for the replicates' distances from their mean.
+            without_each_subject: The number with each subject left out in turn. It counts where
+                there are three subjects or more.
+
+        Returns:
+            The estimate.
+        """
+        draws = np.asarray([] if replicates is None else replicates, np.float64)
+        if np.isfinite(draws).any():
+            centre = draws[np.isfinite(draws)].mean()
+            draws = centre + stretch * (draws - centre)
+        left_out, effects = np.asarray(without_each_subject, np.float64), np.empty(0)
+        if left_out.size >= FEWEST_SUBJECTS:
+            left_out = np.where(np.isfinite(left_out), left_out, value)
+            effects = (left_out.mean() - left_out) * math.sqrt(1 - 1 / left_out.size)
+        return cls._from_parts(float(value), draws, effects)
+
+    @classmethod
+    def _from_parts(cls, value: float, draws: NDArray[Any], effects: NDArray[Any]) -> Estimate:
+        draws, effects = draws.round(_DECIMALS), effects.round(_DECIMALS)
+        defined = np.isfinite(draws)
+        if defined.sum() < max(2, draws.size / 2):
+            return cls(value=value)
+        error, freedom = combined_error(
+            draws[defined].var(ddof=1), np.square(effects).sum(), effects.size
+        )
+        return cls(
+            value=value,
+            standard_error=float(error),
+            degrees_of_freedom=float(freedom) if np.isfinite(freedom) else None,
+            replicates=tuple(draw if math.isfinite(draw) else None for draw in draws.tolist()),
+            subject_effects=tuple(effects.tolist()),
+        )
+
+    @classmethod
+    def weighted_sum(cls, parts: Sequence[Estimate], weights: Sequence[float]) -> Estimate:
+        """A sum over benchmarks. Errors from shared sounds stay shared, and subjects are not.
+
+        Args:
+            parts: The estimates.
+            weights: A factor for each.
+
+        Returns:
+            The sum. It has no interval if the parts' replicates can't be paired.
+        """
+        value = float(np.dot(weights, [part.value for part in parts]))
+        if len({len(part.replicates) for part in parts}) > 1:
+            return cls(value=value)
+        effects = [
+            weight * effect
+            for weight, part in zip(weights, parts, strict=True)
+            for effect in part.subject_effects
+        ]
+        draws = np.dot(weights, np.array([part.replicates for part in parts], float))
+        return cls._from_parts(value, draws, np.array(effects))
+
+    @property
+    def reach(self) -> float | None:
+        """Half the width of the 95% interval."""
+        if self.standard_error is None:
+            return None
+        if self.degrees_of_freedom is None:
+            return Z_95 * self.standard_error
+        return float(critical_value(self.degrees_of_freedom)) * self.standard_error
+
+    @property
+    def ci(self) -> tuple[float, float] | None:
+        """The 95% interval: 1.96 standard errors either side, or Student's with few subjects."""
+        reach = self.reach
+        return None if reach is None else (self.value - reach, self.value + reach)
+
+    def minus(self, other: Estimate) -> Estimate:
+        """The paired difference.
+
+        Args:
+            other: Another model's estimate, on the same resamples.
+
+        Returns:
+            This one less the other. It has no interval if the two can't be paired.
+        """
+        sizes = [(len(each.replicates), len(each.subject_effects)) for each in (self, other)]
+        if sizes[0] != sizes[1]:
+            return Estimate(value=self.value - other.value)
+        return self._from_parts(
+            self.value - other.value,
+            np.array(self.replicates, float) - np.array(other.replicates, float),
+            np.subtract(self.subject_effects, other.subject_effects),
+        )
+
+    def brief(self) -> Estimate:
+        """The same with its interval alone, for numbers that are shown but never compared."""
+        return self.model_copy(update={"replicates": (), "subject_effects": ()})
+
+
+def combined_error(
+    of_sounds: ArrayLike, of_subjects: ArrayLike, subjects: ArrayLike
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """The standard error from two variances, and its degrees of freedom.
+
+    Those are the subjects' own, over their share of the error. The interval is then about as wide
+    as Banerjee's (1961). Satterthwaite's rule finds too many differences with three subjects.
+    """
+    total = np.add(of_sounds, of_subjects)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        freedom = np.subtract(subjects, 1) * np.sqrt(total / of_subjects)
+    return np.sqrt(total), np.where(np.greater(of_subjects, 0), freedom, np.inf)
+
+
+def critical_value(degrees_of_freedom: ArrayLike) -> NDArray[np.float64]:
+    """How many standard errors a 95% interval reaches to either side.
+
+    Args:
+        degrees_of_freedom: Of the standard error.
+
+    Returns:
+        Student's t, and at least 1.96.
+    """
+    from scipy.special import stdtrit
+
+    return np.asarray(np.maximum(Z_95, stdtrit(degrees_of_freedom, 0.975)))
+
+
+def _from_number(value: object) -> object:
+    return Estimate(value=float(value)) if isinstance(value, Real) else value
+
+
+EstimateOrNumber = Annotated[Estimate, BeforeValidator(_from_number)]
+
+
+class Evaluation(BaseModel):
+    """A benchmark's findings. A plain number may stand for any estimate; None is not applicable."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    score: EstimateOrNumber | None
+    reason: str = ""
+    """Why there is no score."""
+    groups: dict[str, EstimateOrNumber | None] = {}
+    subjects: dict[str, EstimateOrNumber | None] = {}
+    layers: dict[str, EstimateOrNumber | None] = {}
+    """The score with each layer forced."""
+    curves: dict[str, dict[str, EstimateOrNumber | None]] = {}
+    """The same for each group: by group, then layer."""
+    beside_groups: dict[str, dict[str, EstimateOrNumber | None]] = {}
+    """Figures to read beside each group's: by figure, then group."""
+    extras: dict[str, EstimateOrNumber | None] = {}
+    """Figures to read beside the score, such as controls."""
+    notes: tuple[str, ...] = ()
+    detail: Any = Field(default=None, exclude=True, repr=False)
+    """An `xarray.Dataset` of per-target values. It is stored as netCDF."""
+
+    def adding(
+        self, *notes: str, extras: Mapping[str, Estimate | None] | None = None
+    ) -> Evaluation:
+        """A copy with more notes and extras.
+
+        Args:
+            *notes: Sentences for the reader.
+            extras: Figures to show beside the score.
+
+        Returns:
+            The copy.
+        """
+        update = {"notes": (*self.notes, *notes), "extras": {**self.extras, **(extras or {})}}
+        return self.model_copy(update=update)

@@ -1,0 +1,203 @@
+"""Responses as labelled arrays, in Brain-Score's naming."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from numpy.typing import ArrayLike
+
+from heschl.contracts.sampling import FEWEST_GROUPS, Resamples, Split, draw_resamples, draw_splits
+from heschl.errors import HeschlError
+from heschl.io.names import natural_order
+
+REGION_SEPARATOR = "|"
+
+
+def label_responses(
+    values: ArrayLike,
+    stimulus_ids: Sequence[str],
+    *,
+    targets: Sequence[str] | None = None,
+    regions: Sequence[str] | None = None,
+    subjects: Sequence[str] | None = None,
+    score_over: Literal["groups", "targets"] = "groups",
+) -> xr.DataArray:
+    """Label `(stimulus, target)` or `(stimulus, target, repetition)` values for a metric.
+
+    Each region is reported as a group. A target in several names them all, joined by `|`; one
+    in none has `""`. The score is the mean over the groups, or is taken over all the targets.
+
+    Args:
+        values: The responses.
+        stimulus_ids: The stimulus of each row.
+        targets: Each target's name.
+        regions: Each target's region.
+        subjects: Each target's subject.
+        score_over: Whether the score is the mean over `"groups"`, or is taken over all `"targets"`.
+
+    Returns:
+        A `presentation` x `neuroid` array.
+
+    Example:
+        >>> heschl.label_responses(np.zeros((2, 5, 3)), ["bell", "dog"]).shape
+        (6, 5)
+    """
+    array = np.asarray(_in_order(values, stimulus_ids))
+    if array.ndim not in (2, 3) or len(array) != len(stimulus_ids):
+        raise HeschlError(
+            f"Responses to {len(stimulus_ids)} stimuli must have the shape (stimulus, target) or "
+            f"(stimulus, target, repetition), not {array.shape}."
+        )
+    coords: dict[str, Any] = {}
+    repetitions = 1
+    if array.ndim == 3:
+        repetitions = array.shape[2]
+        coords["repetition"] = ("presentation", np.repeat(np.arange(repetitions), len(array)))
+        array = np.concatenate(np.moveaxis(array, 2, 0))
+    coords["stimulus_id"] = ("presentation", np.tile(np.array(stimulus_ids, str), repetitions))
+    names = range(array.shape[1]) if targets is None else targets
+    for coord, labels in (("neuroid_id", names), ("region", regions), ("subject", subjects)):
+        if labels is not None:
+            coords[coord] = ("neuroid", np.array(labels, str))
+    return xr.DataArray(
+        array, dims=("presentation", "neuroid"), coords=coords, attrs={"score_over": score_over}
+    )
+
+
+def _in_order(values: Any, stimulus_ids: Sequence[str]) -> Any:
+    """Values that carry these very ids themselves go by them."""
+    if isinstance(values, xr.DataArray) and "stimulus_id" in values.coords:
+        values, own = (
+            values.transpose(*values["stimulus_id"].dims, ...),
+            values["stimulus_id"].values,
+        )
+    elif isinstance(values, pd.DataFrame):
+        own = values.index
+    else:
+        return values
+    row_of, wanted = {str(name): row for row, name in enumerate(own)}, list(map(str, stimulus_ids))
+    if len(row_of) < len(own) or row_of.keys() != set(wanted) or isinstance(own, pd.RangeIndex):
+        return values
+    return np.asarray(values)[[row_of[name] for name in wanted]]
+
+
+def average_repetitions(responses: xr.DataArray) -> xr.DataArray:
+    """One presentation for each stimulus: the mean of its repetitions.
+
+    Args:
+        responses: Labelled responses.
+
+    Returns:
+        Their means, with the stimuli in natural order.
+    """
+    if "repetition" not in responses.coords:
+        return responses
+    return _mean_by_stimulus(responses.drop_vars("repetition"))
+
+
+def _mean_by_stimulus(responses: xr.DataArray) -> xr.DataArray:
+    ordered = responses.transpose("presentation", ...)
+    _, first, which, times = np.unique_all(ordered["stimulus_id"].values)
+    means = np.zeros((len(first), *ordered.shape[1:]), np.promote_types(ordered.dtype, np.float32))
+    for row, values in zip(which, ordered.values, strict=True):
+        means[row] += values / times[row]
+    return in_stimulus_order(ordered.isel(presentation=first).copy(data=means))
+
+
+def with_audio(responses: xr.DataArray, audio_of: Mapping[str, str]) -> xr.DataArray:
+    """Label each presentation with a digest of its audio, and put equal ones in one group.
+
+    Args:
+        responses: Labelled responses.
+        audio_of: By stimulus, its `Sound.digest`.
+
+    Returns:
+        The responses, unchanged if no two sounds are alike.
+    """
+    ids = [str(name) for name in responses["stimulus_id"].values]
+    audio = [audio_of.get(name, name) for name in ids]
+    if len(set(audio)) == len(set(ids)):
+        return responses
+    from scipy.cluster.hierarchy import DisjointSet
+
+    stated = responses.coords.get("stimulus_group", responses["stimulus_id"]).values.tolist()
+    groups, first_with = DisjointSet(stated), dict[str, object]()
+    for group, sound in zip(stated, audio, strict=True):
+        groups.merge(first_with.setdefault(sound, group), group)
+    name_of = {group: min(map(str, own)) for own in groups.subsets() for group in own}
+    return responses.assign_coords(
+        audio=("presentation", audio),
+        stimulus_group=("presentation", [name_of[group] for group in stated]),
+    )
+
+
+def one_for_each_audio(
+    responses: xr.DataArray, splits: Sequence[Split], resamples: Resamples | None
+) -> tuple[xr.DataArray, Sequence[Split], Resamples | None]:
+    """Stimuli with identical audio become one, with their mean response, and the design follows.
+
+    This is for whatever weighs all pairs of sounds. A sound and its copy are alike in every model.
+
+    Args:
+        responses: Responses that `with_audio` has labelled.
+        splits: Their splits.
+        resamples: Their resamples, or None.
+
+    Returns:
+        The same three, for the distinct sounds.
+    """
+    if "audio" not in responses.coords:
+        return responses, splits, resamples
+    means = average_repetitions(responses)
+    id_of = dict(sorted(zip(means["audio"].values, means["stimulus_id"].values, strict=True)))
+    ids = [id_of[audio] for audio in means["audio"].values]
+    merged = _mean_by_stimulus(means.assign_coords(stimulus_id=("presentation", ids)))
+    splits, drawn = design_of(merged)
+    return merged.drop_vars("audio"), splits, resamples and drawn
+
+
+def design_of(responses: xr.DataArray) -> tuple[tuple[Split, ...], Resamples | None]:
+    """The splits and resamples. Stimuli that share a `stimulus_group` are drawn together.
+
+    Args:
+        responses: Labelled responses.
+
+    Returns:
+        The splits, and the resamples if there are groups enough.
+    """
+    ids, groups = responses["stimulus_id"].values.tolist(), None
+    if "stimulus_group" in responses.coords:
+        groups = dict(zip(ids, responses["stimulus_group"].values.tolist(), strict=True))
+    is_enough = groups is None or len(set(groups.values())) >= FEWEST_GROUPS
+    return draw_splits(ids, groups), draw_resamples(ids, groups) if is_enough else None
+
+
+def in_stimulus_order(responses: xr.DataArray) -> xr.DataArray:
+    """Repetition by repetition, with the stimuli in natural order, as benchmarks list them.
+
+    Args:
+        responses: Labelled responses.
+
+    Returns:
+        The same, reordered.
+    """
+    ids = [str(name) for name in responses["stimulus_id"].values]
+    place = {name: number for number, name in enumerate(natural_order(ids))}
+    repetition = responses.coords.get("repetition", np.zeros(len(ids)))
+    order = np.lexsort((np.array([place[name] for name in ids]), np.asarray(repetition)))
+    return responses if (np.diff(order) == 1).all() else responses.isel(presentation=order)
+
+
+def responses_to(responses: xr.DataArray, stimulus_ids: Iterable[str]) -> xr.DataArray:
+    """Only the presentations of these stimuli.
+
+    Args:
+        responses: Labelled responses.
+        stimulus_ids: The stimuli to keep.
+
+    Returns:
+        Their rows.
+    """
+    return responses.isel(presentation=responses["stimulus_id"].isin(list(stimulus_ids)).values)

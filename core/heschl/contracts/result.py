@@ -1,0 +1,244 @@
+"""One model's result on one benchmark, as it is stored and shown."""
+
+from __future__ import annotations
+
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, computed_field
+
+from heschl.contracts.cards import BenchmarkCard, MetricCard, ModelCard
+from heschl.contracts.evaluation import Estimate, Evaluation
+from heschl.contracts.model import LayerInfo, Pooling
+from heschl.errors import HeschlError
+from heschl.fingerprints.digests import digest, file_sha256
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+FORMAT_VERSION = 2
+AGREEMENT = 0.002
+"""How far two devices' scores of one model may lie apart."""
+
+
+class Dependency(BaseModel):
+    """Another result that this one was computed from."""
+
+    benchmark: str
+    metric: str
+    key: str
+    findings: str = ""
+
+
+class Provenance(BaseModel):
+    """Where a result came from."""
+
+    reference: str
+    """The MODEL that was asked for."""
+    benchmark_reference: str = ""
+    """The BENCHMARK, if that is not its name."""
+    source: str = ""
+    """The absolute path of the file that defines the benchmark, if one does."""
+    arguments: dict[str, str]
+    seed: int
+    model_fingerprint: str
+    data_fingerprint: str | None
+    code_fingerprint: str | None
+    freshness: str | None = None
+    """A digest of the code, libraries and weights. It is reused only while they stay the same."""
+    poolings: tuple[Pooling, ...] = ()
+    """What the benchmark asked of the model."""
+    dependencies: tuple[Dependency, ...] = ()
+    versions: dict[str, str]
+    device: str
+    created: datetime
+    last_used: datetime
+    """When a command last computed it, or found it current."""
+    seconds: float
+    converted_from: int | None = None
+    """The earlier format that it was stored in, if it was."""
+
+
+class Result(BaseModel):
+    """A score, with all that is needed to show it, compare it and reproduce it."""
+
+    model_config = ConfigDict(frozen=True)
+
+    format_version: Literal[2] = 2
+    key: str
+    """Its identity: a digest of what was measured, which is the same on every machine."""
+    model: str
+    model_card: ModelCard = Field(repr=False)
+    model_layers: tuple[LayerInfo, ...] = Field(repr=False)
+    benchmark_card: BenchmarkCard = Field(repr=False)
+    metric_card: MetricCard = Field(repr=False)
+    evaluation: Evaluation = Field(repr=False)
+    provenance: Provenance = Field(repr=False)
+
+    detail_sha256: str | None = Field(default=None, repr=False)
+    _detail_path: Path | None = PrivateAttr(None)
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def benchmark(self) -> str:
+        """The benchmark's name."""
+        return self.benchmark_card.name
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def metric(self) -> str:
+        """The metric's name."""
+        return self.metric_card.name
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def score(self) -> float | None:
+        """The score, or None if the benchmark does not apply."""
+        return _value(self.evaluation.score)
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def ci(self) -> tuple[float, float] | None:
+        """The score's 95% interval, if it has one."""
+        return self.evaluation.score.ci if self.evaluation.score else None
+
+    @property
+    def status(self) -> Literal["scored", "not applicable"]:
+        """Whether there is a score. If not, `evaluation.reason` says why."""
+        return "not applicable" if self.score is None else "scored"
+
+    @property
+    def groups(self) -> dict[str, float | None]:
+        """Each group's score."""
+        return _values(self.evaluation.groups)
+
+    @property
+    def layers(self) -> dict[str, float | None]:
+        """The score with each layer forced."""
+        return _values(self.evaluation.layers)
+
+    @property
+    def extras(self) -> dict[str, float | None]:
+        """Figures to read beside the score."""
+        return _values(self.evaluation.extras)
+
+    @property
+    def detail(self) -> xr.Dataset:
+        """Per-target values; for `ridge-r2`, `target` x `layer` x `split`."""
+        import xarray as xr
+
+        if self._detail_path is None:
+            return xr.Dataset() if self.evaluation.detail is None else self.evaluation.detail
+        try:
+            return xr.load_dataset(self._detail_path, engine="h5netcdf")
+        except (OSError, ValueError, KeyError, RuntimeError) as error:
+            raise HeschlError(
+                f"The detail of {self.model} on {self.benchmark} is missing or damaged "
+                f"({self._detail_path}). Score the model again."
+            ) from error
+
+    @property
+    def detail_path(self) -> Path | None:
+        """The netCDF file of its detail, once it is stored."""
+        return self._detail_path
+
+    @property
+    def has_detail(self) -> bool:
+        """Whether `detail` is whole. Most published results keep none."""
+        try:
+            if self._detail_path and self.detail_sha256:
+                return file_sha256(self._detail_path) == self.detail_sha256
+            return self.detail is not None
+        except (OSError, HeschlError):
+            return False
+
+    @property
+    def findings(self) -> str:
+        """A short digest of its numbers, to four places. It tells two runs of one key apart."""
+        values = [self.score, *self.groups.values(), *self.layers.values(), *(self.ci or ())]
+        return digest([None if value is None else f"{value:z.4f}" for value in values])[:8]
+
+    def disagreement_with(self, published: Result) -> str:
+        """What to tell a user whose score is not the published one.
+
+        Args:
+            published: The published result with the same identity.
+
+        Returns:
+            A sentence, or `""` if the two agree.
+        """
+        ours, theirs = self.score, published.score
+        if ours == theirs or (None not in (ours, theirs) and abs(ours - theirs) <= self._slack):  # type: ignore[operator]
+            return ""
+        here, there = ("no score" if score is None else f"{score:.4f}" for score in (ours, theirs))
+        return (
+            f"On {self.benchmark}, {self.model} has {here} here, which disagrees with the "
+            f"published {there}. Compare the two results' software versions before you quote it."
+        )
+
+    @property
+    def _slack(self) -> float:
+        """A log evidence is a sum over thousands of scans, and its rounding grows with it."""
+        return max(AGREEMENT, 1e-5 * abs(self.score or 0))
+
+    def with_detail_at(self, path: Path) -> Result:
+        """A copy that reads its detail from a file, and so does not hold it in memory.
+
+        Args:
+            path: The netCDF file.
+
+        Returns:
+            The copy.
+        """
+        copy = self.model_copy(
+            update={"evaluation": self.evaluation.model_copy(update={"detail": None})}
+        )
+        copy._detail_path = path
+        return copy
+
+    def summary(self) -> dict[str, Any]:
+        """The numbers without their replicates, as `heschl score --json` prints them."""
+        found, card = self.evaluation, self.benchmark_card
+        return {
+            "model": self.model,
+            "benchmark": self.benchmark,
+            "version": card.version,
+            "metric": self.metric,
+            "status": self.status,
+            "reason": found.reason or None,
+            "score": self.score,
+            "ci": self.ci,
+            "ceiling": self.ceiling,
+            "groups": self.groups,
+            "group_ci": {name: part.ci if part else None for name, part in found.groups.items()},
+            "beside_groups": {
+                name: _values(figures) for name, figures in found.beside_groups.items()
+            },
+            "subjects": _values(found.subjects),
+            "layers": self.layers,
+            "group_layers": {name: _values(curve) for name, curve in found.curves.items()},
+            "extras": self.extras,
+            "notes": [*found.notes, *filter(None, [card.limits])],
+            "data": card.realism,
+            "ranked": card.ranked,
+            "verified": self.model_card.verified,
+            "seed": self.provenance.seed,
+            "fingerprint": self.provenance.model_fingerprint,
+            "key": self.key,
+            "source": self.provenance.source or None,
+        }
+
+    @property
+    def ceiling(self) -> float | None:
+        """The benchmark's ceiling, if one is known for this metric."""
+        card = self.benchmark_card
+        return card.ceiling if self.metric == card.default_metric else None
+
+
+def _value(estimate: Estimate | None) -> float | None:
+    return None if estimate is None else estimate.value
+
+
+def _values(estimates: dict[str, Estimate | None]) -> dict[str, float | None]:
+    return {name: _value(estimate) for name, estimate in estimates.items()}

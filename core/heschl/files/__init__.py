@@ -1,1 +1,0 @@
-"""Users' files, as people and programs really save them: tables, settings and arrays."""

@@ -1,0 +1,61 @@
+from . import home
+from .arrays import STIMULUS_VARIABLE, Arrays, axis_named
+from .bids import sidecar_fields
+from .columns import (
+    columns_matching,
+    doubtful_columns,
+    is_summary,
+    numbers_the_rows,
+    spreads_among,
+    words_of,
+)
+from .matlab import dense, listed, read_mat
+from .names import ARRAY_SUFFIXES, SOUND_SUFFIXES, Names, file_stem, key_of, natural_order, repeated
+from .numbers import is_number
+from .paths import existing, file_and_part, files_under, reading
+from .pickles import read_npy, unpickle_arrays
+from .settings import OneOrMore, Place, Section, read_toml, validated
+from .table import STIMULUS_COLUMN, Table
+from .writing import csv_text, replacing, write_atomically, write_error
+
+__all__ = [
+    "ARRAY_SUFFIXES",
+    "SOUND_SUFFIXES",
+    "STIMULUS_COLUMN",
+    "STIMULUS_VARIABLE",
+    "Arrays",
+    "Names",
+    "OneOrMore",
+    "Place",
+    "Section",
+    "Table",
+    "axis_named",
+    "columns_matching",
+    "csv_text",
+    "dense",
+    "doubtful_columns",
+    "existing",
+    "file_and_part",
+    "file_stem",
+    "files_under",
+    "home",
+    "is_number",
+    "is_summary",
+    "key_of",
+    "listed",
+    "natural_order",
+    "numbers_the_rows",
+    "read_mat",
+    "read_npy",
+    "read_toml",
+    "reading",
+    "repeated",
+    "replacing",
+    "sidecar_fields",
+    "spreads_among",
+    "unpickle_arrays",
+    "validated",
+    "words_of",
+    "write_atomically",
+    "write_error",
+]

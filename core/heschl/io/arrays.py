@@ -1,0 +1,213 @@
+"""Named arrays from NumPy, MATLAB and netCDF files, and what their axes are."""
+
+import zipfile
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from heschl.errors import HeschlError, some_of
+from heschl.io.matlab import read_mat
+from heschl.io.names import ARRAY_SUFFIXES, NETCDF_SUFFIXES, key_of
+from heschl.io.paths import reading
+from heschl.io.pickles import read_npy
+from heschl.io.sheets import cell_text
+
+STIMULUS_VARIABLE = (
+    "stimulus_id", "stimulus_ids", "stimuli", "stimulus", "stim_names", "image_id", "ids",
+)  # fmt: skip
+
+_AXES = {
+    "presentation": ("stimulus", "stimuli", "stimulus_id", "presentation", "sound", "trial"),
+    "neuroid": ("target", "unit", "neuroid", "voxel", "electrode", "channel", "feature"),
+    "repetition": ("repetition", "repeat", "rep"),
+    "time_bin": ("time", "time_bin", "frame", "sample"),
+}
+
+
+class Arrays:
+    """A file's variables in their order, and its dimensions' names if it is netCDF.
+
+    Args:
+        path: A NumPy, MATLAB or netCDF file.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.dims: dict[str, tuple[str, ...]] = {}
+        self.coordinates: set[str] = set()
+        self.variables: dict[str, np.ndarray] = {}
+        suffix = path.suffix.lower()
+        if suffix not in ARRAY_SUFFIXES:
+            raise HeschlError(f"{path} must be an .npz, .npy, .mat or .nc file.")
+        with reading(path, f"a {suffix} file"):
+            if suffix in NETCDF_SUFFIXES:
+                self._read_netcdf()
+            else:
+                self.variables = dict(_flattened(_read_plain(path, suffix)))
+
+    def name_of(self, *names: str, beside: str = "") -> str | None:
+        """The first of these variables that it has, in any case, in a struct or not.
+
+        The struct of the variable `beside` comes first. A struct that has a rival of that variable
+        describes the rival, and is passed over.
+
+        Args:
+            *names: Spellings of the variable.
+            beside: The variable that it should describe.
+
+        Returns:
+            Its full name, or None.
+        """
+        scope, _, field = beside.rpartition(".")
+        fields: dict[str, dict[str, str]] = {}
+        for name in self.variables:
+            struct, _, own = name.rpartition(".")
+            fields.setdefault(struct, {})[key_of(own)] = name
+
+        def first_in(struct: str) -> str | None:
+            own = fields.get(struct, {})
+            return next((own[key] for key in map(key_of, names) if key in own), None)
+
+        steps = scope.split(".")
+        for depth in range(len(steps), -1, -1):
+            if found := first_in(".".join(steps[:depth])):
+                return found
+        others = (struct for struct, own in fields.items() if key_of(field) not in own)
+        first, *rest = [*filter(None, map(first_in, others))] or [""]
+        if any(not np.array_equal(self.variables[first], self.variables[name]) for name in rest):
+            raise HeschlError(
+                f"{self.path} has {some_of([first, *rest])}, and nothing says which is meant. "
+                f"Keep one, or name the array, as in {self.path.name}#{first}."
+            )
+        return first or None
+
+    def texts(self, name: str) -> list[str]:
+        """A variable as labels.
+
+        Args:
+            name: The variable.
+
+        Returns:
+            A text for each value.
+        """
+        values = self.variables[name].ravel().tolist()
+        return [
+            cell_text(value.decode() if isinstance(value, bytes) else value) for value in values
+        ]
+
+    def numeric(self) -> list[str]:
+        """The variables that hold numbers, and are not netCDF's coordinates."""
+        kinds = {name: array.dtype.kind for name, array in self.variables.items()}
+        return [
+            name for name, kind in kinds.items() if kind in "biuf" and name not in self.coordinates
+        ]
+
+    def axes_of(
+        self, name: str, ids: str | None, stimuli: int, stated: Sequence[str] = ()
+    ) -> list[str]:
+        """Each axis's Brain-Score name. Only a matrix's are taken from its shape.
+
+        Args:
+            name: The variable.
+            ids: The variable of the stimuli's ids, if there is one.
+            stimuli: How many ids there are.
+            stated: What the user calls the axes.
+
+        Returns:
+            A name for each axis.
+        """
+        shape, dims = self.variables[name].shape, self.dims.get(name)
+        if dims is not None and not stated:
+            along = self.dims.get(ids or "", ())
+            axes = [
+                "presentation" if dim in along else axis_named(dim) or "neuroid" for dim in dims
+            ]
+        elif len(shape) > 2 or stated:
+            axes = [axis_named(word) for word in stated]
+            if len(axes) != len(shape) or not all(axes):
+                raise HeschlError(
+                    f"{name} in {self.path} has the shape {shape}. Say what each axis is, as in "
+                    'axes = ["stimulus", "unit", "time"]; a study\'s may also be "target" and '
+                    '"repetition".'
+                )
+        elif shape == (stimuli, stimuli):
+            raise HeschlError(
+                f"{name} in {self.path} is square, so either axis could be the stimuli's. Say "
+                'which, as in axes = ["stimulus", "unit"] or ["unit", "stimulus"].'
+            )
+        else:
+            axes = ["presentation", "neuroid"][: len(shape)]
+            axes = axes if shape[:1] == (stimuli,) else axes[::-1]
+        if axes.count("presentation") != 1 or shape[axes.index("presentation")] != stimuli:
+            raise HeschlError(
+                f"{name} in {self.path} has the shape {shape}, which doesn't give one row to each "
+                f"of the {stimuli} stimulus ids."
+            )
+        return axes
+
+    def arranged(self, name: str, axes: Sequence[str]) -> xr.DataArray:
+        """`presentation` x `neuroid`, then any other axes. Several axes of units become one.
+
+        Args:
+            name: The variable.
+            axes: What `axes_of` gave.
+
+        Returns:
+            The array.
+        """
+        others = [axis for axis in ("repetition", "time_bin") if axis in axes]
+        order = ["presentation", "neuroid", *others]
+        values = self.variables[name].transpose(np.argsort([*map(order.index, axes)], stable=True))
+        last = values.shape[values.ndim - len(others) :]
+        return xr.DataArray(values.reshape(len(values), -1, *last), dims=order)
+
+    def _read_netcdf(self) -> None:
+        with xr.open_dataset(self.path, decode_times=False, decode_timedelta=False) as dataset:
+            for name, variable in dataset.variables.items():
+                self.variables[str(name)] = variable.values
+                self.dims[str(name)] = tuple(map(str, variable.dims))
+            self.coordinates = set(map(str, dataset.coords))
+            for name in {"axes", "frame_rate", "layers"} & dataset.attrs.keys():
+                self.variables[name] = np.asarray(dataset.attrs[name])
+
+
+def axis_named(word: str) -> str:
+    """The Brain-Score name of the axis that a user calls so, or nothing.
+
+    Args:
+        word: Such as `electrode`.
+
+    Returns:
+        Such as `neuroid`.
+    """
+    singular = (key_of(word), key_of(word).removesuffix("s"))
+    return next((axis for axis, words in _AXES.items() if set(singular) & set(words)), "")
+
+
+def _read_plain(path: Path, suffix: str) -> dict[str, Any]:
+    if suffix == ".mat":
+        return read_mat(path)
+    if suffix == ".npy":
+        with path.open("rb") as file:
+            return {"responses": read_npy(file)}
+    with zipfile.ZipFile(path) as archive:
+        return {
+            member.removesuffix(".npy"): read_npy(archive.open(member))
+            for member in archive.namelist()
+        }
+
+
+def _flattened(fields: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, np.ndarray]]:
+    """A struct's fields are named `struct.field`. What is no array of numbers or text is left."""
+    for name, value in fields.items():
+        if isinstance(value, np.ndarray) and value.dtype == object:
+            value = value.tolist()
+        if isinstance(value, Mapping):
+            yield from _flattened(value, f"{prefix}{name}.")
+        elif not isinstance(value, list) or all(map(np.isscalar, value)):
+            array = np.asarray(value.toarray() if hasattr(value, "toarray") else value)
+            if array.dtype.kind in "biufSU":
+                yield f"{prefix}{name}", array

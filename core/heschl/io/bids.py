@@ -1,0 +1,71 @@
+"""The JSON sidecars of a BIDS file, by the specification's inheritance principle."""
+
+import json
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+from heschl.errors import HeschlError
+from heschl.io.paths import reading
+
+_DESCRIPTION = "dataset_description.json"
+_INNER_FOLDER = re.compile(r"(sub|ses)-\w+|func")
+
+
+def sidecar_fields(path: Path) -> dict[str, tuple[Any, Path]]:
+    """Each field's value, with the file that states it. The nearest file has the last word.
+
+    Args:
+        path: A file of a BIDS data set.
+
+    Returns:
+        By field, its value and its sidecar.
+    """
+    fields: dict[str, tuple[Any, Path]] = {}
+    for sidecar in sidecar_files(path):
+        with reading(sidecar, "a JSON sidecar"):
+            stated = json.loads(sidecar.read_bytes())
+            fields |= {name: (value, sidecar) for name, value in stated.items()}
+    return fields
+
+
+def sidecar_files(path: Path) -> list[Path]:
+    """From the top of the data set downward: those with the file's suffix, and no other entity."""
+    stem = re.sub(r"\.(nii|tsv)(\.gz)?$", "", path.name, flags=re.IGNORECASE)
+    *entities, suffix = stem.split("_")
+    found = []
+    for folder in reversed(_folders(path)):
+        applying = {
+            sidecar: set(parts[:-1])
+            for sidecar in folder.glob("*.json")
+            if (parts := sidecar.stem.split("_"))[-1] == suffix and set(parts[:-1]) <= set(entities)
+        }
+        ordered = sorted(applying, key=lambda sidecar: len(applying[sidecar]))
+        if ordered and any(not own <= applying[ordered[-1]] for own in applying.values()):
+            names = " and ".join(sidecar.name for sidecar in ordered)
+            raise HeschlError(f"In {folder}, {names} all apply to {path.name}. Keep one.")
+        found += ordered
+    return found
+
+
+def bids_description(path: Path) -> Path | None:
+    """The file that marks the top of the data set that a file is in."""
+    folders = Path(os.path.normpath(path.absolute())).parents
+    return next(
+        (folder / _DESCRIPTION for folder in folders if (folder / _DESCRIPTION).is_file()), None
+    )
+
+
+def _folders(path: Path) -> list[Path]:
+    """From the file's own up to the data set's. With no description, the folders' names tell."""
+    folders, description = [], bids_description(path)
+    for folder in Path(os.path.normpath(path.absolute())).parents:
+        folders.append(folder)
+        if (
+            folder == description.parent
+            if description
+            else not _INNER_FOLDER.fullmatch(folder.name)
+        ):
+            break
+    return folders

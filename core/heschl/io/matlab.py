@@ -1,0 +1,70 @@
+"""MATLAB files of any version, as nested dicts, lists and arrays with no axes of length 1."""
+
+import warnings
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from heschl.io.paths import existing, reading
+
+
+def read_mat(path: Path, *variables: str) -> dict[str, Any]:
+    """Some variables, or else all. A struct is a dict; `listed` opens an array of them.
+
+    Args:
+        path: The MATLAB file.
+        *variables: The names that are wanted.
+
+    Returns:
+        The values, by name.
+    """
+    import h5py
+    import pymatreader
+    from scipy.io import loadmat
+
+    with reading(existing(path), "a MATLAB file"):
+        if not h5py.is_hdf5(path):
+            found = loadmat(path, variable_names=variables or None, simplify_cells=True)
+            return {name: value for name, value in found.items() if not name.startswith("__")}
+        with warnings.catch_warnings(action="ignore"):  # of objects, which it reads as None
+            return dict(_sorted(pymatreader.read_mat(path, variables or None)))
+
+
+def dense(value: Any, *shape: int) -> np.ndarray:
+    """Floats of this shape, from what may be sparse, whole numbers or short of axes.
+
+    Args:
+        value: A variable of a MATLAB file.
+        *shape: The lengths of its axes, of which one may be -1.
+
+    Returns:
+        The array.
+    """
+    array = value.toarray() if hasattr(value, "toarray") else value
+    return np.asarray(array, np.float64).reshape(shape)
+
+
+def listed(value: Any) -> list[Any]:
+    """A cell array or an array of structs, which with one item is read as that item.
+
+    Args:
+        value: What `read_mat` gave.
+
+    Returns:
+        Its items.
+    """
+    if isinstance(value, _Struct73) and all(isinstance(field, list) for field in value.values()):
+        return [dict(zip(value, item, strict=True)) for item in zip(*value.values(), strict=True)]
+    return [value] if isinstance(value, str | dict) else list(value)
+
+
+class _Struct73(dict[str, Any]):
+    """A struct of version 7.3. An array of them comes as one, with a list in each field."""
+
+
+def _sorted(value: Any) -> Any:
+    """pymatreader gives the fields in an order that changes from run to run."""
+    if isinstance(value, dict):
+        return _Struct73((name, _sorted(value[name])) for name in sorted(value))
+    return list(map(_sorted, value)) if isinstance(value, list) else value

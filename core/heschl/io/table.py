@@ -1,0 +1,230 @@
+"""A user's table, from CSV, TSV or xlsx."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from heschl.errors import HeschlError, Problems, some_of
+from heschl.io.names import key_of, repeated
+from heschl.io.numbers import AmbiguousNumberError, Cell, decimal_mark, is_number, read_number
+from heschl.io.paths import reading
+from heschl.io.sheets import Row, cell_text, open_sheet
+
+STIMULUS_COLUMN = ("stimulus_id", "stimulus", "stim_id", "stim_file", "sound", "filename", "file")
+_MARKED_NUMBER = re.compile(r"[^\w]{0,4}\d[\d.,]*(e[-+]?\d+)?(\s*[(±].*|[^\d._/]{0,8})")
+
+
+class Table:
+    """Any usual separator, encoding and decimal mark will do, with a title and empty rows.
+
+    `keys` are the names that one column may have, which tell the header from a title. Text is
+    streamed, so that a large table takes no more memory than its numbers. A table that may be
+    `bare` needs no header.
+
+    Args:
+        reference: A CSV, TSV or xlsx file, with `#sheet` if need be.
+        keys: Names of which the header has one.
+        bare: Whether numbers with no header will do.
+    """
+
+    def __init__(
+        self, reference: str | os.PathLike[str], keys: Sequence[str] = (), *, bare: bool = False
+    ) -> None:
+        self.path = Path(reference)
+        self._sheet = open_sheet(self.path, keys)
+        self.header = [cell_text(cell) for cell in self._sheet.header[1]]
+        counting = [[str(first + place) for place in range(len(self.header))] for first in (0, 1)]
+        if not keys and all(map(is_number, self.header)) and self.header not in counting:
+            if bare:
+                self.header = [f"column {number}" for number in counting[1]]
+                self._sheet = replace(
+                    self._sheet, header=(self._sheet.header[0] - 1, [*self.header])
+                )
+            elif not all(name.isdecimal() for name in self.header):
+                raise HeschlError(
+                    f"The first row of {self.path} holds numbers. Add a header of names."
+                )
+        with reading(self.path, "a table"):
+            self.lines = [line for line, _ in self._rows()]
+        if not self.lines:
+            raise HeschlError(f"{self.path} has a header and no rows.")
+        if twice := repeated(filter(None, self.header)):
+            raise HeschlError(f"{self.path} has several columns {some_of(twice)}. Rename them.")
+        self._columns = {key_of(name): column for column, name in enumerate(self.header)}
+
+    def column(self, *names: str) -> int | None:
+        """The place of the first of these columns that it has, however that is spelt.
+
+        Args:
+            *names: Spellings of the column.
+
+        Returns:
+            Its index, or None.
+        """
+        return next(
+            (self._columns[key] for key in map(key_of, names) if key in self._columns), None
+        )
+
+    def required(self, *names: str) -> int:
+        """The same, for a column that must be there.
+
+        Args:
+            *names: Spellings of the column.
+
+        Returns:
+            Its index.
+        """
+        found = self.column(*names)
+        if found is None:
+            raise HeschlError(
+                f"{self.path} has no column {names[0]}. It has {some_of(self.header, 10)}."
+            )
+        return found
+
+    def texts(self, column: int) -> list[str]:
+        """A column's cells as labels.
+
+        Args:
+            column: Its index.
+
+        Returns:
+            A text for each row.
+        """
+        return [cell_text(cells[column]) for _, cells in self._rows()]
+
+    def labels(self, column: int) -> list[str]:
+        """The same, where none may be empty.
+
+        Args:
+            column: Its index.
+
+        Returns:
+            A text for each row.
+        """
+        texts = self.texts(column)
+        if empty := [line for line, text in zip(self.lines, texts, strict=True) if not text]:
+            raise HeschlError(
+                f"In {self.path}, {self.header[column]} is empty on line {some_of(empty)}. "
+                "Fill it in, or delete the row."
+            )
+        return texts
+
+    def numeric_columns(self, besides: Sequence[int | None] = ()) -> list[int]:
+        """The named columns, less those of words and a saved data frame's row numbers.
+
+        Args:
+            besides: Columns to leave out.
+
+        Returns:
+            Their indices.
+        """
+        _, first = next(self._rows())
+        numeric = []
+        for column in sorted(set(range(len(self.header))) - set(besides)):
+            if not self.header[column] or self.header[column].startswith("Unnamed: "):
+                self._require_no_data(column)
+            elif _is_value(first[column]) or any(map(_is_figure, self.texts(column))):
+                numeric.append(column)
+        return numeric
+
+    def numbers(
+        self, columns: Sequence[int], problems: Problems | None = None, remedy: str = ""
+    ) -> NDArray[np.float64]:
+        """`(row, column)`, with NaN where a value is missing. Words are a problem, or an error.
+
+        Args:
+            columns: Their indices.
+            problems: Where to note faults. By default they are raised.
+            remedy: Added to the message about words.
+
+        Returns:
+            The numbers.
+        """
+        mark, wrong = self._decimal_mark(columns), list[str]()
+        values = np.empty((len(self.lines), len(columns)))
+        for row, (line, cells) in zip(values, self._rows(), strict=True):
+            chosen = [cells[column] for column in columns]
+            if mark == ".":
+                try:
+                    row[:] = chosen
+                    continue
+                except ValueError:
+                    pass
+            read = [read_number(cell, mark) for cell in chosen]
+            row[:] = np.array(read, float)
+            wrong += [
+                f"{cell!r} (line {line}, {self.header[column]})"
+                for column, cell, value in zip(columns, chosen, read, strict=True)
+                if value is None and len(wrong) < 1000
+            ]
+        if wrong:
+            problem = (
+                f"{self.path} has cells that are not numbers with {mark!r} as the decimal mark: "
+                f"{some_of(wrong)}. Mend them{remedy and f', {remedy}'}. "
+                "A missing value is an empty cell."
+            )
+            if problems is None:
+                raise HeschlError(problem)
+            problems.append(problem)
+        return values
+
+    def complete_numbers(self, columns: Sequence[int]) -> NDArray[np.float64]:
+        """The same, where no value may be missing.
+
+        Args:
+            columns: Their indices.
+
+        Returns:
+            The numbers.
+        """
+        values = self.numbers(columns)
+        gaps = np.argwhere(~np.isfinite(values))
+        if len(gaps):
+            places = (
+                f"line {self.lines[row]}, {self.header[columns[index]]}" for row, index in gaps
+            )
+            raise HeschlError(f"{self.path} lacks a number at {some_of(places, 3)}. Fill it in.")
+        return values
+
+    def _rows(self) -> Iterator[Row]:
+        """Rows as wide as the header. Tables that were joined repeat that, and it is skipped."""
+        top, header = self._sheet.header
+        for line, cells in self._sheet.rows():
+            if line <= top or cells == header:
+                continue
+            if len(cells) > len(header):
+                raise HeschlError(
+                    f"Line {line} of {self.path} has {len(cells)} cells, and its header has "
+                    f"{len(header)}. Name every column, and quote any cell that holds a "
+                    "separator, such as a decimal comma."
+                )
+            yield line, cells + [""] * (len(header) - len(cells))
+
+    def _require_no_data(self, column: int) -> None:
+        filled = [text for text in self.texts(column) if is_number(text)]
+        if repeated(filled) or not all(text.isdecimal() for text in filled):
+            raise HeschlError(f"Column {column + 1} of {self.path} has numbers and no name.")
+
+    def _decimal_mark(self, columns: Sequence[int]) -> str:
+        cells = (cells[column] for _, cells in self._rows() for column in columns)
+        try:
+            return decimal_mark(cells, self._sheet.separator)
+        except AmbiguousNumberError as error:
+            raise HeschlError(
+                f"In {self.path}, the mark in {error} could be for decimals or for thousands, and "
+                "no cell settles it. Save the table with commas between cells and decimal points."
+            ) from error
+
+
+def _is_value(cell: Cell) -> bool:
+    return any(read_number(cell, mark) is not None for mark in ".,") or _is_figure(cell)
+
+
+def _is_figure(cell: Cell) -> bool:
+    """A number with a symbol or a unit counts: it must be refused, and not passed over."""
+    return is_number(cell) or bool(_MARKED_NUMBER.fullmatch(cell_text(cell)))

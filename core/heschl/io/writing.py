@@ -1,0 +1,86 @@
+"""Writing files: whole or not at all, and CSV that a spreadsheet will not run."""
+
+from __future__ import annotations
+
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from heschl.errors import HeschlError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Give a scratch path beside `path`, and move it into place if the block succeeds.
+
+    Args:
+        path: The file to write.
+
+    Yields:
+        The scratch path.
+    """
+    scratch = path.with_name(f".{uuid.uuid4().hex}.partial")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        yield scratch
+        with scratch.open("rb+") as file:
+            os.fsync(file.fileno())
+        scratch.replace(path)
+    except OSError as error:
+        raise write_error(path, error) from error
+    finally:
+        with suppress(OSError):
+            scratch.unlink()
+
+
+def write_atomically(path: Path, content: bytes | memoryview) -> None:
+    """Replace the file at `path` in one step.
+
+    Args:
+        path: The file.
+        content: What it is to hold.
+    """
+    with replacing(path) as scratch:
+        scratch.write_bytes(content)
+
+
+def write_error(path: Path, error: OSError) -> HeschlError:
+    """What to tell the user when the disk is full, or the folder is not theirs.
+
+    Args:
+        path: The file that could not be written.
+        error: What the system said.
+
+    Returns:
+        The error to raise.
+    """
+    return HeschlError(
+        f"Could not write {path}: {error.strerror or error}. Make room there (`heschl cache clear` "
+        "may help), or use a folder that you can write. HESCHL_HOME moves Heschl's own files."
+    )
+
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def csv_text(table: pd.DataFrame) -> str:
+    """The table without its index. Text that would start a formula gets an apostrophe.
+
+    Args:
+        table: The table.
+
+    Returns:
+        CSV.
+    """
+    safe = table.map(_as_text).rename(columns=_as_text)
+    return str(safe.to_csv(index=False, float_format="%.6g", lineterminator="\n"))
+
+
+def _as_text(cell: object) -> object:
+    return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell

@@ -1,0 +1,5 @@
+"""The path of a score: a candidate, its activations, a run and the store."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

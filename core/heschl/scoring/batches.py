@@ -1,0 +1,110 @@
+"""Running a model on sounds: resample, batch by length, run, check."""
+
+from collections.abc import Iterator, Sequence
+from itertools import compress
+
+import numpy as np
+import torch
+
+from heschl.audio.sounds import Sound
+from heschl.compute.devices import choose_device, is_out_of_memory, seeded
+from heschl.contracts.model import Activations, Description, Model, Pooling
+from heschl.errors import HeschlError, blame, some_of
+
+# Audio in one batch. A CPU gains nothing from more, and a GPU's share halves if it doesn't fit.
+_BATCH_SECONDS = {"cpu": 16.0, "cuda": 512.0, "mps": 64.0}
+
+
+Heard = tuple[Sound, dict[Pooling, Activations]]
+"""A sound, and its activations under every pooling that the pass gave."""
+
+
+def play(
+    model: Model, name: str, device: str | torch.device, sounds: Sequence[Sound], pooling: Pooling
+) -> Iterator[Heard]:
+    """Only sounds of equal length share a batch, so none is ever padded to make one."""
+    description, budget = model.describe(), _BATCH_SECONDS[choose_device(device).type]
+    by_length: dict[tuple[int, int], list[Sound]] = {}
+    for sound in sounds:
+        by_length.setdefault((sound.length, sound.rate), []).append(sound)
+    for waiting in by_length.values():
+        seconds = max(waiting[0].seconds, description.input_seconds or 0)
+        start = 0
+        while start < len(waiting):
+            size = 1 if description.batch_dependent else max(1, int(budget / seconds))
+            batch = waiting[start : start + size]
+            poolings = _run(model, name, description.sample_rate, batch, pooling)
+            if poolings is None:
+                budget = seconds * (len(batch) // 2 + 0.5)
+                torch.cuda.empty_cache()
+                continue
+            start += len(batch)
+            poolings = {
+                kind: checked(arrays, name, description, batch, kind)
+                for kind, arrays in poolings.items()
+            }
+            for row, sound in enumerate(batch):
+                yield (
+                    sound,
+                    {
+                        kind: {layer: values[row] for layer, values in arrays.items()}
+                        for kind, arrays in poolings.items()
+                    },
+                )
+
+
+def _run(
+    model: Model, name: str, rate: int, batch: list[Sound], pooling: Pooling
+) -> dict[Pooling, Activations] | None:
+    """Run one batch. Gives None if it must be halved to fit in memory."""
+    first = batch[0]
+    waves = np.stack([sound.wave(rate) for sound in batch])
+    what = f"{first.id}, which lasts {first.seconds:.3g} s ({waves.shape[1]:,} samples)"
+    remedy = (
+        "If the model needs longer sounds, or sounds of one length, give TorchModel or "
+        "FunctionModel input_seconds=..., and Heschl will pad or cut each sound to that."
+    )
+    # Seeded by the sound, a model that draws random numbers gives the same ones in every run.
+    with blame(f"{name} failed on {what}", remedy), seeded(int(first.digest[:8], 16)):
+        try:
+            return model.extract_all(waves, pooling)
+        except RuntimeError as error:
+            if not is_out_of_memory(error):
+                raise
+            if len(batch) == 1:
+                raise HeschlError(
+                    f"{name} ran out of GPU memory on the one sound {what}. "
+                    "Free the GPU, or use --device cpu."
+                ) from error
+    return None
+
+
+def checked(
+    arrays: Activations,
+    model: str,
+    description: Description,
+    sounds: Sequence[Sound],
+    pooling: Pooling,
+) -> Activations:
+    """The layers that `description` names, which must have the right shape and be finite."""
+    is_series = pooling.kind == "series"
+    axes, found = "sound, unit, time" if is_series else "sound, unit", {}
+    for layer in description.layers:
+        if is_series and layer.frame_rate is None:
+            continue
+        values = np.asarray(arrays.get(layer.name, ()), np.float32)
+        if values.ndim != 2 + is_series or len(values) != len(sounds) or values.size == 0:
+            raise HeschlError(
+                f"For {len(sounds)} sounds, layer {layer.name!r} of {model} gave the shape "
+                f"{values.shape}. `extract` must give ({axes}) for "
+                "every layer that `describe` names."
+            )
+        broken = [not np.isfinite(own).all() for own in values]
+        if any(broken):
+            culprits = some_of(sound.id for sound in compress(sounds, broken))
+            raise HeschlError(
+                f"Layer {layer.name!r} of {model} has NaN or infinite activations for the sound "
+                f"{culprits}. Look for a logarithm of zero or a division by zero in the model."
+            )
+        found[layer.name] = values
+    return found

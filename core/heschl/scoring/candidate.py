@@ -1,0 +1,258 @@
+"""A model that is up for scoring: named, fingerprinted, and loaded only when it must be."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from heschl.contracts.cards import ModelCard
+from heschl.contracts.entries import ModelEntry, import_factory, module_of
+from heschl.contracts.generative import GenerativeModel
+from heschl.contracts.model import (
+    MEAN,
+    Activations,
+    Description,
+    Model,
+    Pooling,
+    StoredModel,
+    Waves,
+)
+from heschl.errors import HeschlError, HeschlWarning, blame
+from heschl.fingerprints.digests import digest, library_versions
+from heschl.fingerprints.source import digest_source
+from heschl.fingerprints.state import without_libraries
+from heschl.plugins.arguments import bind_arguments, digest_arguments
+from heschl.scoring.cache import ModelCache, engine_fingerprint
+from heschl.scoring.workspace import Workspace
+
+if TYPE_CHECKING:
+    import torch
+
+    from heschl.audio.sounds import Sound
+    from heschl.scoring.behaviour import Behaviour
+
+_UNVERIFIED = "Unverified: these activations were computed outside Heschl."
+_NOT_REPEATABLE = (
+    "The model gave different activations for the same sound, even when seeded, so its score "
+    "cannot be reproduced. Look for unseeded randomness, or state that is kept between calls."
+)
+
+
+class Candidate(Model):
+    """What `load_model` returns. It is a Model itself, and stands in for the loaded one.
+
+    Args:
+        entry: How to make the model.
+        reference: The MODEL that was asked for.
+        arguments: For its factory.
+        seed: Seeds the factory.
+        device: `auto`, `cpu`, `cuda`, `cuda:N` or `mps`.
+        workspace: Where its activations and results are kept. By default, the user's.
+    """
+
+    def __init__(
+        self,
+        entry: ModelEntry,
+        reference: str,
+        arguments: Mapping[str, Any] | None = None,
+        *,
+        seed: int = 0,
+        device: str | torch.device = "auto",
+        workspace: Workspace | None = None,
+    ) -> None:
+        self.entry = entry
+        self.reference = reference
+        self.arguments = dict(arguments or {})
+        self.seed = seed
+        self.device = device
+        self.workspace = workspace or Workspace()
+        self.name = entry.name + self.argument_label
+        self.peers: Sequence[Candidate] = ()
+        """The models that it is scored with, whose names it must not take."""
+
+    @property
+    def argument_label(self) -> str:
+        """The arguments, as they follow the model's name."""
+        pairs = ",".join(f"{name}={value}" for name, value in self.arguments.items())
+        return f"[{pairs}]" if pairs else ""
+
+    @cached_property
+    def loaded(self) -> Model | GenerativeModel:
+        """The model itself, made with the random generators seeded."""
+        from heschl.compute.devices import choose_device, seeded
+
+        device = choose_device(self.device)
+        # A pinned model's fingerprint doesn't hold the seed, so the seed must not reach it.
+        with blame(f"{self.name} failed to load"), seeded(0 if self.is_pinned else self.seed):
+            factory = import_factory(self.entry.factory)
+            model = factory(
+                **bind_arguments(factory, self.entry.options, self.arguments, self.name)
+            )
+            require_model(model, self.name, self.entry.card)
+            for step in self.entry.transforms:
+                model = import_factory(step.factory)(model, **step.options)
+            if isinstance(model, Model):
+                model.to(device)
+                # Still seeded, since lazy modules draw their weights on their first run.
+                self._adopt_name(model.describe().card.name)
+        return model  # type: ignore[no-any-return]
+
+    @property
+    def sound_model(self) -> Model:
+        """The loaded model, which must be one of sound."""
+        if not isinstance(self.loaded, Model):
+            raise HeschlError(f"{self.name} is a generative model, so it has no activations.")
+        return self.loaded
+
+    @property
+    def fingerprint(self) -> str:
+        """Its identity, which no name, path, comment or build of a library changes."""
+        if self.is_pinned:
+            return pinned_identity(self.entry)
+        return self._behaviour.identity if self._behaviour else self._stated_identity
+
+    @property
+    def freshness(self) -> str:
+        """Changes whenever its output could have, on this machine."""
+        return digest(self._own_freshness, self._behaviour and self._behaviour.freshness)
+
+    @property
+    def is_pinned(self) -> bool:
+        """Whether a revision vouches for it. An argument could name anything, so voids that."""
+        has_source = digest_source(module_of(self.entry.factory)) if self.entry.revision else None
+        return has_source is not None and not self.arguments
+
+    @property
+    def needs_witnesses(self) -> bool:
+        """Whether it must be run again before anything that was stored of it is reused."""
+        return self._behaviour is not None
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What a reader of its results must know."""
+        notes = []
+        if self._behaviour and not self._behaviour.is_repeatable:
+            notes.append(_NOT_REPEATABLE)
+        if not self.card.verified:
+            notes.append(_UNVERIFIED)
+        return tuple(notes)
+
+    def confirm(self, sounds: Sequence[Sound], pooling: Pooling) -> None:
+        """Run a user's model on a few of the sounds. If it has changed, so does its fingerprint.
+
+        Args:
+            sounds: The sounds at hand.
+            pooling: What becomes of time.
+        """
+        if self._behaviour:
+            self._behaviour.confirm(sounds, pooling, self.cache)
+
+    def cache(self) -> ModelCache:
+        """Its part of the cache."""
+        return ModelCache(self.workspace, self.fingerprint, self.freshness)
+
+    @property
+    def card(self) -> ModelCard:
+        """The entry's card, completed by the model's own."""
+        return self.entry.card if self.entry.card.kind == "generative" else self.describe().card
+
+    def describe(self) -> Description:
+        own = self._own_description
+        stated = self.entry.card.model_dump(exclude_defaults=True)
+        card = own.card.model_copy(update={"name": own.card.name or self.entry.name, **stated})
+        return own.model_copy(update={"card": card})
+
+    def extract(self, waves: Waves, pooling: Pooling = MEAN) -> Activations:
+        return self.sound_model.extract(waves, pooling)
+
+    def to(self, device: str | torch.device) -> None:
+        if device != self.device:
+            self.device = device
+            self.unload()
+
+    def state(self) -> dict[str, str]:
+        return {"fingerprint": self.fingerprint, "freshness": self.freshness}
+
+    def unload(self) -> None:
+        """Free the model's memory. If it is needed again, it is loaded and fingerprinted anew."""
+        for computed in ("loaded", "_own_description"):
+            vars(self).pop(computed, None)
+        self.forget_outputs()
+
+    def forget_outputs(self) -> None:
+        """Have it fingerprinted anew when it is next needed."""
+        for computed in ("_behaviour", "_state", "_stated_identity", "_own_freshness"):
+            vars(self).pop(computed, None)
+
+    def __repr__(self) -> str:
+        return f"<model {self.name}>"
+
+    def _adopt_name(self, own: str) -> None:
+        name = own + self.argument_label
+        if own and not self.entry.card.name and all(name != peer.name for peer in self.peers):
+            self.name = name
+
+    @cached_property
+    def _behaviour(self) -> Behaviour | None:
+        """None for a model that is known by its revision, or by what it holds."""
+        if self.is_pinned or isinstance(self.loaded, GenerativeModel | StoredModel):
+            return None
+        from heschl.scoring.behaviour import Behaviour
+
+        arguments = digest_arguments(self.arguments)
+        found = Behaviour(self.loaded, self.name, self.device, arguments, self.workspace.probes)
+        if not found.is_repeatable:
+            warnings.warn(f"{self.name}: {_NOT_REPEATABLE}", HeschlWarning, stacklevel=2)
+        return found
+
+    @cached_property
+    def _state(self) -> dict[str, str]:
+        return {} if self.is_pinned or self._behaviour else self.loaded.state()
+
+    @cached_property
+    def _stated_identity(self) -> str:
+        return digest(without_libraries(self._state), digest_arguments(self.arguments))
+
+    @cached_property
+    def _own_freshness(self) -> str:
+        entry = self.entry
+        factories = [entry.factory, *(step.factory for step in entry.transforms)]
+        calls = [
+            (factory, digest_source(module_of(factory)))
+            for factory in factories
+            if isinstance(factory, str)
+        ]
+        options = digest_arguments(entry.options) if self.is_pinned else None
+        libraries = library_versions(entry.libraries)
+        return digest(engine_fingerprint(), calls, options, libraries, self._state)
+
+    @cached_property
+    def _own_description(self) -> Description:
+        if not self.is_pinned:
+            return self.sound_model.describe()
+        cache = self.cache()
+        description = cache.read_description()
+        if description is None:
+            description = self.sound_model.describe()
+            cache.write_description(description)
+        return description
+
+
+def require_model(model: object, name: str, card: ModelCard) -> None:
+    """Refuse whatever a factory gave that is not a model of its card's kind."""
+    wanted = GenerativeModel if card.kind == "generative" else Model
+    if not isinstance(model, wanted):
+        raise HeschlError(
+            f"{name} gave a {type(model).__name__}, not a heschl.{wanted.__name__}. Wrap a network "
+            "as heschl.TorchModel(network, sample_rate=...), or a numpy function as "
+            "heschl.FunctionModel(function, sample_rate=...)."
+        )
+
+
+def pinned_identity(entry: ModelEntry) -> str:
+    """The identity of a model that its revision vouches for. No module's path is part of it."""
+    steps = [(step.factory.partition(":")[2], dict(step.options)) for step in entry.transforms]
+    seed = entry.options.get("seed") if entry.takes_seed else None
+    return digest(entry.identity or entry.name, entry.revision, entry.version, seed, steps)

@@ -1,0 +1,134 @@
+"""Which stored results of a benchmark stand together now. Every view asks this one class."""
+
+from collections.abc import Sequence
+from pathlib import PurePath
+
+from heschl.contracts.result import Result
+from heschl.errors import HeschlError
+from heschl.plugins.loading import load_benchmark
+from heschl.scoring import store
+from heschl.scoring.identity import data_fingerprint
+
+Edition = tuple[int, str | None]
+"""A benchmark's version, and the fingerprint of its data."""
+
+
+def edition_of(result: Result) -> Edition:
+    """Results of a benchmark stand together only if they share its version and its data.
+
+    Args:
+        result: Any result.
+
+    Returns:
+        Those two.
+    """
+    return result.benchmark_card.version, result.provenance.data_fingerprint
+
+
+class Editions:
+    """The present edition of each benchmark, and names that tell studies of one name apart.
+
+    Args:
+        local: The user's results.
+        official: Published or submitted results, whose edition is preferred to any other.
+    """
+
+    def __init__(self, local: Sequence[Result], official: Sequence[Result] = ()) -> None:
+        by_source = _by_source(local) | _by_source(official)
+        with_files = {name for name, source in by_source if source}
+        self._present = {
+            (name, source): _present_edition(source, results)
+            for (name, source), results in by_source.items()
+            if source or name not in with_files
+        }
+        self._metrics = self._newest_metrics(local) | self._newest_metrics(official)
+
+    def is_present(self, result: Result) -> bool:
+        """Whether a result is of the present data, and versions of benchmark and metric.
+
+        Args:
+            result: One of the results that were given.
+
+        Returns:
+            False if it is outdated.
+        """
+        newest = self._metrics.get((*_place(result), result.metric))
+        return self._has_present_data(result) and result.metric_card.version == newest
+
+    def named_apart(self, result: Result) -> Result:
+        """The result, with the study's file in its benchmark's name if another shares that.
+
+        Args:
+            result: A result that `is_present`.
+
+        Returns:
+            It, or a renamed copy.
+        """
+        name, source = _place(result)
+        files: dict[Edition, PurePath] = {}
+        for (other, file), edition in self._present.items():
+            if other == name:  # copies of one study share a name
+                files[edition] = min(PurePath(file), files.get(edition, PurePath(file)))
+        if len(files) < 2 or not source:
+            return result
+        own = files[self._present[name, source]]
+        label = f"{name} ({_distinct_end(own, list(files.values()))})"
+        card = result.benchmark_card.model_copy(update={"name": label})
+        return result.model_copy(update={"benchmark_card": card})
+
+    def _has_present_data(self, result: Result) -> bool:
+        return self._present.get(_place(result)) == edition_of(result)
+
+    def _newest_metrics(self, results: Sequence[Result]) -> dict[tuple[str, ...], int]:
+        present = filter(self._has_present_data, results)
+        ordered = sorted(present, key=lambda result: result.metric_card.version)
+        return {(*_place(result), result.metric): result.metric_card.version for result in ordered}
+
+
+def named_apart(results: Sequence[Result]) -> list[Result]:
+    """New results, with their studies named as the leaderboard names them.
+
+    Args:
+        results: Results that have just been stored.
+
+    Returns:
+        Them, or renamed copies.
+    """
+    names = {result.benchmark for result in results if result.provenance.source}
+    stored = [result for name in names for result in store.stored_results(benchmark=name)]
+    return list(map(Editions([*stored, *results]).named_apart, results))
+
+
+def _place(result: Result) -> tuple[str, str]:
+    return result.benchmark, result.provenance.source
+
+
+def _by_source(results: Sequence[Result]) -> dict[tuple[str, str], list[Result]]:
+    found: dict[tuple[str, str], list[Result]] = {}
+    for result in results:
+        found.setdefault(_place(result), []).append(result)
+    return found
+
+
+def _present_edition(source: str, results: Sequence[Result]) -> Edition:
+    """What a study's files hold now, if that has been scored; else the last one that was used."""
+    editions = set(map(edition_of, results))
+    if source and len(editions) > 1:
+        try:
+            study = load_benchmark(source)
+            if (now := (study.card.version, data_fingerprint(study))) in editions:
+                return now
+        except HeschlError:  # it has moved, or is half edited
+            pass
+    return edition_of(
+        max(
+            results, key=lambda result: (result.benchmark_card.version, result.provenance.last_used)
+        )
+    )
+
+
+def _distinct_end(own: PurePath, files: Sequence[PurePath]) -> str:
+    for length in range(1, len(own.parts)):
+        if sum(file.parts[-length:] == own.parts[-length:] for file in files) == 1:
+            return "/".join(own.parts[-length:])
+    return str(own)

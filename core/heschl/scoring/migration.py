@@ -1,0 +1,43 @@
+"""Results of earlier formats, brought to the present one as they are read. No file is changed."""
+
+from dataclasses import replace
+from typing import Any
+
+from heschl.contracts.entries import module_of
+from heschl.contracts.evaluation import FEWEST_SUBJECTS
+from heschl.errors import HeschlError
+from heschl.fingerprints.source import is_heschl
+from heschl.plugins import registry
+from heschl.scoring.candidate import pinned_identity
+
+
+def migrated(fields: dict[str, Any]) -> dict[str, Any]:
+    """The fields of a stored result, in the present format."""
+    return _from_format_1(fields) if fields["format_version"] == 1 else fields
+
+
+def _from_format_1(fields: dict[str, Any]) -> dict[str, Any]:
+    """Format 1 had one fingerprint for identity and freshness, and no versions of metrics."""
+    provenance, found = fields["provenance"], fields["evaluation"]
+    provenance |= {"last_used": provenance["created"], "converted_from": 1}
+    provenance["model_fingerprint"] = _built_in(provenance) or provenance["model_fingerprint"]
+    fields["benchmark_card"].pop("also_takes", None)
+    # These scores or intervals are now computed otherwise, so must not stand beside new ones.
+    has_subjects = len(found["subjects"]) >= FEWEST_SUBJECTS
+    is_fitted = fields["metric_card"]["kind"] == "evidence"
+    if "uncorrected" in found["extras"] or (has_subjects and not is_fitted):
+        fields["metric_card"]["version"] = 0
+    return fields | {"format_version": 2}
+
+
+def _built_in(provenance: dict[str, Any]) -> str | None:
+    """The identity of version 1 of a built-in model, or of its control."""
+    installed, reference = registry.installed(), provenance["reference"]
+    if provenance["arguments"] or reference.rpartition(":")[2] not in installed.models:
+        return None
+    try:
+        entry = installed.resolve_model(reference, provenance["seed"])
+    except HeschlError:
+        return None
+    is_ours = entry.revision is not None and is_heschl(module_of(entry.factory))
+    return pinned_identity(replace(entry, version=1)) if is_ours else None

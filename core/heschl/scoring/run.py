@@ -1,0 +1,210 @@
+"""The scorer: one model, one benchmark and one metric give one stored result."""
+
+from __future__ import annotations
+
+import platform
+import time
+import warnings
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
+
+from heschl.contracts.benchmark import Benchmark
+from heschl.contracts.evaluation import Evaluation
+from heschl.contracts.model import MEAN
+from heschl.contracts.result import Dependency, Provenance, Result
+from heschl.errors import (
+    DataUnavailableError,
+    HeschlError,
+    HeschlWarning,
+    NotApplicableError,
+    blame,
+)
+from heschl.fingerprints.digests import library_versions
+from heschl.plugins import registry
+from heschl.plugins.loading import load_benchmark, load_metric, metric_for
+from heschl.scoring import store
+from heschl.scoring.candidate import Candidate
+from heschl.scoring.context import RunContext
+from heschl.scoring.identity import SCORING_LIBRARIES, Measurement
+
+if TYPE_CHECKING:
+    from heschl.audio.sounds import Sound
+
+
+class Run:
+    """One scoring: it reuses a stored result that is still fresh, or computes and stores one.
+
+    Args:
+        candidate: The model.
+        benchmark: The benchmark.
+        metric: A metric in place of the benchmark's own.
+    """
+
+    def __init__(self, candidate: Candidate, benchmark: Benchmark, metric: str | None) -> None:
+        self._candidate, self._benchmark = candidate, benchmark
+        self.measurement = Measurement(candidate, benchmark, metric_for(benchmark.card, metric))
+        self.reused = False
+        """Whether `score` found the result in the store."""
+        kind, wanted = candidate.entry.card.kind, benchmark.card.model_kind
+        if kind != wanted:
+            raise HeschlError(
+                f"{benchmark.card.name} scores {wanted} models, and {candidate.name} is a {kind} "
+                "model. `heschl list benchmarks` shows the others."
+            )
+
+    def score(self) -> Result:
+        """The stored result if nothing has changed since; otherwise a new one, which is stored."""
+        stored = self.stored()
+        self.reused = stored is not None
+        return stored or self._save(self._checked_against_published(self._compute()))
+
+    def stored(self) -> Result | None:
+        """The stored result, under the model's present name, if it is still fresh."""
+        if not self.confirm() or (found := self._find()) is None:
+            return None
+        for pooling in found.provenance.poolings:
+            self._candidate.confirm(self._stimuli, pooling)
+        if found.key != self.measurement.key:
+            return self.stored()
+        if not all(map(self._is_current, found.provenance.dependencies)):
+            return None
+        provenance = found.provenance.model_copy(update=self._request())
+        model = {"model": self._candidate.name, "model_card": self._candidate.card}
+        asked = found.model_copy(update={**model, "provenance": provenance})
+        with suppress(HeschlError):  # a store that is full or read-only can still be read
+            return self._save(asked)
+        return asked
+
+    @property
+    def may_be_stored(self) -> bool:
+        """Whether there is a result that `stored` would give, if the witnesses confirm it."""
+        return self._find() is not None
+
+    def confirm(self) -> bool:
+        """Run a user's model on the benchmark's witnesses. False if there are none to be had."""
+        if not self._candidate.needs_witnesses or self.measurement.is_trained_on:
+            return True
+        try:
+            sounds = self._stimuli
+        except DataUnavailableError:  # a cluster's workers may have them
+            return False
+        self._candidate.confirm(sounds, MEAN)
+        return bool(sounds)
+
+    @cached_property
+    def _stimuli(self) -> Sequence[Sound]:
+        with blame(f"The benchmark {self._benchmark.card.name} failed to give its sounds"):
+            return self._benchmark.stimuli() if self._candidate.needs_witnesses else ()
+
+    def _find(self) -> Result | None:
+        freshness, workspace = self.measurement.freshness, self._candidate.workspace
+        if freshness is None:
+            return None
+        found = store.find(workspace.results, self._benchmark.card.name, self.measurement.key)
+        usable = (
+            result
+            for result in found
+            if result.provenance.freshness == freshness
+            and workspace.may_read(store.path_of(result, workspace.results))
+            and result.has_detail
+        )
+        return next(usable, None)
+
+    def _is_current(self, used: Dependency) -> bool:
+        try:
+            benchmark = load_benchmark(used.benchmark)
+        except HeschlError:  # a study's file has moved
+            return False
+        now = Run(self._candidate, benchmark, used.metric).stored()
+        return now is not None and (now.key, now.findings) == (used.key, used.findings)
+
+    def _save(self, result: Result) -> Result:
+        workspace = self._candidate.workspace
+        saved = store.save(result, workspace.results)
+        workspace.note_written(store.path_of(saved, workspace.results))
+        return saved
+
+    def _request(self) -> dict[str, object]:
+        candidate, benchmark = self._candidate, self._benchmark
+        asked = benchmark.reference
+        return {
+            "reference": candidate.reference,
+            "benchmark_reference": "" if asked == benchmark.card.name else asked,
+            "source": benchmark.entry.source if benchmark.entry else "",
+            "arguments": {name: str(value) for name, value in candidate.arguments.items()},
+            "seed": candidate.seed,
+            "last_used": datetime.now(UTC),
+        }
+
+    def _compute(self) -> Result:
+        candidate, card, measurement = self._candidate, self._benchmark.card, self.measurement
+        started = time.perf_counter()
+        context = RunContext(candidate, partial(score_by_name, candidate))
+        evaluation, device = self._evaluate(context)
+        libraries = ["heschl", *SCORING_LIBRARIES, *candidate.entry.libraries]
+        provenance = Provenance.model_validate(
+            {
+                **self._request(),
+                "model_fingerprint": candidate.fingerprint,
+                "data_fingerprint": measurement.data_fingerprint,
+                "code_fingerprint": measurement.code_fingerprint,
+                "freshness": measurement.freshness,
+                "poolings": list(context.poolings),
+                "dependencies": context.dependencies,
+                "versions": {"python": platform.python_version(), **library_versions(libraries)},
+                "device": device,
+                "created": datetime.now(UTC),
+                "seconds": time.perf_counter() - started,
+            }
+        )
+        return Result(
+            key=measurement.key,
+            model=candidate.name,
+            model_card=candidate.card,
+            model_layers=candidate.describe().layers if card.model_kind == "sound" else (),
+            benchmark_card=card,
+            metric_card=measurement.metric.card,
+            evaluation=evaluation.adding(*candidate.notes),
+            provenance=provenance,
+        )
+
+    def _evaluate(self, context: RunContext) -> tuple[Evaluation, str]:
+        candidate, name = self._candidate, self._benchmark.card.name
+        metric = load_metric(self.measurement.metric.card.name, device=candidate.device)
+        model = candidate if candidate.entry.card.kind == "sound" else candidate.loaded
+        try:
+            if self.measurement.is_trained_on:
+                raise NotApplicableError("trained on these sounds")
+            with blame(f"The benchmark {name} failed on {candidate.name}"):
+                evaluation = self._benchmark.evaluate(model, metric, context)
+        except NotApplicableError as error:
+            evaluation = Evaluation(score=None, reason=str(error))
+        if not isinstance(evaluation, Evaluation):
+            raise HeschlError(f"`evaluate` of the benchmark {name} must give a heschl.Evaluation.")
+        return evaluation, str(metric.device)
+
+    @staticmethod
+    def _checked_against_published(result: Result) -> Result:
+        for root in registry.installed().published_results:
+            for published in store.find(root, result.benchmark, result.key):
+                if note := result.disagreement_with(published):
+                    warnings.warn(note, HeschlWarning, stacklevel=4)
+                    return result.model_copy(update={"evaluation": result.evaluation.adding(note)})
+        return result
+
+
+def score_by_name(candidate: Candidate, benchmark: str, metric: str | None) -> Result:
+    """A model's result on the benchmark that a BENCHMARK names.
+
+    Args:
+        candidate: The model.
+        benchmark: A BENCHMARK.
+        metric: A metric in place of the benchmark's own.
+
+    Returns:
+        The result.
+    """
+    return Run(candidate, load_benchmark(benchmark), metric).score()

@@ -1,0 +1,109 @@
+"""The result store: for each result, a JSON file with its netCDF detail beside it."""
+
+import hashlib
+import json
+import warnings
+from pathlib import Path
+
+from heschl.contracts.result import FORMAT_VERSION, Result
+from heschl.errors import HeschlError, HeschlWarning
+from heschl.fingerprints.digests import digest
+from heschl.io import home
+from heschl.io.names import file_stem
+from heschl.io.writing import write_atomically
+from heschl.scoring.migration import migrated
+
+
+def path_of(result: Result, root: Path) -> Path:
+    """Where a result's JSON file lies in a store.
+
+    Args:
+        result: The result.
+        root: The store's folder.
+
+    Returns:
+        The path.
+    """
+    # A rerun replaces a result only if it has the same numbers, and comes from the same file.
+    edition = digest(result.findings, result.provenance.source)[:8]
+    name = f"{file_stem(result.model)}.{edition}.{result.key}.json"
+    return root / file_stem(result.benchmark) / name
+
+
+def save(result: Result, root: Path | None = None) -> Result:
+    """Store a result. The JSON file is written last, so it never appears without its detail.
+
+    Args:
+        result: The result.
+        root: The store's folder. By default, the user's.
+
+    Returns:
+        The result, which now reads its detail from the store.
+    """
+    path = path_of(result, root or home.results_folder())
+    if result.detail_path != path.with_suffix(".nc"):
+        detail = result.detail.to_netcdf(engine="h5netcdf")
+        write_atomically(path.with_suffix(".nc"), detail)
+        result = result.model_copy(update={"detail_sha256": hashlib.sha256(detail).hexdigest()})
+    write_atomically(path, result.model_dump_json().encode())
+    return result.with_detail_at(path.with_suffix(".nc"))
+
+
+def load(path: Path) -> Result:
+    """Read one stored result.
+
+    Args:
+        path: Its JSON file.
+
+    Returns:
+        The result, in the present format.
+    """
+    try:
+        fields = json.loads(path.read_bytes())
+        if fields["format_version"] > FORMAT_VERSION:
+            raise HeschlError(
+                f"{path} has result format {fields['format_version']}, and this Heschl reads up "
+                f"to {FORMAT_VERSION}. Upgrade Heschl to read it."
+            )
+        return Result.model_validate(migrated(fields)).with_detail_at(path.with_suffix(".nc"))
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise HeschlError(f"{path} is not a whole result. Delete it, and score again.") from error
+
+
+def find(root: Path, benchmark: str, key: str) -> list[Result]:
+    """The results with this key in a store, from the one that was last used.
+
+    Args:
+        root: The store's folder.
+        benchmark: The benchmark's name.
+        key: The results' identity.
+
+    Returns:
+        The results.
+    """
+    paths = (root / file_stem(benchmark)).glob(f"*.{key}.json")
+    found = filter(None, map(_load_or_warn, paths))
+    return sorted(found, key=lambda result: result.provenance.last_used, reverse=True)
+
+
+def stored_results(root: Path | None = None, benchmark: str | None = None) -> list[Result]:
+    """Every result in a store, by default the user's, oldest first.
+
+    Args:
+        root: The store's folder.
+        benchmark: The name of the one benchmark that is wanted.
+
+    Returns:
+        The results.
+    """
+    pattern = f"{file_stem(benchmark) if benchmark else '*'}/*.json"
+    found = filter(None, map(_load_or_warn, (root or home.results_folder()).glob(pattern)))
+    return sorted(found, key=lambda result: result.provenance.created)
+
+
+def _load_or_warn(path: Path) -> Result | None:
+    try:
+        return load(path)
+    except HeschlError as error:
+        warnings.warn(str(error), HeschlWarning, stacklevel=2)
+        return None

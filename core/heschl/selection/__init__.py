@@ -1,1 +1,0 @@
-"""Choosing between models by their log evidence, in one subject or many."""

@@ -1,0 +1,50 @@
+from .plots.behaviour import plot_accuracy, plot_confusions, plot_distances
+from .plots.circuits import plot_circuit, plot_evidence, plot_signal
+from .plots.cortex import plot_cortex
+from .plots.findings import plot_probes
+from .plots.layers import plot_layer_curves
+from .plots.matrices import plot_matrix
+from .plots.panels import Panel, small_figure
+from .plots.ripples import plot_ripples
+from .plots.signatures import plot_brain_ratios, plot_depths, plot_stationarity
+from .plots.timecourses import plot_lags, plot_timecourse
+from .plots.training import plot_cut_offs, plot_filters, plot_transfer
+from .plots.volumes import plot_slices, plot_targets, volume_maps
+from .probes import probe_layers
+from .ripples.analysis import ripples_in_model, ripples_in_study
+from .similarity import layer_similarity, region_similarities, region_similarity
+from .training.measures import filter_spectra
+
+__all__ = [
+    "Panel",
+    "filter_spectra",
+    "layer_similarity",
+    "plot_accuracy",
+    "plot_brain_ratios",
+    "plot_circuit",
+    "plot_confusions",
+    "plot_cortex",
+    "plot_cut_offs",
+    "plot_depths",
+    "plot_distances",
+    "plot_evidence",
+    "plot_filters",
+    "plot_lags",
+    "plot_layer_curves",
+    "plot_matrix",
+    "plot_probes",
+    "plot_ripples",
+    "plot_signal",
+    "plot_slices",
+    "plot_stationarity",
+    "plot_targets",
+    "plot_timecourse",
+    "plot_transfer",
+    "probe_layers",
+    "region_similarities",
+    "region_similarity",
+    "ripples_in_model",
+    "ripples_in_study",
+    "small_figure",
+    "volume_maps",
+]

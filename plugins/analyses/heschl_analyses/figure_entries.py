@@ -1,0 +1,104 @@
+"""The built-in figures, and the results that each is for."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from heschl import FigureEntry
+
+if TYPE_CHECKING:
+    from heschl import Result
+
+_PLOTS = "heschl_analyses.plots"
+
+
+def built_in() -> list[FigureEntry]:
+    """In the order of a model's page."""
+    on_cortex = {"heading": "On the cortex", "uses_detail": False}
+    by_layer = {"heading": "Layer by layer", "uses_detail": False}
+    signature = {"heading": "Hierarchy and stationarity", "uses_detail": False}
+    listeners = {"heading": "Beside listeners"}
+    own: dict[str, Any] = {"each_model": True}
+    grouped = ("nh2015-components", "nh2022-electrodes")
+    return [
+        _entry("scores", None, ("nh2015-components",), "cortex_scores", **on_cortex),
+        _entry("best-depths", None, ("roi-hierarchy",), "cortex_depths", **on_cortex),
+        _entry("layers", "layers:layer_figure", _has_layer_scores, "layer_curves", **by_layer),
+        _entry("groups", None, grouped, "group_curves", **by_layer),
+        _entry("depths", "signatures:depth_figure", _is_hierarchy, "depths", **signature),
+        _entry(
+            "ratios", "signatures:stationarity_figure", ("stationarity",), "ratios", **signature
+        ),
+        _entry(
+            "confusions",
+            "behaviour:confusion_figure",
+            ("genre-confusion",),
+            "confusions",
+            **listeners,
+            **own,
+        ),
+        _entry(
+            "accuracy", "behaviour:accuracy_figure", ("words-in-noise",), "accuracy", **listeners
+        ),
+        _entry("distances", "behaviour:distance_figure", ("timbre",), **own),
+        _entry("responses", "timecourses:response_figure", _has_time_courses, **own),
+        _entry("lags", "timecourses:lag_figure", _has_time_courses, **own),
+        _entry("maps", "volumes:map_figure", _has_volumes, **own),
+        _entry("targets", "volumes:target_figure", _has_own_targets, **own),
+        _entry(
+            "evidence",
+            "circuits:evidence_figure",
+            _is_circuit,
+            "evidence",
+            heading="Circuits",
+            uses_detail=False,
+        ),
+        _entry(
+            "strengths",
+            "circuits:circuit_figure",
+            _is_circuit,
+            "strengths",
+            heading="Circuits",
+            **own,
+        ),
+        _entry("signal", "circuits:signal_figure", _is_circuit, **own),
+    ]
+
+
+def _entry(
+    name: str,
+    factory: str | None,
+    applies: tuple[str, ...] | Callable[[Result], bool],
+    panels: str | None = None,
+    **more: Any,
+) -> FigureEntry:
+    """Each of these is on the site as its panels, or not at all."""
+    whole, small = factory and f"{_PLOTS}.{factory}", panels and f"{_PLOTS}.panels:{panels}"
+    return FigureEntry(name, "", whole, applies, panels=small, **{"heading": "", **more})
+
+
+def _has_layer_scores(result: Result) -> bool:
+    return bool(result.layers) and result.benchmark_card.compares != "response levels"
+
+
+def _is_hierarchy(result: Result) -> bool:
+    return "r2" in result.evaluation.beside_groups
+
+
+def _has_time_courses(result: Result) -> bool:
+    return result.benchmark_card.compares == "time courses"
+
+
+def _is_circuit(result: Result) -> bool:
+    return result.benchmark_card.domain == "circuit"
+
+
+def _has_volumes(result: Result) -> bool:
+    return bool(result.provenance.source) and "volume_shape" in result.detail.attrs
+
+
+def _has_own_targets(result: Result) -> bool:
+    if not result.provenance.source or _has_volumes(result):
+        return False
+    return "score" in result.detail and "target" in result.detail.dims

@@ -1,0 +1,3 @@
+from .brain.responses import ResponseBenchmark
+
+__all__ = ["ResponseBenchmark"]

@@ -1,0 +1,126 @@
+"""Whether a readout of the model confuses musical genres as listeners do."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from numpy.typing import NDArray
+
+from heschl import Benchmark, Context, Estimate, Evaluation, Sound, progress
+from heschl.contracts import BOOTSTRAP_RESAMPLES, bootstrap_counts, generator_for
+from heschl.data import fetch
+from heschl_benchmarks.datasets import read_table, table_digest
+from heschl_metrics.similarity.patterns import pattern_estimate
+
+WINDOW_STARTS = range(1, 26, 4)
+WINDOW_SECONDS = 2
+CLIPS_A_GENRE = 6
+
+
+@dataclass(frozen=True)
+class Excerpts:
+    """Windows of the clips, ordered by genre, then clip, then time."""
+
+    sounds: list[Sound]
+    genres: NDArray[np.intp]
+    """Each window's row in the listeners' table."""
+    clips: NDArray[np.intp]
+    """Which of its genre's clips each window is from; this is also its fold."""
+
+
+def listeners() -> Any:
+    """The listeners' answers, counted by true genre (rows) and answer (columns)."""
+    return read_table("genre-confusions")
+
+
+def excerpts() -> Excerpts:
+    """The 420 windows."""
+    files, sounds, places = fetch("gtzan60"), [], []
+    for number, genre in enumerate(listeners().index):
+        for clip, name in enumerate(sorted(file for file in files if file.startswith(f"{genre}."))):
+            for start in WINDOW_STARTS:
+                window_id = f"{files[name].stem}.{start:02}s"
+                sounds.append(
+                    Sound.from_file(files[name], window_id, start=start, seconds=WINDOW_SECONDS)
+                )
+                places.append((number, clip))
+    return Excerpts(sounds, *np.transpose(places))
+
+
+class GenreConfusion(Benchmark):
+    """The listeners' answers play no part in the readout, nor in the choice of its layer."""
+
+    def stimuli(self) -> list[Sound]:
+        return excerpts().sounds
+
+    def fingerprint(self) -> str:
+        return table_digest("genre-confusions")
+
+    def evaluate(self, model: Any, metric: Any, context: Context) -> Evaluation:
+        from heschl_metrics.readout import held_out_probabilities
+
+        music = excerpts()
+        layers = context.activations(music.sounds)
+        probabilities = {
+            name: held_out_probabilities(layers[name].values, music.genres, music.clips)
+            for name in progress.track(list(layers), "Training readouts")
+        }
+        return score_confusions(probabilities, metric)
+
+
+def score_confusions(probabilities: Mapping[str, NDArray[np.float64]], metric: Any) -> Evaluation:
+    """Score each layer's held-out `(window, genre)` probabilities, in the order of `Excerpts`."""
+    from heschl_metrics.readout import share_correct
+
+    table = listeners()
+    genres = list(table.index)
+    clip_weights, human = _resamples(table.to_numpy())
+    by_clip = (len(genres), CLIPS_A_GENRE, len(WINDOW_STARTS))
+    confusions = {
+        name: np.einsum("rgc,gca->rga", clip_weights, values.reshape(*by_clip, -1).mean(axis=2))
+        for name, values in probabilities.items()
+    }
+    scores = {name: pattern_estimate(metric, found, human) for name, found in confusions.items()}
+    chosen = max(confusions, key=lambda name: np.trace(confusions[name][0]))
+    truth = np.repeat(np.arange(len(genres)), CLIPS_A_GENRE * len(WINDOW_STARTS))
+    correct = share_correct(probabilities[chosen], truth).reshape(by_clip).mean(axis=2)
+    accuracy = (clip_weights * correct).sum(axis=2).mean(axis=1)
+    matrix = ("genre", "answer")
+    detail = xr.Dataset(
+        {
+            "model": (matrix, confusions[chosen][0]),
+            "human": (matrix, human[0]),
+            "by_layer": (("layer", *matrix), [found[0] for found in confusions.values()]),
+        },
+        coords={"genre": genres, "answer": genres, "layer": list(confusions)},
+        attrs={"layer": chosen},
+    )
+    return Evaluation(
+        score=scores[chosen],
+        layers={name: score.brief() for name, score in scores.items()},
+        extras={
+            "accuracy": Estimate.of(accuracy[0], accuracy[1:]).brief(),
+            "listeners' accuracy": Estimate.of(np.trace(table) / table.to_numpy().sum()),
+        },
+        notes=(f"The score is that of {chosen}, the layer most sure of the true genre.",),
+        detail=detail,
+    )
+
+
+def _resamples(answers: NDArray[np.int64]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """`(resample, genre, clip)` weights and listeners' matrices; the data themselves come first."""
+    rng = generator_for("genre-confusion")
+    size, even = (BOOTSTRAP_RESAMPLES, len(answers)), np.full(CLIPS_A_GENRE, 1 / CLIPS_A_GENRE)
+    # Drawing one clip fewer than there are makes the variance of so small a sample unbiased.
+    drawn = bootstrap_counts(CLIPS_A_GENRE, rng, draws=CLIPS_A_GENRE - 1, strata=len(answers))
+    weights = drawn / (CLIPS_A_GENRE - 1)
+    totals = answers.sum(axis=1)
+    shares = answers / totals[:, None]
+    redrawn = rng.multinomial(totals, shares, size) / totals[:, None]
+    return np.concatenate([np.broadcast_to(even, drawn[:1].shape), weights]), np.concatenate(
+        [[shares], redrawn]
+    )

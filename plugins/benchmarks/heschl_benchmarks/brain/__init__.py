@@ -1,0 +1,1 @@
+"""Benchmarks that predict responses of the brain."""

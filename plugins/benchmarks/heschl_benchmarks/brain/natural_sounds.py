@@ -1,0 +1,55 @@
+"""The 165 everyday sounds of Norman-Haignere et al. (2015), which the brain benchmarks share."""
+
+import csv
+from collections.abc import Iterable
+
+import numpy as np
+import xarray as xr
+
+from heschl import ONLY_DATASETS, Sound, label_responses
+from heschl.data import fetch
+from heschl.io import natural_order
+from heschl_benchmarks.brain.responses import ResponseBenchmark
+
+CATEGORY_ONLY = "category only"
+_SPEECH_AND_MUSIC = ("EngSpeech", "ForSpeech", "Music", "Song")
+
+
+def natural_sounds() -> dict[str, Sound]:
+    """The sounds by id, in the order of their numbers."""
+    files = fetch("natsound165", "*.wav")
+    return {stimulus_id(name): Sound.from_file(files[name]) for name in natural_order(files)}
+
+
+def categories() -> dict[str, str]:
+    """The category that listeners gave each sound."""
+    (path,) = fetch("natsound165", "category_labels.csv").values()
+    return dict(csv.reader(path.read_text("utf-8").splitlines()))
+
+
+def stimulus_id(name: str) -> str:
+    """A sound's id, from its name with or without the extension."""
+    return name.removesuffix(".wav")
+
+
+def stimulus_ids(names: Iterable[str]) -> list[str]:
+    """The same for several."""
+    return [stimulus_id(name) for name in names]
+
+
+class NaturalSoundBenchmark(ResponseBenchmark):
+    """Responses to the 165 sounds. Beside the score goes that of the 11 category labels alone."""
+
+    def stimuli(self) -> list[Sound]:
+        return list(natural_sounds().values())
+
+    def fingerprint(self) -> str:
+        return ONLY_DATASETS
+
+    def controls(self) -> dict[str, xr.DataArray]:
+        labels = categories()
+        one_hot = np.array(list(labels.values()))[:, None] == np.unique(list(labels.values()))
+        return {CATEGORY_ONLY: label_responses(one_hot.astype(float), list(labels))}
+
+    def neither_speech_nor_music(self) -> list[str]:
+        return [name for name, label in categories().items() if label not in _SPEECH_AND_MUSIC]

@@ -1,0 +1,49 @@
+"""The fMRI components of Norman-Haignere et al. (2015)."""
+
+from typing import Any
+
+import xarray as xr
+
+from heschl import label_responses
+from heschl.contracts import in_stimulus_order
+from heschl.data import fetch
+from heschl.io import read_mat
+from heschl_benchmarks.brain.natural_sounds import NaturalSoundBenchmark, categories
+
+
+class Components(NaturalSoundBenchmark):
+    """Six response profiles, which together explain most of the voxels' reliable variance."""
+
+    def responses(self) -> xr.DataArray:
+        found = _decomposition()
+        names = list(found["component_names"])
+        return in_stimulus_order(
+            label_responses(found["R"], list(found["stim_names"]), targets=names, regions=names)
+        )
+
+
+class ReconstructedVoxels(NaturalSoundBenchmark):
+    """The components times their weights in each voxel."""
+
+    def responses(self) -> xr.DataArray:
+        found = _decomposition()
+        return in_stimulus_order(
+            label_responses(found["R"] @ found["W"], list(found["stim_names"]))
+        )
+
+
+class WithinCategory(Components):
+    """The components, with each category's training mean taken from features and targets."""
+
+    def responses(self) -> xr.DataArray:
+        responses, labels = super().responses(), categories()
+        own = [labels[name] for name in responses["stimulus_id"].values]
+        return responses.assign_coords(baseline_category=("presentation", own))
+
+    def controls(self) -> dict[str, xr.DataArray]:
+        return {}
+
+
+def _decomposition() -> dict[str, Any]:
+    (path,) = fetch("nh2015", "components.mat").values()
+    return read_mat(path, "R", "W", "component_names", "stim_names")

@@ -1,0 +1,1 @@
+"""Benchmarks of the brain's organisation, in which higher is not better."""

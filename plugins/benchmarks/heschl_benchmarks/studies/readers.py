@@ -1,0 +1,52 @@
+"""Choosing the installed reader for a study's responses, and checking what it gives."""
+
+from pathlib import Path
+
+import xarray as xr
+
+from heschl import HeschlError, ReaderEntry
+from heschl.contracts import import_factory
+from heschl.errors import Problems, blame
+from heschl.io import file_and_part
+from heschl.plugins import registry, takes_argument
+from heschl_benchmarks.studies.study_file import StudyFile
+
+
+def read_responses(study: StudyFile, problems: Problems) -> xr.DataArray:
+    """`presentation` x `neuroid`. A key that the file's format would ignore is a problem."""
+    (path, part), readers = file_and_part(study.responses), registry.installed().readers
+    reader = _reader_for(path, readers)
+    for key in sorted(study.model_fields_set - set(reader.keys)):
+        if formats := [other.name for other in readers if key in other.keys]:
+            problems.append(
+                f"`{key}` applies to responses in {' or '.join(formats)}, and {path.name} holds "
+                f"{reader.name}. Remove the key."
+            )
+    with blame(f"Reading {path} as {reader.name} failed"):
+        read = import_factory(reader.factory)
+        if part and not takes_argument(read, "study"):
+            raise HeschlError(f"{path.name} has no part #{part}. Leave that out.")
+        offered = {"path": path, "study": study, "problems": problems}
+        found = read(**{name: own for name, own in offered.items() if takes_argument(read, name)})
+    if not (isinstance(found, xr.DataArray) and "stimulus_id" in found.coords):
+        raise HeschlError(f"The reader of {reader.name} must give what label_responses gives.")
+    labels = {
+        name: (coord.dims, coord.values.astype(str))
+        for name, coord in found.coords.items()
+        if name in ("stimulus_id", "repetition")
+    }
+    return found.assign_coords(labels).transpose("presentation", "neuroid", ...)
+
+
+def _reader_for(path: Path, readers: list[ReaderEntry]) -> ReaderEntry:
+    """The one with the longest suffix that fits."""
+    name = f"{path.name.lower()}/" if path.is_dir() else path.name.lower()
+    claims = [(suffix, reader) for reader in readers for suffix in reader.suffixes]
+    longest = max((suffix for suffix, _ in claims if name.endswith(suffix)), key=len)
+    chosen, *rivals = (reader for suffix, reader in claims if suffix == longest)
+    if rivals:
+        raise HeschlError(
+            f"Two plugins read {longest} files, as {chosen.name} and as {rivals[0].name}. "
+            "Uninstall one."
+        )
+    return chosen

@@ -1,0 +1,5 @@
+from .evidence.bayes_factor import log_bayes_factor
+from .protocol import score_responses
+from .ridge.solver import ridge_predict
+
+__all__ = ["log_bayes_factor", "ridge_predict", "score_responses"]

@@ -1,0 +1,1 @@
+"""Metrics that give a log evidence."""

@@ -1,0 +1,1 @@
+"""Checking, pairing and centring the arrays that a metric is given."""

@@ -1,0 +1,1 @@
+"""Ridge regression, and the encoding metrics that rest on it."""

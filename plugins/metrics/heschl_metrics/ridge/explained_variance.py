@@ -1,0 +1,61 @@
+"""Squared correlations on test sounds: weighted for the bootstrap, and corrected for noise."""
+
+from collections.abc import Iterator, Sequence
+
+import torch
+
+from heschl.compute import matrix_product
+from heschl_metrics.inputs.arrays import standardised
+
+_NO_VARIANCE = 1e-6  # of a column with unit variance, once float32 has subtracted its mean
+
+
+def weighted_r2(
+    predicted: torch.Tensor, measured: torch.Tensor, weights: torch.Tensor
+) -> torch.Tensor:
+    """`(weighting, target)`: squared Pearson r between `(sound, target)` arrays, 0 if r < 0.
+
+    Each row of `weights`, `(weighting, sound)`, sums to 1. A constant column gives 0.
+    """
+    p, y = standardised(predicted.clone()), standardised(measured.clone())
+    mean_p, mean_y = matrix_product(weights, p), matrix_product(weights, y)
+    covariance = matrix_product(weights, p * y).addcmul_(mean_p, mean_y, value=-1)
+    variance_p = matrix_product(weights, p * p).addcmul_(mean_p, mean_p, value=-1)
+    variance_y = matrix_product(weights, y * y).addcmul_(mean_y, mean_y, value=-1)
+    variances = variance_p.clamp_min_(_NO_VARIANCE).mul_(variance_y.clamp_min_(_NO_VARIANCE))
+    return covariance.clamp_min_(0).square_().div_(variances).clamp_max_(1)
+
+
+def weighted_r2_over_time(
+    predicted: torch.Tensor, measured: torch.Tensor, counts: torch.Tensor
+) -> torch.Tensor:
+    """`(weighting, target)`: squared r over sounds and time, with each sound counted so often."""
+    p, y = (
+        values / values.abs().amax(dim=(0, 1)).clamp_min(1e-30) for values in (predicted, measured)
+    )
+    shares = counts / counts.sum(dim=1, keepdim=True).clamp_min(1)
+    mean_p, mean_y, pp, yy, py = (shares @ term.mean(dim=1) for term in (p, y, p * p, y * y, p * y))
+    variances = ((pp - mean_p**2) * (yy - mean_y**2)).clamp_min(1e-14)
+    return ((py - mean_p * mean_y).clamp_min(0).square() / variances).clamp_max(1)
+
+
+def median(tensors: Sequence[torch.Tensor]) -> torch.Tensor:
+    """The elementwise median, as numpy defines it: of an even number, the middle two's mean.
+
+    For a few large tensors, a sorting network is many times faster than a sort.
+    """
+    ordered = list(tensors)
+    for low, high in _merge_exchange(len(ordered)):
+        a, b = ordered[low], ordered[high]
+        ordered[low], ordered[high] = torch.minimum(a, b), torch.maximum(a, b)
+    return (ordered[(len(ordered) - 1) // 2] + ordered[len(ordered) // 2]) / 2
+
+
+def _merge_exchange(count: int) -> Iterator[tuple[int, int]]:
+    """The comparisons of Batcher's sorting network."""
+    powers = [2**bit for bit in reversed(range((count - 1).bit_length()))]
+    for p in powers:
+        for distance, bit in [(p, 0), *((q - p, p) for q in powers if q > p)]:
+            yield from (
+                (index, index + distance) for index in range(count - distance) if index & p == bit
+            )

@@ -1,0 +1,203 @@
+"""Ridge regression with a penalty for each target, chosen by exact leave-one-out error.
+
+With X X' = U diag(l) U', a centred target y, z = U'y and a penalty a:
+
+    prediction          = X_test X' U (z / (l + a))
+    residual            = U (z a / (l + a)) + (y - U z)
+    leave-one-out error = residual / (1 - leverage)
+
+The last term of the residual is the part of y that the features don't span.
+"""
+
+import warnings
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike, NDArray
+
+from heschl import HeschlError
+from heschl.compute import choose_device, full_precision, matrix_product
+from heschl_metrics.inputs.arrays import as_matrix, convert, require_finite, require_same_rows
+from heschl_metrics.inputs.pairing import like_columns, paired
+from heschl_metrics.ridge.spectrum import PENALTIES, Features, Spectrum
+
+_BLOCK_ELEMENTS = {"cpu": 2**19, "cuda": 2**27, "mps": 2**23}  # on a CPU, about its cache
+_FEWEST_TARGETS_A_BLOCK = 256
+_OPERATOR_ELEMENTS = 2**22
+_TARGETS_A_RANK_FOR_QR = 50  # with fewer, factoring costs more than it saves
+_NARROWEST_BAND = 48
+_CHUNK_ELEMENTS = {"cpu": 2**19, "cuda": 2**26, "mps": 2**22}
+_MOST_DECADES = 10
+
+
+@dataclass(frozen=True)
+class Choice:
+    """Each target's best penalty."""
+
+    penalty: torch.Tensor
+    """An index into `PENALTIES`."""
+    error: torch.Tensor
+    """The mean squared leave-one-out error at that penalty."""
+    predicted: torch.Tensor
+    """`(test, target)`, without the baseline."""
+
+
+@dataclass(frozen=True)
+class _Operator:
+    """For some penalties: from z, and the part of y that it leaves, to leave-one-out errors."""
+
+    bands: list[torch.Tensor]
+    """Each is `(penalty, row, column)`, and acts on as many of z's last columns."""
+    weights: torch.Tensor
+
+    def errors(self, z: torch.Tensor, outside: torch.Tensor | None) -> torch.Tensor:
+        """`(target, penalty)`: mean squares. One product serves all the penalties."""
+        errors = z.new_zeros(len(z), len(self.weights))
+        for band in self.bands:
+            stacked, own = band.flatten(0, 1), z[:, z.shape[1] - band.shape[2] :].contiguous()
+            size = max(_FEWEST_TARGETS_A_BLOCK, _BLOCK_ELEMENTS[z.device.type] // len(stacked))
+            for targets in (slice(start, start + size) for start in range(0, len(z), size)):
+                residuals = matrix_product(own[targets], stacked.T).unflatten(1, band.shape[:2])
+                if outside is not None:
+                    residuals.addcmul_(outside[targets, None, :], self.weights)
+                norms = torch.linalg.vector_norm(residuals, dim=2)
+                errors[targets].addcmul_(norms, norms)
+        return errors
+
+
+class Ridge:
+    """The float32 operators of one training set, for any number of centred `(train, target)` y."""
+
+    def __init__(self, spectrum: Spectrum, device: torch.device) -> None:
+        like = torch.empty(0, dtype=torch.float32, device=device)
+        penalties = spectrum.eigenvalues.new_tensor(PENALTIES)[:, None]
+        inverse = 1 / (spectrum.eigenvalues + penalties)
+        squares = spectrum.basis.square()
+        unexplained = (penalties * inverse) @ squares.T
+        if not spectrum.is_complete:
+            unexplained += (1 - spectrum.baseline.leverage - squares.sum(dim=1)).clamp_min(0)
+        # A sound that is alone in its category can't be left out.
+        usable = spectrum.baseline.leverage < 1
+        weights = torch.where(usable, 1 / unexplained, 0) / usable.sum().sqrt()
+
+        self.baseline = spectrum.baseline.like(like)
+        self._is_complete = spectrum.is_complete
+        self._basis = convert(spectrum.basis, like)
+        self._readout = convert(spectrum.readout, like)
+        self._inverse = convert(inverse, like)
+        self._shrinkage = convert(penalties * inverse, like)
+        self._weights = convert(weights, like)
+
+    def fit(self, y: torch.Tensor, operators: Iterable[_Operator] | None = None) -> Choice:
+        """Find each target's penalty, and predict with it."""
+        z = matrix_product(y.T, self._basis)
+        outside = None if self._is_complete else torch.addmm(y.T, z, self._basis.T, alpha=-1)
+        errors = [operator.errors(z, outside) for operator in operators or self.operators(len(z))]
+        least, penalty = torch.cat(errors, dim=1).min(dim=1)
+        return Choice(penalty, least, self._predicted(z, penalty))
+
+    def predict(self, y: torch.Tensor, penalty: torch.Tensor) -> torch.Tensor:
+        """`(test, target)`: the predictions at given penalties, without the baseline."""
+        return self._predicted(matrix_product(y.T, self._basis), penalty)
+
+    def operators(self, targets: int) -> Iterator[_Operator]:
+        """What gives the errors of so many targets, for a few penalties at a time."""
+        rank = self._basis.shape[1]
+        step = max(1, _OPERATOR_ELEMENTS // max(1, self._basis.numel()))
+        for start in range(0, len(PENALTIES), step):
+            weights, shrinkage = (
+                values[start : start + step] for values in (self._weights, self._shrinkage)
+            )
+            whole = weights[:, :, None] * self._basis * shrinkage[:, None, :]
+            if not (
+                self._is_complete and whole.is_cpu and targets >= _TARGETS_A_RANK_FOR_QR * rank > 0
+            ):
+                yield _Operator([whole], weights)
+                continue
+            # A triangular factor gives the same norms, and its zeros need not be multiplied.
+            upper, band = torch.linalg.qr(whole, mode="r").R, max(_NARROWEST_BAND, -(-rank // 4))
+            bands = [
+                upper[:, start : start + band, start:].contiguous()
+                for start in range(0, rank, band)
+            ]
+            yield _Operator(bands, weights)
+
+    def _predicted(self, z: torch.Tensor, penalty: torch.Tensor) -> torch.Tensor:
+        return matrix_product(self._readout, self._inverse.index_select(0, penalty).mul_(z).T)
+
+
+def ridge_predict(
+    x_train: ArrayLike, y_train: ArrayLike, x_test: ArrayLike, *, device: str = "auto"
+) -> NDArray[np.float64]:
+    """Predict `(test, target)` from `(train, feature)`, `(train, target)` and `(test, feature)`.
+
+    Features are centred, not scaled. The penalties are `logspace(-5, 5, 21)` times their summed
+    variance, and the result is that of scikit-learn's `RidgeCV(alpha_per_target=True)`.
+
+    Args:
+        x_train: The training features.
+        y_train: Their responses. Labelled arrays are paired by their labels.
+        x_test: The features to predict from.
+        device: `auto`, `cpu`, `cuda`, `cuda:N` or `mps`.
+
+    Returns:
+        The predictions.
+
+    Example:
+        >>> x = np.random.default_rng(0).normal(size=(60, 4))
+        >>> heschl_metrics.ridge_predict(x[:50], x[:50, :2], x[50:]).shape
+        (10, 2)
+    """
+    x, y, x_new = _checked(x_train, y_train, x_test)
+    chosen = choose_device(device)
+    features = Features(np.concatenate([x, x_new]), chosen, trainable=len(x))
+    rows = np.arange(len(x) + len(x_new))
+    predictions = np.empty((len(x_new), y.shape[1]))
+    size = max(_FEWEST_TARGETS_A_BLOCK, _CHUNK_ELEMENTS[chosen.type] // len(x))
+    with full_precision(chosen):
+        ridge = Ridge(features.spectrum(rows[: len(x)], rows[len(x) :]), chosen)
+        is_small = len(PENALTIES) * len(x) ** 2 <= _OPERATOR_ELEMENTS
+        operators = list(ridge.operators(y.shape[1])) if is_small else None
+        for start in range(0, y.shape[1], size):
+            scaled, mean, scale = _in_float32(y[:, start : start + size])
+            predicted = ridge.fit(scaled.to(chosen), operators).predicted
+            # MPS writes nothing when it copies straight into float64.
+            own = torch.from_numpy(predictions)[:, start : start + size].copy_(predicted.cpu())
+            (own if scale is None else own.mul_(scale)).add_(mean)
+    return predictions[:, 0] if np.ndim(y_train) == 1 else predictions
+
+
+def _in_float32(y: NDArray[Any]) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor | None]:
+    """Centred targets, their means, and their scales if float32 could not square them as they are.
+
+    Offsets and scales are removed in the precision given.
+    """
+    with warnings.catch_warnings(action="ignore"):  # of a read-only array, which is only read
+        given = torch.from_numpy(
+            y if y.dtype in (np.float32, np.float64) and min(y.strides) > 0 else y.astype(float)
+        )
+    changes, scale = given - given[0], None
+    values = changes.sub_(mean := changes.mean(dim=0)).float()
+    if not _is_moderate(values):
+        require_finite(y, "y_train")
+        scale = changes.abs().amax(dim=0).double()
+        values = (changes / scale.masked_fill_(scale == 0, 1)).float()
+    return values, given[0].double() + mean, scale
+
+
+def _is_moderate(values: torch.Tensor) -> bool:
+    return bool((values.abs().amax(dim=0).log10_().abs_() < _MOST_DECADES).all())
+
+
+def _checked(x_train: ArrayLike, y_train: ArrayLike, x_test: ArrayLike) -> list[NDArray[Any]]:
+    x, y = paired(x_train, y_train, ("x_train", "y_train"))
+    x_new = as_matrix(like_columns(x_test, x_train), "x_test")
+    require_same_rows(x, y, fewest=3)
+    if x.shape[1] != x_new.shape[1]:
+        raise HeschlError(f"x_train has {x.shape[1]} features, but x_test has {x_new.shape[1]}.")
+    require_finite(x, "x_train")
+    require_finite(x_new, "x_test")
+    return [x, y, x_new]

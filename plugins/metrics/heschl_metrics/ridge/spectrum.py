@@ -1,0 +1,100 @@
+"""The one eigendecomposition that serves every target and penalty, in float64."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from heschl.compute import float64_device
+from heschl_metrics.inputs.arrays import centred, to_float64
+from heschl_metrics.inputs.baseline import Baseline
+
+PENALTIES = np.logspace(-5, 5, 21)
+"""In units of the summed variance of the training features."""
+
+_ROUNDING = 1e-13  # of the summed squares: less than this is what centring leaves of nothing
+
+
+@dataclass(frozen=True)
+class Spectrum:
+    """The centred training features X as X X' = U diag(l) U', in units of their summed variance.
+
+    U is orthogonal to the baseline. For a constant layer it has no columns.
+    """
+
+    baseline: Baseline
+    eigenvalues: torch.Tensor
+    """l: `(rank,)`."""
+    basis: torch.Tensor
+    """U: `(train, rank)`."""
+    readout: torch.Tensor
+    """X_test X' U: `(test, rank)`."""
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether U and the baseline together span every possible target."""
+        return self.basis.shape[1] == self.baseline.freedom
+
+
+class Features:
+    """One layer's `(stimulus, unit)` features. All splits share one Gram matrix.
+
+    Only the first `trainable` rows, if that is given, may be trained on.
+    """
+
+    def __init__(
+        self,
+        values: NDArray[Any],
+        device: torch.device,
+        categories: NDArray[np.intp] | None = None,
+        trainable: int | None = None,
+    ) -> None:
+        self._values = centred(to_float64(values, float64_device(device)))
+        self._categories = np.zeros(len(values), np.intp) if categories is None else categories
+        self._trainable = trainable
+
+    def spectrum(self, train: NDArray[np.intp], test: NDArray[np.intp]) -> Spectrum:
+        """Decompose the smaller Gram matrix: the one of stimuli, or the one of units."""
+        baseline = Baseline.of(self._categories[train], self._categories[test], self._values)
+        squares = self._squares[train].sum()
+        is_wide = self._values.shape[1] >= baseline.freedom
+        decompose = self._by_stimuli if is_wide else self._by_units
+        eigenvalues, basis, readout = decompose(train, test, baseline)
+        total = eigenvalues.sum()
+        if squares == 0 or total <= _ROUNDING * squares:
+            return Spectrum(baseline, eigenvalues[:0], basis[:, :0], readout[:, :0])
+        variance = total / (len(train) - 1)
+        return Spectrum(baseline, eigenvalues / variance, basis, readout / variance)
+
+    @cached_property
+    def _gram(self) -> torch.Tensor:
+        return self._values @ self._values[: self._trainable].T
+
+    @cached_property
+    def _squares(self) -> torch.Tensor:
+        return torch.square(torch.linalg.vector_norm(self._values, dim=1))
+
+    def _by_stimuli(
+        self, train: NDArray[np.intp], test: NDArray[np.intp], baseline: Baseline
+    ) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
+        columns = baseline.removed_from_columns(self._gram[:, train])
+        gram, cross = baseline.removed(columns[train], columns[test])
+        # Repeated sounds give zero eigenvalues, and so does the baseline. To keep the two apart,
+        # lift the baseline's to the top, and drop them there.
+        lift = 2 * self._squares[train].sum()
+        eigenvalues, basis = torch.linalg.eigh(gram + lift * baseline.train @ baseline.averager)
+        basis = basis[:, : baseline.freedom]
+        return eigenvalues[: baseline.freedom].clamp_min(0), basis, cross @ basis
+
+    def _by_units(
+        self, train: NDArray[np.intp], test: NDArray[np.intp], baseline: Baseline
+    ) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
+        x, x_test = baseline.removed(self._values[train], self._values[test])
+        eigenvalues, directions = torch.linalg.eigh(x.T @ x)
+        kept = eigenvalues > _ROUNDING * eigenvalues.sum().clamp_min(0)
+        eigenvalues, directions = eigenvalues[kept], directions[:, kept]
+        lengths = eigenvalues.sqrt()
+        return eigenvalues, x @ directions / lengths, x_test @ directions * lengths

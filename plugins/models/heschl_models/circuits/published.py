@@ -1,0 +1,103 @@
+"""The built-in circuits, and the entries of users' own."""
+
+from pathlib import Path
+from typing import Any
+
+from heschl import ModelCard, ModelEntry
+
+KUMAR = "Kumar, Stephan, Warren, Friston & Griffiths (2007), PLoS Computational Biology."
+
+# Each of Kumar's models: its connections, and those that a changing spectral envelope modulates.
+_KUMAR_MODELS = (
+    ("HP PS", "HP"),
+    ("HP PS SP", "HP PS"),
+    ("HP PS", "HP PS"),
+    ("HP PS SP", "HP PS SP"),
+    ("HP PS SP", "PS"),
+    ("HP PS SP", "SP"),
+    ("HP PS SP", "PS SP"),
+    ("HP PS SP", "HP SP"),
+    ("HP PS SP", "HP"),
+    ("HP HS", "HP"),
+    ("HP HS", "HS"),
+    ("HP HS", "HP HS"),
+    ("HP HS SP", "HP"),
+    ("HP HS SP", "HS"),
+    ("HP HS SP", "HP HS"),
+    ("HP HS SP", "HP SP"),
+)
+_KUMAR_REGIONS = {"H": "HG", "P": "PT", "S": "STS"}
+_FROM_FIELDS = "heschl_models.circuits.circuit_file:from_fields"
+
+
+def built_in() -> list[ModelEntry]:
+    """The attention models, the language model, and Kumar's 16."""
+    kumar = [
+        _entry(f"kumar2007-{index + 1}", KUMAR, kumar_fields(index + 1)) for index in range(16)
+    ]
+    return [_attention("fwd", "V1 -> V5"), _attention("bwd", "SPC -> V5"), _language(), *kumar]
+
+
+def kumar_fields(number: int) -> dict[str, Any]:
+    """One of the 16, as a circuit's file would state it."""
+    connections, modulated = (
+        [" -> ".join(_KUMAR_REGIONS[letter] for letter in pair) for pair in pairs.split()]
+        for pairs in _KUMAR_MODELS[number - 1]
+    )
+    return {
+        "description": f"A reconstruction: {', '.join(connections)}; the spectral envelope "
+        f"modulates {', '.join(modulated)}.",
+        "family": "parallel" if "HG -> STS" in connections else "serial",
+        "regions": list(_KUMAR_REGIONS.values()),
+        "connections": connections,
+        "drives": {"sound": "HG"},
+        "modulates": {"envelope": modulated},
+    }
+
+
+def file_entry(path: Path) -> ModelEntry:
+    """For a circuit's TOML file, or SPM's DCM.mat."""
+    if path.suffix.lower() == ".mat":
+        card = ModelCard(kind="generative", description="A circuit from SPM.")
+        factory = "heschl_models.circuits.spm:circuit_in"
+        return ModelEntry(card, factory, {"path": path.absolute()}, fallback_name=path.stem)
+    from heschl_models.circuits.circuit_file import read_circuit_file
+
+    found = read_circuit_file(path)
+    options = {"fields": found.model_dump()}
+    return ModelEntry(found.card(), _FROM_FIELDS, options, fallback_name=found.name or path.stem)
+
+
+def _attention(name: str, modulated: str) -> ModelEntry:
+    fields = {
+        "description": f"SPM's attention example, in which attention modulates {modulated}.",
+        "regions": ["V1", "V5", "SPC"],
+        "connections": "V1 <-> V5 <-> SPC",
+        "drives": {"Photic": ["V1", "V5", "SPC"]},
+        "modulates": {"Motion": "V1 -> V5", "Attention": modulated},
+    }
+    return _entry(f"attention-{name}", "Friston, Harrison & Penny (2003), NeuroImage.", fields)
+
+
+def _language() -> ModelEntry:
+    regions = ["lvF", "ldF", "rvF", "rdF"]
+    fields = {
+        "description": "Four frontal regions, whose self-connections pictures and words modulate.",
+        "regions": regions,
+        "connections": "lvF <-> ldF <-> rdF <-> rvF <-> lvF",
+        "drives": {"Task": regions},
+        "modulates": {"Pictures": regions, "Words": regions},
+    }
+    return _entry("language-full", "Zeidman et al. (2019), NeuroImage.", fields)
+
+
+def _entry(name: str, citation: str, fields: dict[str, Any]) -> ModelEntry:
+    card = ModelCard(
+        name=name,
+        kind="generative",
+        description=fields["description"],
+        family=fields.get("family", ""),
+        citation=citation,
+        licence="MIT",
+    )
+    return ModelEntry(card, _FROM_FIELDS, {"fields": fields}, revision="no weights")

@@ -1,0 +1,1 @@
+"""Filter banks, which have no weights."""

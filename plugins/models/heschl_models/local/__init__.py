@@ -1,0 +1,1 @@
+"""Users' own models: files, HEAR modules and stored features."""

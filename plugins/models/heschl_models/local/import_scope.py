@@ -1,0 +1,68 @@
+"""Keeping one user's modules apart from another's, though both may have a `net.py`."""
+
+import importlib
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from types import ModuleType
+
+from heschl.fingerprints import file_sha256, is_heschl, is_library
+
+
+class ImportScope:
+    """The modules that code in one folder has imported. They are importable only while inside."""
+
+    def __init__(self, folder: Path) -> None:
+        self._paths = [str(folder)]
+        self._siblings = {path.name.removesuffix(".py") for path in folder.iterdir()}
+        self._modules: dict[str, ModuleType] = {}
+        self.source_digests: dict[str, str] = {}
+        """The SHA-256 of each local module's file, when it was imported."""
+        importlib.invalidate_caches()
+
+    @contextmanager
+    def entered(self) -> Iterator[None]:
+        """Run the user's code."""
+        outer_path, wrote_bytecode = list(sys.path), sys.dont_write_bytecode
+        hidden = {
+            name: sys.modules.pop(name)
+            for name in list(sys.modules)
+            if name in self._modules
+            or (name.partition(".")[0] in self._siblings and _is_local(name))
+        }
+        outer_modules = set(sys.modules)
+        sys.modules.update(self._modules)
+        sys.path[:0] = self._paths
+        sys.dont_write_bytecode = True  # an edit within the same second would not outdate it
+        try:
+            yield
+        finally:
+            local = [name for name in set(sys.modules) - outer_modules if _is_local(name)]
+            for name in local:
+                self._modules[name] = module = sys.modules.pop(name)
+                file = Path(vars(module).get("__file__") or "")
+                if name not in self.source_digests and file.is_file():
+                    self.source_digests[name] = file_sha256(file)
+            sys.modules.update(hidden)
+            added = [path for path in sys.path if path not in outer_path]
+            self._paths = list(dict.fromkeys([*added, *self._paths]))
+            sys.path[:] = outer_path + [path for path in added if is_library(path)]
+            sys.dont_write_bytecode = wrote_bytecode
+
+
+def _is_local(name: str) -> bool:
+    """Whether a module is plain Python source, or a folder of it, that is no part of a library."""
+    if is_heschl(name) or name == "__main__":
+        return False
+    own, package = _place(name), _place(name.partition(".")[0])
+    if own is None or is_library(own) or is_library(package or own):
+        return False
+    return own.suffix == ".py" or own.is_dir()  # compiled modules can't be imported twice
+
+
+def _place(name: str) -> Path | None:
+    # Asked through the dict, since a lazy module imports something when asked for an attribute.
+    fields = getattr(sys.modules.get(name), "__dict__", {})
+    place = fields.get("__file__") or next(iter(fields.get("__path__") or ()), None)
+    return Path(place) if isinstance(place, str) else None

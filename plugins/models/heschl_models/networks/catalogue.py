@@ -1,0 +1,63 @@
+"""The entries of the papers' networks."""
+
+from pathlib import Path
+
+from heschl import DatasetCard, DatasetEntry, ModelCard, ModelEntry
+
+KELL = "Kell, Yamins, Shook, Norman-Haignere & McDermott (2018), Neuron."
+CITATIONS = {
+    "kell2018": KELL,
+    "thompson2019": "Thompson, Schönwiesner, Bengio & Willett (2019), ICASSP.",
+    "m5": "Dai, Dai, Qu, Li & Das (2017), ICASSP; as adapted by Vogelsang et al.",
+}
+_UNTRAINED = {
+    "kell2018": ("kell", "Kell's branched word and genre network"),
+    "thompson2019": ("thompson", "Nine convolutional and three dense layers on 45 mel bands"),
+    "m5": ("m5", "Four convolutional blocks on the waveform"),
+}
+_RELEASED = ModelCard(
+    name="kell2018",
+    description="Kell's network with its released weights. The loader has been tested on "
+    "generated files, and not yet on the published ones.",
+    citation=KELL,
+    training_data="Words from TIMIT and the Wall Street Journal, and music from the Million Song "
+    "Dataset, in background noise",
+)
+
+
+def built_in() -> list[ModelEntry]:
+    """The untrained three, and Kell's trained one."""
+    untrained = [
+        ModelEntry(
+            ModelCard(
+                name=f"{name}-untrained",
+                description=f"{description}, with random weights.",
+                citation=CITATIONS[name],
+                licence="MIT",
+                training_data="none",
+            ),
+            f"heschl_models.networks.building:{factory}",
+            revision="random weights",
+            takes_seed=True,
+        )
+        for name, (factory, description) in _UNTRAINED.items()
+    ]
+    factory = "heschl_models.networks.kell_released:released"
+    return [
+        *untrained,
+        ModelEntry(_RELEASED, factory, revision="the blobs that it checks", version=2),
+    ]
+
+
+def datasets() -> list[DatasetEntry]:
+    """Kell's weights. Their loader verifies them, by the ids that git gives them."""
+    card = DatasetCard(
+        name="kell2018-weights", description="Kell's trained network.", citation=KELL
+    )
+    return [DatasetEntry(card, Path(__file__).parents[1] / "manifests" / f"{card.name}.tsv")]
+
+
+def checkpoint_entry(path: Path) -> ModelEntry:
+    """For a file that `heschl train` wrote."""
+    factory = "heschl_models.networks.checkpoints:load"
+    return ModelEntry(ModelCard(), factory, {"path": path.absolute()}, fallback_name=path.stem)

@@ -1,0 +1,56 @@
+"""Whisper's encoder on a sound's own length. Whisper was never trained so: it is another model."""
+
+import math
+from collections.abc import Iterator
+
+import torch
+from torch.nn.functional import gelu, pad
+
+from heschl import Description
+from heschl.compute import QuickLinearLayers
+from heschl.wrapping import Pooler
+from heschl_models.pretrained.encoders import WhisperEncoder
+from heschl_models.pretrained.hugging_face import load_encoder
+
+
+class UnpaddedWhisper(WhisperEncoder):
+    """Sounds are filled up to a whole frame only. Those over 30 s still go in pieces."""
+
+    def __init__(self, padded: WhisperEncoder) -> None:
+        vars(self).update(vars(padded))
+
+    def describe(self) -> Description:
+        return super().describe().model_copy(update={"input_seconds": None})
+
+    def inputs(self, piece: torch.Tensor) -> torch.Tensor:
+        length = self.hop * math.ceil(piece.shape[1] / self.hop)
+        waves = list(pad(piece, (0, length - piece.shape[1])).numpy())
+        features = self.extractor(
+            waves, sampling_rate=self.sample_rate, max_length=length, return_tensors="pt"
+        )
+        return torch.as_tensor(features["input_features"], dtype=torch.float32)
+
+    def run(self, waves: torch.Tensor, pooler: Pooler) -> None:
+        for piece in waves.split(self.extractor.n_samples, dim=1):
+            features = self.inputs(piece).to(self.device)
+            with QuickLinearLayers():
+                states = list(self._states(features))
+            for depth, state in enumerate(states):
+                pooler.add_frames(f"layer{depth}", state, piece.shape[1] / self.sample_rate)
+
+    def _states(self, features: torch.Tensor) -> Iterator[torch.Tensor]:
+        """The encoder's own `forward` refuses any length but 30 s."""
+        network = self.network
+        state = gelu(network.conv2(gelu(network.conv1(features)))).mT
+        state = state + network.embed_positions.weight[: state.shape[1]]
+        for layer in network.layers:
+            yield state
+            state = layer(state, None)
+        yield network.layer_norm(state)
+
+
+def load_unpadded(repository: str, revision: str | None) -> UnpaddedWhisper:
+    """As `load_encoder`, for a Whisper."""
+    padded = load_encoder(repository, revision)
+    assert isinstance(padded, WhisperEncoder)
+    return UnpaddedWhisper(padded)
