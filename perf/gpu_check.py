@@ -27,7 +27,7 @@ from heschl_analyses.training.recipe import load_request
 from heschl_analyses.training.trainer import Trainer
 from heschl_metrics import ridge_predict, score_responses
 from heschl_models.pretrained.unpadded import load_unpadded
-from tests.support.synthetic import timed
+from tests.support.synthetic import score_spike_counts, timed
 from tests.support.tiny_encoders import FAMILIES, save_tiny_encoder
 
 TOLERANCE = 0.002
@@ -126,6 +126,8 @@ def _on_arrays(name: str, device: str) -> list[float]:
     metric, rng = heschl.load_metric(name, device=device), np.random.default_rng(0)
     if metric.card.kind == "similarity":
         return [metric(*rng.random((2, 10, 10)))]
+    if metric.card.compares == "spike counts":
+        return list(score_spike_counts(metric, rng).detail["score"].values)
     x = rng.normal(size=(40, 300, 50)) / np.arange(1, 301)[:, None]
     y = np.roll(x[:, :5], 2, axis=2) + 0.3 * rng.normal(size=(40, 5, 50))
     return score_responses(metric, {"layer": timed(x)}, timed(y)).detail["score"].values.tolist()

@@ -76,7 +76,8 @@ def redo(models: Sequence[str]) -> None:
             kept = published.get(run.measurement.key)
             if kept is None or any(used.key not in keys for used in kept.provenance.dependencies):
                 kept = run.score()
-            results.append(kept)
+            cards = {"model_card": model.card, "benchmark_card": run.measurement.benchmark.card}
+            results.append(kept.model_copy(update=cards))
         publish(results)
         terminal.say(f"Published {name}.")
 

@@ -82,7 +82,6 @@ def test_genre_holds_out_whole_clips():
     result = heschl.score(knows_clips, "genre-confusion")
     assert result.extras["accuracy"] < 0.25
     assert result.extras["listeners' accuracy"] == pytest.approx(0.786, abs=0.001)
-    assert result.ceiling == 0.81
 
 
 @pytest.mark.data("timbre")

@@ -9,7 +9,7 @@ import heschl
 from heschl.fingerprints.digests import file_sha256
 from heschl_benchmarks.brain.voxel_table import voxel_table
 from heschl_benchmarks.brain.voxels import read_archive
-from tests.support.archive import EXPLAINABLE, LAYER_OF_ROI, planted_archive
+from tests.support.archive import EXPLAINABLE, LAYER_OF_ROI, planted_archive, planted_b2021
 
 pytestmark = pytest.mark.data("natsound165", "nh2015", "nh2022")
 
@@ -47,6 +47,17 @@ def test_a_users_copy_gives_the_planted_scores_and_hierarchy(cli):
 
     added = heschl.score(model, "stationarity").extras.keys() - without_archive.extras.keys()
     assert added == {f"fMRI {roi}" for roi in LAYER_OF_ROI}
+
+
+@pytest.mark.parametrize("with_subjects", [True, pytest.param(False, marks=pytest.mark.verify)])
+def test_boebingers_voxels_give_the_planted_score(with_subjects):
+    model = planted_b2021("data.tar", with_subjects=with_subjects)
+    heschl.data.fetch("nh2015-archive", source=Path("data.tar"))
+    result = heschl.score(model, "b2021-voxels")
+    assert result.score == pytest.approx(EXPLAINABLE, abs=0.04)
+    assert result.detail.sizes["target"] == 26_792
+    assert len(result.evaluation.subjects) == (20 if with_subjects else 0)
+    assert ("names no subjects" in " ".join(result.evaluation.notes)) != with_subjects
 
 
 def with_other_ids(arrays):

@@ -17,8 +17,9 @@ def rerun(model, benchmark, *, slow=False):
     return pytest.param(model, benchmark, marks=marks)
 
 
+MANY_SOUNDS = ("words-in-noise", "vowel-confusion", "detection-in-noise")
 QUICK = [
-    *(("mel", name) for name in benchmarks_for("mel") if name != "words-in-noise"),
+    *(("mel", name) for name in benchmarks_for("mel") if name not in MANY_SOUNDS),
     ("wav2vec2-base", "nh2015-components"),
     ("wav2vec2-base", "roi-hierarchy"),
     ("attention-fwd", "attention-fmri"),
@@ -31,7 +32,7 @@ SLOW = [
         if name not in ("whisper-base", "whisper-small")
     ),
     *(("whisper-tiny-unpadded", name) for name in ("genre-confusion", "timbre", "stationarity")),
-    ("mel", "words-in-noise"),
+    *(("mel", name) for name in MANY_SOUNDS),
     ("language-full", "language-fmri"),
     ("kumar2007-10", "kumar2007-simulated-parallel"),
 ]

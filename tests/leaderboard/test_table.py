@@ -6,6 +6,7 @@ import pytest
 
 import heschl
 from heschl.scoring import store
+from heschl.scoring.editions import untrained_span
 from heschl_leaderboard import baselines, published
 from heschl_leaderboard.baselines import BASELINES, CIRCUITS, TRAINED, benchmarks_for
 from heschl_leaderboard.board import export
@@ -21,13 +22,14 @@ def table_of(*results):
 
 def test_summaries_are_formed_replicate_by_replicate():
     table = Table(published.board_entries(with_local=False))
-    fmri, electrodes, components, genre, timbre = (
+    fmri, electrodes, components, genre, timbre, vowels, emotions, detection, _ = (
         np.array([score.value, *score.replicates])
         for score in (
             published_results()["wav2vec2-base", benchmark].evaluation.score for benchmark in RANKED
         )
     )
-    brain, behaviour = (fmri + (electrodes + components) / 2) / 2, (genre + timbre) / 2
+    brain = (fmri + (electrodes + components) / 2) / 2
+    behaviour = ((vowels + emotions) / 2 + detection + (genre + timbre) / 2) / 3
     for name, expected in {
         "brain": brain,
         "behaviour": behaviour,
@@ -39,6 +41,31 @@ def test_summaries_are_formed_replicate_by_replicate():
     labels = [table.columns[name].category_only.value for name in RANKED[:3]]
     assert table.columns["brain"].category_only.value == pytest.approx(
         np.dot(labels, [0.5, 0.25, 0.25])
+    )
+
+
+@pytest.mark.parametrize("model", ["whisper-tiny", "wav2vec2-base"])
+def test_the_behaviour_score_tells_a_trained_network_from_its_control(model):
+    table = Table(published.board_entries(with_local=False))
+    cells = {entry.name: table.columns["behaviour"].cells[entry.slug] for entry in table.entries}
+    trained, control = cells[model], cells[f"permuted:{model}"]
+    assert trained.score.minus(control.score).ci[0] > 0
+    assert trained.rank[1] < control.rank[0]
+
+
+def test_a_ranked_column_shows_what_untrained_networks_score(cli):
+    scores = [
+        result.score
+        for (model, name), result in published_results().items()
+        if name == "vowel-confusion" and ("untrained" in model or "permuted" in model)
+    ]
+    assert len(scores) == 5
+    record = cli("leaderboard", "show", "--json").records[0]["scores"]["vowel-confusion"]
+    assert record["untrained"] == pytest.approx([min(scores), max(scores)])
+    assert record["ceiling"] == 0.921
+    assert untrained_span(published_results()["mel", "vowel-confusion"]) == (
+        min(scores),
+        max(scores),
     )
 
 

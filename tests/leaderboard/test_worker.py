@@ -94,6 +94,40 @@ def test_a_new_version_keeps_the_old_in_its_history_and_scores_as_it_does_locall
     assert bench.entries()[0].results[0].score == first.scores["loudness"]
 
 
+def test_rescoring_adds_what_an_upgrade_brought_and_keeps_the_rest(cli, install):
+    bench = Bench()
+    first = bench.run("net", LEVEL)
+    (before,) = bench.entries()[0].results
+    install(
+        heschl_benchmarks=[loudness_entry(ranked=True), loudness_entry(name="new", ranked=True)]
+    )
+    bench.settings = bench.settings.model_copy(update={"benchmarks": ("loudness", "new")})
+    assert not worker.Worker(bench.settings).step()
+    assert (
+        "no scored submission" in cli("admin", "rescore", "x", "--folder", "server", status=1).err
+    )
+
+    cli("admin", "rescore", "--folder", "server")
+    assert bench.entries()[0].results == (before,)
+    assert bench.step(first.id).scores == {"loudness": before.score, "new": before.score}
+    (entry,) = bench.entries()
+    assert entry.result("loudness") == before
+    assert entry.submitted.attempts == 1
+    assert Table([entry]).columns["new"].cells[entry.slug].rank == (1, 1)
+    assert not worker.Worker(bench.settings).step()
+
+
+def test_a_submission_that_fails_to_rescore_stays_on_the_board(cli):
+    bench = Bench()
+    first = bench.run("net", LEVEL)
+    bench.settings.upload(first.id).write_bytes(b"damaged")
+    cli("admin", "rescore", first.id, "--folder", "server")
+    after = bench.step(first.id)
+    assert (after.status, after.scores) == ("scored", first.scores)
+    assert "Failed" in bench.settings.log(first.id).read_text()
+    assert not worker.Worker(bench.settings).step()
+
+
 FAULTS = {
     "raises": ("1 / 0", {}, 'File "/model/model.py"'),
     "crashes": ("import ctypes; ctypes.string_at(0)", {}, "stopped with status 139"),

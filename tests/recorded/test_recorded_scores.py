@@ -7,6 +7,7 @@ recorded twice.
 
 import json
 import os
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -22,9 +23,9 @@ from heschl_benchmarks.studies.study_file import PROTOCOL
 from heschl_leaderboard.baselines import CIRCUITS
 from heschl_metrics import score_responses
 from tests.support import runs, studies
-from tests.support.archive import planted_archive
+from tests.support.archive import planted_archive, planted_b2021
 from tests.support.kell_weights import write_weights
-from tests.support.synthetic import labelled, layers_of, timed
+from tests.support.synthetic import labelled, layers_of, score_spike_counts, timed
 
 RECORD = Path(__file__).with_name("scores.json")
 INSTALLED = registry.installed()
@@ -34,6 +35,9 @@ SLOW = (
     "kell2018",
     "words-in-noise",
     "nh2015-voxels",
+    "b2021-voxels",
+    "vowel-confusion",
+    "detection-in-noise",
     "roi-hierarchy-voxels",
 )
 
@@ -109,7 +113,8 @@ def test_a_benchmark(name):
     if card.model_kind == "generative":
         model = next(circuit for circuit, names in CIRCUITS.items() if name in names)
     elif ARCHIVE in card.datasets:
-        model = planted_archive("data.tar")
+        plant = partial(planted_b2021, with_subjects=True) if "b2021" in name else planted_archive
+        model = plant("data.tar")
         heschl.data.fetch(ARCHIVE, source=Path("data.tar"))
     check(f"benchmark {name}", card.version, numbers_of(heschl.score(model, name).evaluation))
 
@@ -137,6 +142,8 @@ def test_a_metric(name):
         numbers = [metric(heschl.load_model("kumar2007-1").loaded, recording).log_evidence]
     elif metric.card.compares == "time courses":
         numbers = numbers_of(score_responses(metric, {"layer": timed(x[0])}, timed(y)))
+    elif metric.card.compares == "spike counts":
+        numbers = numbers_of(score_spike_counts(metric, rng))
     elif metric.card.compares == "representations":
         repeated = labelled(y[..., :1] + 0.5 * rng.normal(size=(40, 4, 2)), subjects=list("abcd"))
         numbers = numbers_of(score_responses(metric, layers_of(*x[..., 0]), repeated))

@@ -2,9 +2,12 @@
 
 import io
 import tarfile
+from functools import partial
 
 import numpy as np
+from scipy.io import savemat
 
+from heschl_benchmarks.brain import b2021
 from heschl_benchmarks.brain.natural_sounds import natural_sounds
 from heschl_benchmarks.brain.voxel_table import voxel_table
 from heschl_benchmarks.brain.voxels import MEMBERS
@@ -37,12 +40,39 @@ def planted_archive(path, change=lambda arrays: arrays):
     by_sound, by_voxel = rng.permutation(len(names)), rng.permutation(len(voxels))
     sounds = np.array([(f"{name}.wav", 0) for name in names], [("stim_id", "S80"), ("kind", "i8")])
     arrays = change([values[by_sound][:, by_voxel], voxels[by_voxel], sounds[by_sound]])
-    with tarfile.open(path, "w") as archive:
-        for name, array in zip(MEMBERS, arrays, strict=False):
-            np.save(content := io.BytesIO(), array)
-            member = tarfile.TarInfo(name)
-            member.size = content.tell()
-            archive.addfile(member, io.BytesIO(content.getvalue()))
+    _write(
+        path, {name: partial(np.save, arr=own) for name, own in zip(MEMBERS, arrays, strict=False)}
+    )
     return Lookup(
         {f"layer{depth}": values for depth, values in enumerate(layers)}, names, "planted"
     )
+
+
+def planted_b2021(path, *, with_subjects):
+    """The same for Boebinger's voxels, with one layer. Their last 27 sounds are not ours."""
+    rng, names = np.random.default_rng(0), list(natural_sounds())
+    order, layer = rng.permutation(len(names)), rng.normal(size=(len(names), 4))
+    weights = rng.normal(size=(4, b2021.VOXELS))
+    signal = np.sqrt(EXPLAINABLE) * layer @ (weights / np.linalg.norm(weights, axis=0))
+    signal += np.sqrt(1 - EXPLAINABLE) * rng.normal(size=signal.shape)
+    values = np.pad(signal[order], ((0, 27), (0, 0)))[..., None].astype(np.float32)
+    values = values + rng.standard_normal((*values.shape[:2], 3), np.float32)
+    voxels = np.zeros(b2021.VOXELS, [("subj_idx" if with_subjects else "voxel_id", "i8")])
+    voxels[voxels.dtype.names[0]] = np.arange(b2021.VOXELS) % 20
+    listed = np.array([*np.array(names)[order], *(f"more{n}" for n in range(27))], object)
+    savers = (
+        partial(np.save, arr=values),
+        partial(np.save, arr=voxels),
+        partial(savemat, mdict={"stim_info": {"stim_names": listed}}),
+    )
+    _write(path, dict(zip(b2021.MEMBERS, savers, strict=True)))
+    return Lookup({"layer": layer}, names, "planted")
+
+
+def _write(path, savers):
+    with tarfile.open(path, "w") as archive:
+        for name, save in savers.items():
+            save(content := io.BytesIO())
+            member = tarfile.TarInfo(name)
+            member.size = content.tell()
+            archive.addfile(member, io.BytesIO(content.getvalue()))

@@ -16,6 +16,10 @@ RANKED = (
     "nh2022-components",
     "genre-confusion",
     "timbre",
+    "vowel-confusion",
+    "emotion-confusion",
+    "detection-in-noise",
+    "ferret-a1",
 )
 
 
@@ -46,7 +50,7 @@ def invented(name, benchmark, value, *, spread=0.01, seed=None, card=None, finge
 
 
 def invented_entries(values, origin="local"):
-    """Models that score the same on all five ranked benchmarks."""
+    """Models that score the same on all the ranked benchmarks."""
     results = [
         invented(name, benchmark, value) for name, value in values.items() for benchmark in RANKED
     ]

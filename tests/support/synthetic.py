@@ -7,6 +7,7 @@ import xarray as xr
 
 import heschl
 from heschl.audio.sounds import Sound
+from heschl.contracts import Split
 from heschl.contracts.benchmark import ONLY_DATASETS
 from heschl_benchmarks.brain.responses import ResponseBenchmark
 
@@ -21,12 +22,35 @@ def labelled(values, **labels):
     return heschl.label_responses(values, ids(len(values)), **labels)
 
 
-def timed(values):
+def timed(values, rate=25):
     coords = {
         "stimulus_id": ("presentation", ids(len(values))),
-        "time_bin_start": ("time_bin", np.arange(values.shape[2]) / 25),
+        "time_bin_start": ("time_bin", np.arange(values.shape[2]) / rate),
     }
     return xr.DataArray(values, coords, ("presentation", "neuroid", "time_bin"))
+
+
+def timed_trials(trials, rate=25):
+    numbered = (
+        timed(own, rate).assign_coords(repetition=("presentation", [number] * len(own)))
+        for number, own in enumerate(trials)
+    )
+    return xr.concat(numbered, "presentation")
+
+
+def five_folds(count):
+    tests = (tuple(ids(count)[fold::5]) for fold in range(5))
+    return [Split(tuple(name for name in ids(count) if name not in test), test) for test in tests]
+
+
+def score_spike_counts(metric, rng):
+    """Four neurons that fire with a layer's first units, over three trials."""
+    layer = rng.normal(size=(20, 6, 50))
+    trials = rng.poisson(np.exp(layer[:, :4]), (3, 20, 4, 50))
+    counts = timed_trials(trials, 50)
+    return metric(
+        {"layer": timed(layer, 50)}, counts, five_folds(20), heschl.draw_resamples(ids(20))
+    )
 
 
 def layers_of(*arrays):

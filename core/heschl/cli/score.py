@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from heschl.cli import options, terminal
-from heschl.cli.formatting import cells
+from heschl.cli.formatting import cells, number
 from heschl.cli.runs import Runs, chosen_benchmarks, chosen_models, with_companions
 from heschl.errors import HeschlError
 
@@ -77,6 +77,8 @@ def show_sources(card: BenchmarkCard) -> None:
 
 
 def _show_result(result: Result) -> None:
+    from heschl.scoring.editions import untrained_span
+
     found = result.evaluation
     terminal.say(f"\n{result.model} on {result.benchmark_card.title}, by {result.metric}", "bold")
     if found.score is None:
@@ -85,7 +87,10 @@ def _show_result(result: Result) -> None:
         value, interval = cells(found.score)
         ceiling = "none known" if result.ceiling is None else f"{result.ceiling:g}"
         spread = f"95% interval {interval}" if interval else "no interval"
-        terminal.say(f"score {value}, {spread}; ceiling {ceiling}")
+        line = f"score {value}, {spread}; ceiling {ceiling}"
+        if result.benchmark_card.ranked and (span := untrained_span(result)):
+            line += f"; untrained networks score {number(span[0])} to {number(span[1])}"
+        terminal.say(line)
     _show_parts("group", found.groups, found.beside_groups)
     _show_parts("subject", found.subjects, {})
     _show_parts("layer", found.layers, found.curves if len(found.curves) > 1 else {})

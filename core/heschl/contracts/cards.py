@@ -41,6 +41,8 @@ class ModelCard(Card):
     """For a circuit: the hypothesis that it shares with others."""
     recipe: str = ""
     """For a checkpoint: the command that trains it again."""
+    untrained: bool = False
+    """True for random or shuffled weights. Published ones show how much of a score is learning."""
     verified: bool = True
     """False if Heschl did not run it, and so can't know where its activations came from."""
 

@@ -5,6 +5,7 @@ from pathlib import PurePath
 
 from heschl.contracts.result import Result
 from heschl.errors import HeschlError
+from heschl.plugins import registry
 from heschl.plugins.loading import load_benchmark
 from heschl.scoring import store
 from heschl.scoring.identity import data_fingerprint
@@ -97,6 +98,20 @@ def named_apart(results: Sequence[Result]) -> list[Result]:
     names = {result.benchmark for result in results if result.provenance.source}
     stored = [result for name in names for result in store.stored_results(benchmark=name)]
     return list(map(Editions([*stored, *results]).named_apart, results))
+
+
+def untrained_span(result: Result) -> tuple[float, float] | None:
+    """The lowest and highest published scores of untrained networks, on a result's own test."""
+    test = edition_of(result), result.metric_card
+    scores = [
+        other.score
+        for root in registry.installed().published_results
+        for other in store.stored_results(root, result.benchmark)
+        if other.model_card.untrained
+        and other.score is not None
+        and (edition_of(other), other.metric_card) == test
+    ]
+    return (min(scores), max(scores)) if scores else None
 
 
 def _place(result: Result) -> tuple[str, str]:

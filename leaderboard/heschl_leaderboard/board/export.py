@@ -75,6 +75,7 @@ def _figures(column: Column, entry: Entry) -> dict[str, Any]:
         "rank": cell.rank,
         "reason": cell.missing or None,
         "ceiling": column.ceiling,
+        "untrained": column.untrained,
         "category_only": column.category_only and column.category_only.value,
         "data": column.realism,
     }

@@ -37,6 +37,8 @@ class Column:
     category_only: Estimate | None
     card: BenchmarkCard | None = None
     """None for a summary."""
+    untrained: tuple[float, float] | None = None
+    """The lowest and highest scores of the published untrained networks."""
 
     @property
     def ranked(self) -> bool:
@@ -100,7 +102,9 @@ class Table:
         return sorted(examples, key=lambda example: not example.benchmark_card.ranked)
 
     def _benchmark_column(self, example: Result) -> Column:
-        card = example.benchmark_card
+        card, installed = example.benchmark_card, registry.installed().benchmarks
+        if card.name in installed and installed[card.name].card.version == card.version:
+            card = installed[card.name].card  # a ceiling may have been computed again since
         cells = {entry.slug: _cell(entry, card.name) for entry in self.entries}
         if card.ranked:
             cells = self._with_ranks(cells, example.metric_card.log_evidence)
@@ -111,7 +115,9 @@ class Table:
             if (result := entry.result(card.name))
         )
         reference = next(filter(None, references), None)
-        return Column(key, card.title, card.description, cells, reference, card)
+        return Column(
+            key, card.title, card.description, cells, reference, card, self._untrained(cells)
+        )
 
     def _summary_column(self, key: str, summary: Summary, parts: Mapping[str, Column]) -> Column:
         used = {name: parts[name] for name in summary.weights if name in parts}
@@ -121,7 +127,24 @@ class Table:
             lacking = ", ".join(name for name in summary.weights if not scores.get(name))
             cells[entry.slug] = Cell(summary.of(scores), lacking and f"needs {lacking}")
         reference = summary.of({name: column.category_only for name, column in used.items()})
-        return Column(key, summary.title, summary.description, self._with_ranks(cells), reference)
+        return Column(
+            key,
+            summary.title,
+            summary.description,
+            self._with_ranks(cells),
+            reference,
+            untrained=self._untrained(cells),
+        )
+
+    def _untrained(self, cells: Mapping[str, Cell]) -> tuple[float, float] | None:
+        scores = [
+            score.value
+            for entry in self.entries
+            if entry.origin == "published"
+            and entry.card.untrained
+            and (score := cells[entry.slug].score)
+        ]
+        return (min(scores), max(scores)) if scores else None
 
     def _with_ranks(self, cells: dict[str, Cell], log_evidence: bool = False) -> dict[str, Cell]:
         scores = {

@@ -5,12 +5,16 @@ from typing import Annotated
 
 import typer
 
+from heschl import HeschlError
 from heschl.cli import options, terminal
+from heschl.errors import some_of
+from heschl.io import write_atomically
 from heschl_leaderboard.cli.server_options import Folder, server_folder
 from heschl_leaderboard.server import tokens
 from heschl_leaderboard.server.database import Database
 from heschl_leaderboard.server.queue import Queue
 from heschl_leaderboard.server.settings import Settings
+from heschl_leaderboard.submissions.card import name_key
 
 admin = typer.Typer(no_args_is_help=True, help="Run these on the server's machine.")
 
@@ -63,6 +67,28 @@ def reject(
     """Turn a submission down. One that is on the leaderboard is taken off."""
     _queue(folder).reject(submission, reason)
     terminal.say(f"Rejected {submission}.")
+
+
+@admin.command()
+def rescore(
+    ids: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="ID", help="By default, all that are on the board."),
+    ] = None,
+    folder: Folder = None,
+) -> None:
+    """Have the server add the scores that submissions lack, as after an upgrade."""
+    settings, submissions = Settings(folder=server_folder(folder)), _queue(folder).all()
+    scored = [submission for submission in submissions if submission.status == "scored"]
+    newest = {(own.submitter, name_key(own.card.name)): own.id for own in scored}
+    if others := sorted(set(ids or ()) - {submission.id for submission in scored}):
+        raise HeschlError(f"{some_of(others)} is no scored submission. See `heschl admin list`.")
+    chosen = ids or list(newest.values())
+    for submission in chosen:
+        write_atomically(settings.rescore_request(submission), b"")
+    terminal.say(
+        f"Queued: {len(chosen)}. They stay on the leaderboard while the server scores them."
+    )
 
 
 def _queue(folder: Path | None) -> Queue:

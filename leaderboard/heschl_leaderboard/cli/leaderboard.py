@@ -104,12 +104,15 @@ def _print_table(table: Table, by: Column) -> None:
         )
         for entry in table.ordered(by)
     ]
-    references = [
-        column.category_only and number(column.category_only.value) for column in (by, *others)
-    ]
-    ceilings = [column.ceiling and number(column.ceiling) for column in (by, *others)]
-    for name, (first, *rest) in (("category only", references), ("ceiling", ceilings)):
-        rows.append(("", name, first or "", "", *(figure or "" for figure in rest)))
+    shown = (by, *others)
+    beside = {
+        "category only": [own.category_only.value if own.category_only else None for own in shown],
+        "best untrained network": [own.untrained[1] if own.untrained else None for own in shown],
+        "ceiling": [own.ceiling for own in shown],
+    }
+    for name, values in beside.items():
+        first, *rest = ("" if value is None else number(value) for value in values)
+        rows.append(("", name, first, "", *rest))
     header = ["rank", "model", by.title, "95% interval", *(column.title for column in others)]
     terminal.show_table(header, rows, words=2)
     terminal.say(

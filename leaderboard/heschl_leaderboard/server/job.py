@@ -7,10 +7,9 @@ from contextlib import closing
 
 import numpy as np
 
-from heschl import ModelCard, ModelEntry, load_benchmark, progress
+from heschl import Benchmark, ModelCard, ModelEntry, Result, load_benchmark, progress
 from heschl.cli import number
-from heschl.scoring import Candidate, Run, Workspace
-from heschl_leaderboard.published import keep_for_site
+from heschl.scoring import Candidate, Run, Workspace, edition_of, store
 from heschl_leaderboard.sandbox import jail
 from heschl_leaderboard.sandbox.model import GUEST, SandboxedModel
 from heschl_leaderboard.sandbox.watched import Watched
@@ -22,44 +21,62 @@ from heschl_leaderboard.server.settings import Settings
 from heschl_leaderboard.submissions import bundle
 
 
-def score_submission(submission: Submission, settings: Settings, log: JobLog) -> list[str]:
-    """Store its results, and give its flags. After a kill, it resumes from its activations."""
+def score_submission(
+    submission: Submission, settings: Settings, log: JobLog
+) -> tuple[list[Result], list[str]]:
+    """Its new results, and all its flags. After a kill, it resumes from its activations.
+
+    One that is on the board already is scored only where it has no present result.
+    """
     work = settings.workplace(submission.id)
-    shutil.rmtree(settings.results(submission.id), ignore_errors=True)
+    if submission.status != "scored":
+        shutil.rmtree(settings.results(submission.id), ignore_errors=True)
+    held = set(map(_test_of, store.stored_results(settings.results(submission.id))))
     with (
         closing(_start_guest(submission, settings, log)) as guest,
         progress.reporting_to(log.task),
     ):
         model = SandboxedModel(guest, submission.card.as_model_card(), settings.limits)
         # The server's hash of the upload is the model's identity, whatever it says of itself.
-        card = ModelCard(name=submission.card.name)
-        entry = ModelEntry(card, lambda: model, revision=submission.sha256, identity="upload")
+        named = ModelCard(name=submission.card.name)
+        entry = ModelEntry(named, lambda: model, revision=submission.sha256, identity="upload")
         candidate = Candidate(
             entry,
             submission.reference or "./model",
             device=settings.device,
             workspace=Workspace(work / "home"),
         )
-        flags = []
+        flags, results = list(submission.flags), []
         for benchmark in map(load_benchmark, settings.benchmarks):
-            result = Run(candidate, benchmark, None).score()
-            keep_for_site(result, settings.results(submission.id))
-            log.say(f"{benchmark.card.title}: {number(result.score)} {result.evaluation.reason}")
-            if not benchmark.card.ranked or result.score is None:
+            run = Run(candidate, benchmark, None)
+            card = benchmark.card
+            edition = card.version, run.measurement.data_fingerprint
+            if (card.name, edition, run.measurement.metric.card.version) in held:
                 continue
-            drop = lookup_test.drop_on_changed_sounds(
-                candidate, benchmark, result, np.random.default_rng()
-            )
-            if drop is None:
-                continue
-            finding = (
-                f"On slightly changed sounds, its score on {benchmark.card.name} falls by "
-                f"{number(drop.value)}."
-            )
-            log.say(finding)
-            if lookup_test.is_large(drop):
-                flags.append(f"{finding} It may be a lookup table, so it is not ranked.")
-    return flags
+            results.append(result := run.score())
+            log.say(f"{card.title}: {number(result.score)} {result.evaluation.reason}")
+            if card.ranked and result.score is not None:
+                flags += _lookup_flags(candidate, benchmark, result, log)
+    return results, flags
+
+
+def _test_of(result: Result) -> tuple[object, ...]:
+    return result.benchmark, edition_of(result), result.metric_card.version
+
+
+def _lookup_flags(
+    candidate: Candidate, benchmark: Benchmark, result: Result, log: JobLog
+) -> list[str]:
+    drop = lookup_test.drop_on_changed_sounds(candidate, benchmark, result, np.random.default_rng())
+    if drop is None:
+        return []
+    finding = (
+        f"On slightly changed sounds, its score on {benchmark.card.name} falls by "
+        f"{number(drop.value)}."
+    )
+    log.say(finding)
+    is_large = lookup_test.is_large(drop)
+    return [f"{finding} It may be a lookup table, so it is not ranked."] if is_large else []
 
 
 def _start_guest(submission: Submission, settings: Settings, log: JobLog) -> Watched:

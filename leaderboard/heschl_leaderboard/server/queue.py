@@ -128,6 +128,10 @@ class Queue:
                 (status, reason, json.dumps(flags), submission),
             )
 
+    def set_flags(self, submission: str, flags: Sequence[str]) -> None:
+        """For one that is on the board, and has been scored further."""
+        self._move(submission, ("scored",), "flags = ?", json.dumps(flags))
+
     def _move(self, submission: str, allowed: Sequence[str], change: str, *values: str) -> None:
         with self._database.transaction() as connection:
             found = _select(connection, "id = ?", submission)

@@ -32,6 +32,10 @@ class Settings(Card):
         """A store of its results."""
         return self._of(submission) / "results"
 
+    def rescore_request(self, submission: str) -> Path:
+        """A file that asks for the scores that it lacks. It counts how often they were begun."""
+        return self._of(submission) / "rescore"
+
     def workplace(self, submission: str) -> Path:
         """Its unpacked files, environment and activations, until it is finished."""
         return self._of(submission) / "work"

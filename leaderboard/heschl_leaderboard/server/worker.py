@@ -10,8 +10,10 @@ from dataclasses import replace
 
 from filelock import FileLock
 
-from heschl import HeschlError
+from heschl import HeschlError, Result
 from heschl.errors import blame
+from heschl.io import write_atomically
+from heschl_leaderboard.published import keep_for_site
 from heschl_leaderboard.server.database import Database
 from heschl_leaderboard.server.job import score_submission
 from heschl_leaderboard.server.job_log import JobLog, printable
@@ -37,6 +39,9 @@ class Worker:
         job = self._queue.start_next()
         if job:
             self._run(job)
+        elif job := next(filter(self._awaits_rescoring, self._queue.all()), None):
+            self._rescore(job)
+        if job:
             shutil.rmtree(self._settings.workplace(job.id), ignore_errors=True)
         return job is not None
 
@@ -48,10 +53,11 @@ class Worker:
             if job.starts > MOST_STARTS:
                 raise HeschlError(f"The worker went down {MOST_STARTS} times while scoring it.")
             with blame("Scoring failed"):
-                flags = tuple(score_submission(job, self._settings, log))
+                results, flags = score_submission(job, self._settings, log)
+                self._keep(job, results)
                 # The site comes first: "scored" then means "on the board", and a result that
                 # can't be drawn fails alone.
-                scored = replace(job, status="scored", flags=flags)
+                scored = replace(job, status="scored", flags=tuple(flags))
                 self._publish(
                     [
                         scored if submission == job else submission
@@ -66,6 +72,37 @@ class Worker:
         else:
             log.end_relay()
             self._queue.finish(job.id, "scored", flags=flags)
+
+    def _awaits_rescoring(self, submission: Submission) -> bool:
+        return (
+            submission.status == "scored" and self._settings.rescore_request(submission.id).exists()
+        )
+
+    def _rescore(self, job: Submission) -> None:
+        """It stays on the board meanwhile, and keeps what it had if this fails."""
+        log, request = JobLog(self._settings.log(job.id)), self._settings.rescore_request(job.id)
+        starts = int(request.read_text() or 0) + 1
+        write_atomically(request, str(starts).encode())
+        log.say("Scoring it on the benchmarks that it lacks.")
+        try:
+            if starts > MOST_STARTS:
+                raise HeschlError(f"The worker went down {MOST_STARTS} times while scoring it.")
+            with blame("Scoring failed"):
+                results, flags = score_submission(job, self._settings, log)
+                self._queue.set_flags(job.id, flags)  # first, so that no score shows unflagged
+                self._keep(job, results)
+        except HeschlError as error:
+            log.end_relay()
+            log.say(f"Failed: {printable(str(error))[:_LONGEST_REASON]}")
+        else:
+            log.end_relay()
+        self._published = None
+        self._publish(self._queue.all())
+        request.unlink()
+
+    def _keep(self, job: Submission, results: list[Result]) -> None:
+        for result in results:
+            keep_for_site(result, self._settings.results(job.id))
 
     def _publish(self, submissions: list[Submission]) -> None:
         on_board = {

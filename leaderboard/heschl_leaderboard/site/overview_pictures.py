@@ -1,4 +1,4 @@
-"""The figures that show all the models: brain score against behaviour score, and against size."""
+"""The figures that show all the models: brain score against behaviour, size and accuracy."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -14,6 +14,7 @@ from heschl_benchmarks.brain.natural_sounds import CATEGORY_ONLY
 from heschl_leaderboard.board.table import Table
 
 _MOST_NAMED = 20
+_FEWEST_TO_CORRELATE = 5
 _LEGEND_ROW_INCHES = 0.17
 
 
@@ -37,7 +38,6 @@ def overview_pictures(table: Table) -> list[Panel]:
                 by_size.append(_Point(entry.label, entry.card.parameters, y.value, 0, _reach(y)))
     named = [entry.label for entry in table.ordered(brain)[:_MOST_NAMED]]
     category = brain.category_only.value if brain.category_only else None
-    inches = (4.6, 3.3 + _LEGEND_ROW_INCHES * len(named) / 2)
     plots = (
         ("Brain against behaviour, with 95% intervals", by_behaviour, "behaviour score"),
         ("Brain against the size of the model", by_size, "parameters"),
@@ -46,11 +46,38 @@ def overview_pictures(table: Table) -> list[Panel]:
         Panel(
             caption,
             (points, category),
-            small_figure(partial(_scatter, points, named, category, label), inches),
+            small_figure(partial(_scatter, points, named, category, label), _inches(named)),
         )
         for caption, points, label in plots
         if points
     ]
+
+
+def accuracy_pictures(table: Table) -> list[Panel]:
+    """Kell's test that better networks predict cortex better, for each task that has a readout."""
+    from scipy.stats import spearmanr
+
+    brain, panels = table.columns["brain"], []
+    named = [entry.label for entry in table.ordered(brain)[:_MOST_NAMED]]
+    for name, column in table.benchmarks.items():
+        points = [
+            _Point(entry.label, x.value, y.value, _reach(x), _reach(y))
+            for entry in table.ordered(brain)
+            if (y := brain.cells[entry.slug].score)
+            and (result := entry.result(name))
+            and (x := result.evaluation.extras.get("accuracy"))
+            and not entry.flags
+        ]
+        if column.ranked and len({point.x for point in points}) >= _FEWEST_TO_CORRELATE:
+            rho = spearmanr([point.x for point in points], [point.y for point in points]).statistic
+            draw = partial(_scatter, points, named, None, f"accuracy on {name}")
+            caption = f"{name}: Spearman's correlation is {rho:.2f}, over {len(points)} models"
+            panels.append(Panel(caption, (points, named), small_figure(draw, _inches(named))))
+    return panels
+
+
+def _inches(named: Sequence[str]) -> tuple[float, float]:
+    return 4.6, 3.3 + _LEGEND_ROW_INCHES * len(named) / 2
 
 
 def _reach(score: Estimate) -> float:

@@ -19,7 +19,7 @@ from heschl_leaderboard.board.rows import Entry, as_shown
 from heschl_leaderboard.board.summaries import summaries
 from heschl_leaderboard.board.table import DEFAULT_COLUMN, Table
 from heschl_leaderboard.published import figures_of_others
-from heschl_leaderboard.site.overview_pictures import overview_pictures
+from heschl_leaderboard.site.overview_pictures import accuracy_pictures, overview_pictures
 from heschl_leaderboard.site.pictures import contest_panels, file_of, model_panels
 from heschl_leaderboard.site.reproduce import commands_for
 from heschl_leaderboard.submissions.limits import Limits
@@ -31,7 +31,7 @@ class Pages:
     def __init__(self, entries: Sequence[Entry], limits: Limits | None = None) -> None:
         entries = as_shown(entries)
         self._table = table = Table(entries)
-        self._overview = overview_pictures(table)
+        self._overview, self._accuracies = overview_pictures(table), accuracy_pictures(table)
         self._contests = [
             (contest, contest_panels(contest.scored)) for contest in contests(entries)
         ]
@@ -68,7 +68,8 @@ class Pages:
         )
         of_circuits = (picture for _, own in self._contests for picture in own)
         return {
-            file_of(picture): picture for picture in (*self._overview, *of_models, *of_circuits)
+            file_of(picture): picture
+            for picture in (*self._overview, *self._accuracies, *of_models, *of_circuits)
         }
 
     def texts(self) -> dict[str, Callable[[], str]]:
@@ -86,7 +87,9 @@ class Pages:
             "circuits.html": partial(self._render, "circuits.html", contests=self._contests),
             "leaderboard.csv": lambda: export.as_csv(table, by),
             "leaderboard.json": lambda: json.dumps(export.records(table, by)),
-            "index.html": partial(self._render, "index.html", pictures=self._overview),
+            "index.html": partial(
+                self._render, "index.html", pictures=self._overview, accuracies=self._accuracies
+            ),
         }
 
     def _render(self, template: str, root: str = "", **values: Any) -> str:

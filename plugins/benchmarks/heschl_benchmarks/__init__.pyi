@@ -1,3 +1,4 @@
+from .behaviour.choices import ChoiceBenchmark, Choices
 from .brain.responses import ResponseBenchmark
 
-__all__ = ["ResponseBenchmark"]
+__all__ = ["ChoiceBenchmark", "Choices", "ResponseBenchmark"]

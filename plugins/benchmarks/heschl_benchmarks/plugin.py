@@ -3,12 +3,15 @@
 import re
 from typing import Any
 
-from heschl import BenchmarkCard, BenchmarkEntry, DatasetEntry, ReaderEntry, hookimpl
+from heschl import BenchmarkCard, BenchmarkEntry, DatasetEntry, FigureEntry, ReaderEntry, hookimpl
 from heschl.io import ARRAY_SUFFIXES
 from heschl_benchmarks import datasets
+from heschl_benchmarks.behaviour import detection, emotions, vowels
+from heschl_benchmarks.brain import ferret
 from heschl_benchmarks.circuits.cards import CIRCUIT_CARD, spm_entry
 from heschl_models.circuits.published import KUMAR
 
+_IN_FOLDERS = (ferret, vowels, emotions, detection)
 _FMRI = ("natsound165", "nh2015")
 _VOXELS = (*_FMRI, "nh2015-archive")
 _ECOG = ("natsound165", "nh2022")
@@ -20,13 +23,20 @@ _SIGNATURE = "A signature of the brain's organisation: higher is not better, so 
 @hookimpl
 def heschl_datasets() -> list[DatasetEntry]:
     """See `Hooks`."""
-    return datasets.entries()
+    return [*datasets.entries(), *(folder.DATASET for folder in _IN_FOLDERS)]
 
 
 @hookimpl
 def heschl_benchmarks() -> list[BenchmarkEntry]:
     """See `Hooks`."""
-    return [*_predictions(), *_signatures(), *_behaviour(), *_circuits()]
+    in_folders = (folder.BENCHMARK for folder in _IN_FOLDERS)
+    return [*_predictions(), *in_folders, *_signatures(), *_behaviour(), *_circuits()]
+
+
+@hookimpl
+def heschl_figures() -> list[FigureEntry]:
+    """See `Hooks`."""
+    return [figure for folder in _IN_FOLDERS for figure in folder.FIGURES]
 
 
 @hookimpl(trylast=True)
@@ -82,6 +92,15 @@ def _predictions() -> list[BenchmarkEntry]:
             description="7,694 measured voxels of eight subjects, corrected for noise.",
             datasets=_VOXELS,
             also_cite=_KELL,
+            ceiling=1,
+            limits=_UNTRIED,
+        ),
+        _entry(
+            "brain.b2021:BoebingerVoxels",
+            name="b2021-voxels",
+            description="26,792 measured voxels of 20 other subjects, corrected for noise.",
+            datasets=("natsound165", "nh2015-archive"),
+            also_cite=f"Data: Boebinger et al. (2021). {_KELL}",
             ceiling=1,
             limits=_UNTRIED,
         ),
@@ -181,7 +200,7 @@ def _behaviour() -> list[BenchmarkEntry]:
             domain="behaviour",
             ranked=True,
             summary="behaviour",
-            ceiling=0.81,
+            ceiling=0.914,
             published_detail=("model", "human"),
             default_metric="confusion-similarity",
             compares="confusions",
@@ -206,7 +225,7 @@ def _behaviour() -> list[BenchmarkEntry]:
             datasets=("saddler2024", "digits", "gtzan60", "natsound165"),
             domain="behaviour",
             realism="stand-in",
-            ceiling=0.98,
+            ceiling=0.996,
             published_detail=("model", "model_standard_error", "human", "human_standard_error"),
             default_metric="pattern-correlation",
             compares="patterns",

@@ -1,5 +1,6 @@
 """From a value for each target to the scores of groups, subjects and the benchmark."""
 
+import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -66,6 +67,12 @@ class Grouping:
         medians = [_median(values, members[owners == owner]) for owner in np.unique(owners)]
         z = np.arctanh(np.sqrt(np.minimum(medians, _MOST_EXPLAINED, dtype=np.float64)))
         return np.asarray(np.tanh(z.mean(axis=0)) ** 2)
+
+    @staticmethod
+    def median_of_known(values: Values, members: Members) -> Values:
+        """Pool by the median of those that are not NaN."""
+        with warnings.catch_warnings(action="ignore"):  # that a resample has none
+            return np.asarray(np.nanmedian(values[..., members], axis=-1))
 
     @staticmethod
     def mean(values: Values, members: Members) -> Values:

@@ -14,7 +14,7 @@ _CRITERIA = {
 }
 
 
-def _entry(factory: str, options: dict[str, str] | None = None, **card: object) -> MetricEntry:
+def _entry(factory: str, options: dict[str, object] | None = None, **card: object) -> MetricEntry:
     return MetricEntry(MetricCard.model_validate(card), f"heschl_metrics.{factory}", options or {})
 
 
@@ -42,6 +42,15 @@ def heschl_metrics() -> list[MetricEntry]:
             kind="encoding",
             compares="time courses",
             description="Variance over time that ridge explains from lags of 0 to 400 ms.",
+        ),
+        _entry(
+            "ridge.lagged:LaggedRidge",
+            {"longest_lag": 0.2, "components": 64, "bin_seconds": 0.02, "ccnorm": True},
+            name="lagged-ccnorm",
+            kind="encoding",
+            compares="spike counts",
+            description="Noise-corrected correlation of ridge's predictions, from lags to 200 ms.",
+            citation="Schoppe et al. (2016).",
         ),
         *(
             _entry(

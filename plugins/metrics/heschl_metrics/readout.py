@@ -1,5 +1,6 @@
 """The linear readout that lets any layer do a classification task."""
 
+import itertools
 from typing import Any
 
 import numpy as np
@@ -10,10 +11,11 @@ from threadpoolctl import threadpool_limits
 
 INVERSE_PENALTY = 0.01
 _TOLERANCE = 1e-6  # tight enough that the answer is the optimum, not the solver's path to it
+_ROUGH_TOLERANCE = 1e-4  # enough to choose between layers
 
 
 def class_probabilities(
-    x_train: NDArray[Any], labels: NDArray[Any], x_test: NDArray[Any]
+    x_train: NDArray[Any], labels: NDArray[Any], x_test: NDArray[Any], tolerance: float = _TOLERANCE
 ) -> NDArray[np.float64]:
     """`(test, class)`, classes in sorted order: a standard scaler, then logistic regression.
 
@@ -24,7 +26,7 @@ def class_probabilities(
     test = scaler.transform(x_test.astype(np.float64))
     if train.shape[1] > len(train):
         train, test = _within_training_span(train, test)
-    classifier = LogisticRegression(C=INVERSE_PENALTY, tol=_TOLERANCE, solver="newton-cg")
+    classifier = LogisticRegression(C=INVERSE_PENALTY, tol=tolerance, solver="newton-cg")
     with threadpool_limits(1):  # at this size, threads cost more than they give
         return np.asarray(classifier.fit(train, labels).predict_proba(test))
 
@@ -38,6 +40,22 @@ def held_out_probabilities(
         held = folds == fold
         probabilities[held] = class_probabilities(x[~held], labels[~held], x[held])
     return probabilities
+
+
+def confidence_without_each_fold(
+    x: NDArray[Any], labels: NDArray[np.intp], folds: NDArray[np.intp]
+) -> NDArray[np.float64]:
+    """`(fold,)`: the mean held-out probability of the true class, had that fold never existed.
+
+    One readout that lacks two folds serves both: each is tested for the sake of the other.
+    """
+    totals = np.zeros(folds.max() + 1)
+    for a, b in itertools.combinations(range(len(totals)), 2):
+        held = (folds == a) | (folds == b)
+        found = class_probabilities(x[~held], labels[~held], x[held], _ROUGH_TOLERANCE)
+        true = found[np.arange(len(found)), labels[held]]
+        totals[[a, b]] += true[folds[held] == b].sum(), true[folds[held] == a].sum()
+    return np.asarray(totals / (len(folds) - np.bincount(folds)))
 
 
 def share_correct(probabilities: NDArray[np.float64], labels: NDArray[np.intp]) -> NDArray[Any]:

@@ -18,6 +18,7 @@ def permuted_entry(trained: ModelEntry, seed: int) -> ModelEntry:
         update={
             "name": f"permuted:{trained.name}",
             "description": f"{trained.name}, with the values in each weight tensor shuffled.",
+            "untrained": True,
         }
     )
     step = Transform("heschl_models.controls:permuted", {"seed": seed})

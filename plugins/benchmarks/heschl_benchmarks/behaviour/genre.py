@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from heschl import Benchmark, Context, Estimate, Evaluation, Sound, progress
 from heschl.contracts import BOOTSTRAP_RESAMPLES, bootstrap_counts, generator_for
 from heschl.data import fetch
+from heschl_benchmarks.behaviour.ceilings import halves_of_answers, split_half_ceiling
 from heschl_benchmarks.datasets import read_table, table_digest
 from heschl_metrics.similarity.patterns import pattern_estimate
 
@@ -35,6 +36,12 @@ class Excerpts:
 def listeners() -> Any:
     """The listeners' answers, counted by true genre (rows) and answer (columns)."""
     return read_table("genre-confusions")
+
+
+def ceiling(metric: Any) -> float:
+    """From halves of the listeners' answers."""
+    answers = listeners().to_numpy()
+    return split_half_ceiling(lambda rng: metric(*halves_of_answers(answers, rng)))
 
 
 def excerpts() -> Excerpts:

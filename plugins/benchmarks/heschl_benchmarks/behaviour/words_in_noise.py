@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from heschl import ONLY_DATASETS, Benchmark, Context, Estimate, Evaluation, Sound, progress
 from heschl.contracts import generator_for, measured_then_resampled
 from heschl.data import fetch
+from heschl_benchmarks.behaviour.ceilings import split_half_ceiling
 from heschl_benchmarks.behaviour.noisy_digits import BACKGROUNDS, SNRS, Design, design
 from heschl_metrics.similarity.patterns import pattern_estimate
 
@@ -44,6 +45,17 @@ def listeners_accuracy() -> NDArray[np.float64]:
     )
     conditions = [(background, snr) for background in range(len(BACKGROUNDS)) for snr in SNRS]
     return np.asarray(table.loc[conditions]).reshape(*_GRID, -1)
+
+
+def ceiling(metric: Any) -> float:
+    """From halves of the listeners."""
+    accuracy = listeners_accuracy()
+
+    def score_of_halves(rng: np.random.Generator) -> float:
+        halves = np.array_split(rng.permutation(accuracy.shape[2]), 2)
+        return float(metric(*(accuracy[..., half].mean(axis=2) for half in halves)))
+
+    return split_half_ceiling(score_of_halves)
 
 
 def read_out(features: NDArray[Any], trials: Design) -> tuple[float, NDArray[np.float64]]:

@@ -2,7 +2,7 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -90,3 +90,10 @@ def series_of(
     if not layers:
         raise NotApplicableError("none of the model's layers has time")
     return layers
+
+
+def require_bins(layers: Mapping[str, xr.DataArray], bins: int) -> None:
+    """Stored features may end before the sounds do."""
+    for name, layer in layers.items():
+        if layer.sizes["time_bin"] < bins or layer.isel(time_bin=bins - 1).isnull().any():
+            raise HeschlError(f"The layer {name} ends before the sounds do. Give all its frames.")

@@ -3,6 +3,8 @@
 import io
 import tarfile
 from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -27,35 +29,46 @@ _SOUNDS, _SCANS = 165, 3
 _REMEDY = f"If you have a copy, run `heschl data fetch {ARCHIVE} --from PATH`."
 
 
-class Voxels(NaturalSoundBenchmark):
-    """Three scans of each voxel. The score is over all voxels; the ROIs are also reported."""
-
-    def responses(self) -> xr.DataArray:
-        return read_archive(_archive(), voxel_table())
+class ArchiveBenchmark(NaturalSoundBenchmark):
+    """Responses from the archive, whose hash the result records."""
 
     def fingerprint(self) -> str:
-        return file_sha256(_archive())
+        return file_sha256(archive_path())
 
     def evaluate(self, model: Any, metric: Any, context: Context) -> Evaluation:
         evaluation = super().evaluate(model, metric, context)
         return evaluation.adding(f"The archive's SHA-256 is {self.fingerprint()}.")
 
 
-def read_archive(path: Path, table: VoxelTable) -> xr.DataArray:
-    """Read the members in place, and refuse an archive whose voxels are not the table's."""
+class Voxels(ArchiveBenchmark):
+    """Three scans of each voxel. The score is over all voxels; the ROIs are also reported."""
+
+    def responses(self) -> xr.DataArray:
+        return read_archive(archive_path(), voxel_table())
+
+
+@contextmanager
+def reading_archive(path: Path) -> Iterator[None]:
+    """Any fault of layout inside the block means that this is another archive."""
     try:
-        values, voxels, sounds = _read_members(path)
-        if values.shape != (_SOUNDS, len(voxels), _SCANS) or len(sounds) != _SOUNDS:
-            raise ValueError(f"its responses have the shape {values.shape}")
-        kept = voxels["n_reps"] == _SCANS
-        values, voxels = values[:, kept], voxels[kept]
-        rows = _rows_in_table(voxels, table)
-        names = stimulus_ids(sounds[sounds.dtype.names[0]].astype(str))  # type: ignore[index]
+        yield
     except (tarfile.TarError, EOFError, LookupError, TypeError, ValueError) as error:
         raise HeschlError(
             f"{path} is not the published archive of voxels: {str(error).splitlines()[0]}. "
             f"Delete it to download it again. {_REMEDY}"
         ) from error
+
+
+def read_archive(path: Path, table: VoxelTable) -> xr.DataArray:
+    """Read the members in place, and refuse an archive whose voxels are not the table's."""
+    with reading_archive(path):
+        values, voxels, sounds = map(np.load, read_members(path, MEMBERS))
+        if values.shape != (_SOUNDS, len(voxels), _SCANS) or len(sounds) != _SOUNDS:
+            raise ValueError(f"its responses have the shape {values.shape}")
+        kept = voxels["n_reps"] == _SCANS
+        values, voxels = values[:, kept], voxels[kept]
+        rows = _rows_in_table(voxels, table)
+        names = stimulus_ids(sounds[sounds.dtype.names[0]].astype(str))
     regions = [
         REGION_SEPARATOR.join(roi for roi, mask in table.rois.items() if mask[row]) for row in rows
     ]
@@ -72,7 +85,8 @@ def read_archive(path: Path, table: VoxelTable) -> xr.DataArray:
     )
 
 
-def _archive() -> Path:
+def archive_path() -> Path:
+    """The archive, which is downloaded if need be."""
     try:
         (path,) = fetch(ARCHIVE).values()
     except DataUnavailableError as error:
@@ -80,16 +94,17 @@ def _archive() -> Path:
     return path
 
 
-def _read_members(path: Path) -> list[NDArray[Any]]:
+def read_members(path: Path, names: Sequence[str]) -> list[io.BytesIO]:
+    """Files of the archive, read in place."""
     with tarfile.open(path) as archive:
         files = {member.name.removeprefix("./"): member for member in archive if member.isfile()}
-        arrays = []
-        for name in MEMBERS:
+        contents = []
+        for name in names:
             stream = archive.extractfile(files[name]) if name in files else None
             if stream is None:
                 raise ValueError(f"it lacks {name}")
-            arrays.append(np.load(io.BytesIO(stream.read()), allow_pickle=False))
-    return arrays
+            contents.append(io.BytesIO(stream.read()))
+    return contents
 
 
 def _rows_in_table(voxels: NDArray[np.void], table: VoxelTable) -> list[int]:

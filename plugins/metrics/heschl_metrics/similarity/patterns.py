@@ -47,7 +47,7 @@ class ConfusionSimilarity(SimilarityMetric):
                 )
         errors = ~np.eye(len(matrices[0]), dtype=bool)
         return _spearman(
-            *((matrice / matrice.sum(axis=1, keepdims=True))[errors] for matrice in matrices)
+            *((matrix / matrix.sum(axis=1, keepdims=True))[errors] for matrix in matrices)
         )
 
 

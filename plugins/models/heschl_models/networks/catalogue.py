@@ -35,6 +35,7 @@ def built_in() -> list[ModelEntry]:
                 citation=CITATIONS[name],
                 licence="MIT",
                 training_data="none",
+                untrained=True,
             ),
             f"heschl_models.networks.building:{factory}",
             revision="random weights",

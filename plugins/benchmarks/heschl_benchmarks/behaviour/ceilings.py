@@ -1,0 +1,26 @@
+"""A ceiling is the score that the true, noiseless pattern would get."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from heschl.contracts import generator_for
+
+_HALVINGS = 200
+
+
+def split_half_ceiling(score_of_halves: Callable[[np.random.Generator], float]) -> float:
+    """The root of the Spearman-Brown corrected score of one random half against the other."""
+    rng = generator_for("ceiling")
+    agreement = np.mean([score_of_halves(rng) for _ in range(_HALVINGS)])
+    return float(np.sqrt(2 * agreement / (1 + agreement)))
+
+
+def halves_of_answers(
+    counts: NDArray[np.integer], rng: np.random.Generator
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Deal each row's counted answers into two halves, and give each half's shares."""
+    first = np.array([rng.multivariate_hypergeometric(row, row.sum() // 2) for row in counts])
+    a, b = (half / half.sum(axis=1, keepdims=True) for half in (first, counts - first))
+    return a, b

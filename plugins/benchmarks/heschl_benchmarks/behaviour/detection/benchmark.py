@@ -1,0 +1,135 @@
+"""Whether the sounds that listeners notice in a background stand out in the model too."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from numpy.typing import NDArray
+
+from heschl import ONLY_DATASETS, Benchmark, Context, Estimate, Evaluation, Sound
+from heschl.contracts import generator_for, measured_then_resampled
+from heschl_benchmarks.behaviour.ceilings import split_half_ceiling
+from heschl_benchmarks.behaviour.detection.trials import (
+    PAIRS,
+    SNRS,
+    listeners,
+    onset_of,
+    sounds_by_condition,
+)
+from heschl_benchmarks.brain.responses import require_bins, series_of
+
+RATE, BINS, FOREGROUND_BINS = 8, 26, 4
+_CONSTANT = 1e-6  # of a unit's size; a smaller deviation is rounding
+
+Series = Mapping[str, NDArray[np.floating]]
+"""By layer, `(pair, unit, bin)`."""
+
+
+class Detection(Benchmark):
+    """The listeners' answers play no part in the salience, nor in the choice of its layer."""
+
+    def stimuli(self) -> list[Sound]:
+        return [sound for sounds in sounds_by_condition() for sound in sounds]
+
+    def fingerprint(self) -> str:
+        return ONLY_DATASETS
+
+    def evaluate(self, model: Any, metric: Any, context: Context) -> Evaluation:
+        def series(sounds: list[Sound]) -> Series:
+            layers = series_of(context, sounds, RATE)
+            require_bins(layers, BINS)
+            return {name: layer.values[..., :BINS] for name, layer in layers.items()}
+
+        return score_saliences(saliences(map(series, sounds_by_condition())), metric)
+
+
+def saliences(conditions: Iterator[Series]) -> dict[str, NDArray[np.float64]]:
+    """By layer, `(condition, pair)`. The first condition is of the backgrounds alone.
+
+    Only one condition's series are in memory at a time.
+    """
+    first = np.array([round(onset_of(pair) * RATE) for pair in PAIRS])[:, None]
+    inside = (np.arange(BINS) >= first) & (np.arange(BINS) < first + FOREGROUND_BINS)
+    contrast = np.where(inside, 1 / FOREGROUND_BINS, -1 / (BINS - FOREGROUND_BINS))
+    norms: dict[str, tuple[NDArray[Any], NDArray[Any]]] = {}
+    found: dict[str, list[list[float]]] = {}
+    for layers in conditions:
+        for name, series in layers.items():
+            if name not in norms:
+                norms[name] = _norm_of(series)
+            mean, scale = norms[name]
+            changes = (
+                (own - mean) @ weights for own, weights in zip(series, contrast, strict=True)
+            )
+            distances = [float(np.linalg.norm(change * scale)) for change in changes]
+            found.setdefault(name, []).append(distances)
+        del layers
+    return {name: np.array(rows) for name, rows in found.items()}
+
+
+def score_saliences(by_layer: Mapping[str, NDArray[np.float64]], metric: Any) -> Evaluation:
+    """Score what `saliences` gave against the listeners' hit rates."""
+    from sklearn.metrics import roc_auc_score
+
+    hits, trials = listeners()
+    hit_rate = hits.sum(axis=0) / trials.sum(axis=0)
+    is_mixture = np.repeat(np.arange(1 + len(SNRS)) > 0, len(PAIRS))
+    areas = {name: roc_auc_score(is_mixture, own.ravel()) for name, own in by_layer.items()}
+    chosen = max(areas, key=areas.__getitem__)
+    counts = measured_then_resampled(len(PAIRS), generator_for("detection-in-noise")).astype(int)
+    draws = [np.arange(len(PAIRS)).repeat(times) for times in counts]
+    scores = {
+        name: np.array(
+            [
+                [metric(ours[rows], theirs[rows]) for rows in draws]
+                for ours, theirs in zip(own[1:], hit_rate, strict=True)
+            ]
+        )
+        for name, own in by_layer.items()
+    }
+
+    def estimate(values: NDArray[np.float64]) -> Estimate:
+        return Estimate.of(values[0], values[1:])
+
+    groups = [f"{snr} dB" for snr in SNRS]
+    return Evaluation(
+        score=estimate(scores[chosen].mean(axis=0)),
+        groups=dict(zip(groups, map(estimate, scores[chosen]), strict=True)),
+        layers={name: estimate(own.mean(axis=0)).brief() for name, own in scores.items()},
+        extras={"area under the ROC curve": Estimate.of(areas[chosen])},
+        notes=(
+            f"The score is that of {chosen}, the layer that best tells mixtures from backgrounds.",
+        ),
+        detail=xr.Dataset(
+            {
+                "salience": (("snr", "pair"), by_layer[chosen][1:]),
+                "hit_rate": (("snr", "pair"), hit_rate),
+                "area": ("layer", list(areas.values())),
+            },
+            coords={"snr": list(SNRS), "pair": list(PAIRS), "layer": list(areas)},
+            attrs={"layer": chosen},
+        ),
+    )
+
+
+def ceiling(metric: Any) -> float:
+    """From halves of the listeners."""
+    hits, trials = listeners()
+
+    def score_of_halves(rng: np.random.Generator) -> float:
+        halves = np.array_split(rng.permutation(len(hits)), 2)
+        a, b = (hits[half].sum(axis=0) / trials[half].sum(axis=0) for half in halves)
+        return float(np.mean(list(map(metric, a, b))))
+
+    return split_half_ceiling(score_of_halves)
+
+
+def _norm_of(backgrounds: NDArray[np.floating]) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Their mean time course, and 1 over each unit's deviation about it; 0 for a constant unit."""
+    mean = backgrounds.mean(axis=0, dtype=np.float64)
+    deviation = np.sqrt(
+        np.mean([np.square(own - mean).mean(axis=1) for own in backgrounds], axis=0)
+    )
+    varies = deviation > _CONSTANT * np.abs(mean).max(axis=1)
+    return mean, 1 / np.where(varies, deviation, np.inf)

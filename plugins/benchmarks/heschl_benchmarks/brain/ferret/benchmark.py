@@ -1,0 +1,104 @@
+"""The single neurons of Harper et al. (2016)."""
+
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from heschl import ONLY_DATASETS, Context, Evaluation, Sound, draw_resamples, label_responses
+from heschl.audio import Wave, read
+from heschl.contracts import Split
+from heschl.data import fetch
+from heschl.io import read_mat
+from heschl_benchmarks.brain.responses import ResponseBenchmark, require_bins, series_of
+
+RATE = 50
+SCORED_BINS = np.arange(12, 249)
+"""Those before hold the response to the onset, which any model would predict."""
+FOLDS = 5
+_GAIN = 0.05  # from pascals at 80 dB SPL to the level of the 165 everyday sounds
+_FILES = [
+    f"spikesandwav/SH.En.C/source.{source}.sound.0.snr.0.token.0.fw.{fw}.frozen.{number}"
+    for source, fw, count in ((1, 2, 12), (2, 1, 8))
+    for number in range(1, count + 1)
+]
+_IDS = [f"ferret{number:02}" for number in range(len(_FILES))]
+
+
+class FerretNeurons(ResponseBenchmark):
+    """Every sound is held out once, and its predictions are joined with the others'."""
+
+    def stimuli(self) -> list[Sound]:
+        files = fetch("ferret-ns1", "spikesandwav/SH.En.C/*")
+        return [
+            Sound(name, partial(_at_level, files[file]))
+            for name, file in zip(_IDS, _FILES, strict=True)
+        ]
+
+    def responses(self) -> xr.DataArray:
+        return self._spike_counts
+
+    def fingerprint(self) -> str:
+        return ONLY_DATASETS
+
+    def evaluate(self, model: Any, metric: Any, context: Context) -> Evaluation:
+        layers, counts = series_of(context, self.stimuli(), RATE), self.responses()
+        require_bins(layers, SCORED_BINS[-1] + 1)
+        found: Evaluation = metric(layers, counts, folds(), draw_resamples(_IDS))
+        if "example" in getattr(found.detail, "coords", ()):
+            _add_raster(found.detail, counts)
+        return found.model_copy(update={"groups": {}, "curves": {}})
+
+    @cached_property
+    def _spike_counts(self) -> xr.DataArray:
+        files = fetch("ferret-ns1", "*.mat")
+        paths = [
+            neuron["path"]
+            for neuron in read_mat(files["MetadataSHEnCneurons.mat"], "neuron")["neuron"]
+            if neuron["singleT"] in ("Yes", "Maybe") and neuron["depth"] >= 0
+        ]
+        counts = np.array([_counts_in(files[f"spikesandwav/{path}"]) for path in paths], np.float32)
+        by_trial = counts.transpose(2, 1, 0, 3)  # (repetition, sound, neuron, bin)
+        names = [path.removesuffix(".data.mat") for path in paths]
+        first = label_responses(np.moveaxis(by_trial[..., 0], 0, 2), _IDS, targets=names)
+        timed = first.expand_dims({"time_bin": len(SCORED_BINS)}, axis=2)
+        starts = ("time_bin", SCORED_BINS / RATE)
+        return timed.copy(data=np.concatenate(by_trial)).assign_coords(time_bin_start=starts)
+
+
+def folds() -> list[Split]:
+    """Fold k holds out the sounds whose number is k modulo 5."""
+    tests = (tuple(_IDS[fold::FOLDS]) for fold in range(FOLDS))
+    return [Split(tuple(name for name in _IDS if name not in test), test) for test in tests]
+
+
+def _at_level(path: Path) -> tuple[Wave, int]:
+    wave, rate = read(path)
+    return wave * np.float32(_GAIN), rate
+
+
+def _counts_in(path: Path) -> list[list[np.ndarray]]:
+    """`(sound, repetition, bin)`. The file has spike times in ms, and other sounds after ours."""
+    edges = np.append(SCORED_BINS, SCORED_BINS[-1] + 1) * 1000 / RATE
+    return [
+        [
+            np.diff(np.searchsorted(np.sort(np.ravel(trial["t"])), edges))
+            for trial in sound["repeats"]
+        ]
+        for sound in read_mat(path, "data")["data"]["set"][: len(_IDS)]
+    ]
+
+
+def _add_raster(detail: xr.Dataset, counts: xr.DataArray) -> None:
+    """The trials of the median neuron, for the sounds whose predictions are kept."""
+    known = detail["score"].dropna("target")
+    neuron = str(known.sortby(known)["target"].values[len(known) // 2])
+    own = counts.values[:, counts["neuroid_id"].values.tolist().index(neuron)]
+    trials = [own[counts["stimulus_id"].values == name] for name in detail["example"].values]
+    detail["raster"] = (
+        ("example", "trial", "time"),
+        np.array(trials, np.uint8),
+        {"target": neuron},
+    )
