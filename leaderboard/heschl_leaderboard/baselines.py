@@ -48,8 +48,12 @@ CIRCUITS = {
     },
 }
 
-# They pad each of its 2,100 one-second sounds to 30 s, which would take hours.
-_TOO_SLOW = {("whisper-base", "words-in-noise"), ("whisper-small", "words-in-noise")}
+# They pad each of some 2,000 short sounds to 30 s, which takes an hour or more.
+_TOO_SLOW = {
+    ("whisper-base", "words-in-noise"),
+    ("whisper-small", "words-in-noise"),
+    ("whisper-small", "vowel-confusion"),
+}
 
 
 def benchmarks_for(model: str) -> list[str]:

@@ -78,7 +78,7 @@ BENCHMARKS = [
 
 
 @pytest.mark.parametrize(("name", "scorer"), BENCHMARKS)
-def test_random_features_on_the_new_data_score_zero(name, scorer):
+def test_random_features_on_these_benchmarks_score_zero(name, scorer):
     score = scorer(name)
     found = [score(np.random.default_rng(seed), 0) for seed in range(SEEDS)]
     mean, covering = (

@@ -21,6 +21,8 @@ from heschl_metrics.ridge.r2 import BOOTSTRAP_STRETCH
 
 FOLDS = 4
 _EXAMPLES = 4
+_JOINED_STRETCH = 2**0.5
+"""Each of two sounds helps to predict the other. Near chance, fixed fits show half the variance."""
 _CCNORM_NOTE = "Each target's correlation is divided by the best that its noise allows (CCnorm)."
 _NOTE = (
     "The training sounds' mean time course is removed from responses and activations, so an onset "
@@ -85,7 +87,8 @@ class LaggedRidge(EncodingMetric):
 
         def summarise(values: NDArray[np.floating]) -> Summary:
             pool = grouping.median_of_known if measure else grouping.explained_variance
-            return grouping.summarise(pool, values, BOOTSTRAP_STRETCH)
+            stretch = _JOINED_STRETCH if measure else BOOTSTRAP_STRETCH
+            return grouping.summarise(pool, values, stretch)
 
         forced, best = {}, list[_Fit]()
         with full_precision(self.device):
