@@ -55,9 +55,10 @@ def test_the_examples_run(page, cli, request):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_links_lead_somewhere(page):
     for target, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text()):
-        assert (page.parent / target).exists()
+        linked = page.parent / target if target else page
+        assert linked.exists()
         if anchor:
-            headings = re.findall(r"^#+ (.*)", (page.parent / target).read_text(), re.MULTILINE)
+            headings = re.findall(r"^#+ (.*)", linked.read_text(), re.MULTILINE)
             assert anchor in [
                 re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings
             ]
