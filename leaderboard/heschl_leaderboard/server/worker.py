@@ -25,6 +25,11 @@ _IDLE_SECONDS = 0.5
 _LONGEST_REASON = 2000
 
 
+def _give_up_after_crashes(starts: int) -> None:
+    if starts > MOST_STARTS:
+        raise HeschlError(f"The worker went down {MOST_STARTS} times while scoring it.")
+
+
 class Worker:
     """Only one may work on a folder at a time."""
 
@@ -50,20 +55,14 @@ class Worker:
         if job.starts > 1:
             log.say("The worker was interrupted. Resuming.")
         try:
-            if job.starts > MOST_STARTS:
-                raise HeschlError(f"The worker went down {MOST_STARTS} times while scoring it.")
+            _give_up_after_crashes(job.starts)
             with blame("Scoring failed"):
                 results, flags = score_submission(job, self._settings, log)
                 self._keep(job, results)
                 # The site comes first: "scored" then means "on the board", and a result that
                 # can't be drawn fails alone.
                 scored = replace(job, status="scored", flags=tuple(flags))
-                self._publish(
-                    [
-                        scored if submission == job else submission
-                        for submission in self._queue.all()
-                    ]
-                )
+                self._publish([scored if own == job else own for own in self._queue.all()])
         except HeschlError as error:
             reason = printable(str(error))[:_LONGEST_REASON]
             log.end_relay()
@@ -85,8 +84,7 @@ class Worker:
         write_atomically(request, str(starts).encode())
         log.say("Scoring it on the benchmarks that it lacks.")
         try:
-            if starts > MOST_STARTS:
-                raise HeschlError(f"The worker went down {MOST_STARTS} times while scoring it.")
+            _give_up_after_crashes(starts)
             with blame("Scoring failed"):
                 results, flags = score_submission(job, self._settings, log)
                 self._queue.set_flags(job.id, flags)  # first, so that no score shows unflagged
