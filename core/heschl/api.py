@@ -15,7 +15,7 @@ from heschl.contracts.result import Result
 from heschl.errors import HeschlError
 from heschl.plugins.loading import BenchmarkLike, load_benchmark
 from heschl.scoring import store
-from heschl.scoring.models import ModelLike, as_candidate, name_apart
+from heschl.scoring.models import ModelLike, as_candidate, members_of, name_apart
 from heschl.scoring.run import Run
 from heschl.stats.comparison import Comparison, compare_results
 
@@ -94,7 +94,8 @@ def compare(
     with ExitStack() as held:
         candidates = [
             held.enter_context(as_candidate(model, seed=seed, device=device, fresh=fresh))
-            for model in models
+            for given in models
+            for model in (members_of(given) if isinstance(given, str) else [given])
         ]
         name_apart(candidates)
         for candidate in candidates:

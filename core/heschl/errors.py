@@ -1,8 +1,10 @@
 """The errors that Heschl raises on purpose. Each message names a cause and a remedy."""
 
 import difflib
+import importlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 
 class HeschlError(Exception):
@@ -40,6 +42,26 @@ def blame(what_failed: str, remedy: str = "") -> Iterator[None]:
     except (Exception, SystemExit) as error:  # scripts that parse arguments on import exit
         message = f"{what_failed}: {type(error).__name__}: {error}\n{remedy}"
         raise PluginCodeError(message.strip()) from error
+
+
+def import_extra(module: str, extra: str, purpose: str) -> Any:
+    """Import a library that only one of Heschl's extras installs.
+
+    Args:
+        module: Its name.
+        extra: The extra that has it.
+        purpose: What needs it, as the subject of a sentence.
+
+    Returns:
+        The module. If it is absent, the error says how to install it.
+    """
+    try:
+        return importlib.import_module(module)
+    except ModuleNotFoundError as error:
+        raise HeschlError(
+            f"{purpose} needs {error.name}, which is not installed. Run "
+            f"`pip install 'heschl[{extra}]'`, or `pip install '.[{extra}]'` in a clone."
+        ) from error
 
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:

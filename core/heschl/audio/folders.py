@@ -73,6 +73,17 @@ class SoundFiles:
             )
         self._names, self._id_of = Names(names), dict(zip(names, ids, strict=True))
 
+    def find(self, typed: str) -> str | None:
+        """The id of the sound that a name may mean.
+
+        Args:
+            typed: A name as a user's file has it.
+
+        Returns:
+            The id, or None.
+        """
+        return self._id_of.get(self._names.find(typed) or "")
+
     def sound(self, name: str) -> Sound:
         """The sound with this id.
 
@@ -126,9 +137,14 @@ class SoundFiles:
             (seen := self._folders.setdefault(id_of[name], set())).add(folder)
             if len(seen) > 1 or (as_paths and folder and not PureWindowsPath(name).root):
                 astray.append(name)
-        _report_unknown(
-            [name for name in dict.fromkeys(listed) if name not in id_of], where, problems
-        )
+        unknown = [name for name in dict.fromkeys(listed) if name not in id_of]
+        stems = Names({path.stem for path in self.paths.values()})
+        if shared := [name for name in unknown if not folders_of(name) and stems.find(name)]:
+            problems.append(
+                f"{where} names {some_of(shared)}, and several folders have a sound of that name. "
+                "Write each as folder/name, or give the folders in a column `folder`."
+            )
+        _report_unknown([name for name in unknown if name not in set(shared)], where, problems)
         if astray:
             problems.append(
                 f"{where} names {some_of(astray)}, and the only sound of that name is in another "

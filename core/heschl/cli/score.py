@@ -85,7 +85,7 @@ def _show_result(result: Result) -> None:
         terminal.say(f"not applicable: {found.reason}")
     else:
         value, interval = cells(found.score)
-        ceiling = "none known" if result.ceiling is None else f"{result.ceiling:g}"
+        ceiling = "none known" if result.ceiling is None else f"{result.ceiling:.3g}"
         spread = f"95% interval {interval}" if interval else "no interval"
         line = f"score {value}, {spread}; ceiling {ceiling}"
         if result.benchmark_card.ranked and (span := untrained_span(result)):

@@ -1,53 +1,84 @@
 from .cards import NOT_STATED, Card, Title
 from .entries import RuleEntry, Transform, import_factory, module_of
-from .evaluation import FEWEST_SUBJECTS, Z_95, critical_value
-from .metric import HeldOutRun
+from .evaluation import (
+    CATEGORY_ONLY,
+    CEILING,
+    FEWEST_SUBJECTS,
+    LOUDNESS_AND_DURATION,
+    LOUDNESS_ONLY,
+    REFERENCE_LINES,
+    Z_95,
+    critical_value,
+)
+from .gaps import complete_part, is_complete
+from .metric import ContinuousFit, ContinuousMetric, HeldOutRun, Stretch
 from .model import MEAN, MEAN_ABS, Activations, Waves, relative_depths
 from .responses import (
     REGION_SEPARATOR,
     average_repetitions,
     design_of,
+    folds_of,
     in_stimulus_order,
+    mean_of_known,
     one_for_each_audio,
     responses_to,
     with_audio,
+    with_copies_as_one,
 )
 from .sampling import (
     BOOTSTRAP_RESAMPLES,
+    FEWEST_A_SIDE,
+    FEWEST_STIMULI,
     Half,
     Resamples,
     Split,
     bootstrap_counts,
     generator_for,
+    jackknife_stretch,
     measured_then_resampled,
     small_sample_stretch,
 )
 
 __all__ = [
     "BOOTSTRAP_RESAMPLES",
+    "CATEGORY_ONLY",
+    "CEILING",
+    "FEWEST_A_SIDE",
+    "FEWEST_STIMULI",
     "FEWEST_SUBJECTS",
+    "LOUDNESS_AND_DURATION",
+    "LOUDNESS_ONLY",
     "MEAN",
     "MEAN_ABS",
     "NOT_STATED",
+    "REFERENCE_LINES",
     "REGION_SEPARATOR",
     "Z_95",
     "Activations",
     "Card",
+    "ContinuousFit",
+    "ContinuousMetric",
     "Half",
     "HeldOutRun",
     "Resamples",
     "RuleEntry",
     "Split",
+    "Stretch",
     "Title",
     "Transform",
     "Waves",
     "average_repetitions",
     "bootstrap_counts",
+    "complete_part",
     "critical_value",
     "design_of",
+    "folds_of",
     "generator_for",
     "import_factory",
     "in_stimulus_order",
+    "is_complete",
+    "jackknife_stretch",
+    "mean_of_known",
     "measured_then_resampled",
     "module_of",
     "one_for_each_audio",
@@ -55,4 +86,5 @@ __all__ = [
     "responses_to",
     "small_sample_stretch",
     "with_audio",
+    "with_copies_as_one",
 ]

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, PositiveFloat, StringConstraints
 
 ModelKind = Literal["sound", "generative"]
-MetricKind = Literal["encoding", "similarity", "evidence"]
+MetricKind = Literal["encoding", "similarity", "evidence", "continuous"]
 
 NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._-]*$"
 Name = Annotated[str, StringConstraints(pattern=NAME_PATTERN, max_length=100)]

@@ -10,7 +10,7 @@ import pkgutil
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from heschl.contracts.cards import BenchmarkCard, DatasetCard, MetricCard, ModelCard
 
@@ -77,6 +77,8 @@ class ModelEntry:
     """For a card with no name: what the model is called unless it names itself once loaded."""
     version: int = 1
     """For a model with a `revision`: raise it whenever a change to its code moves its output."""
+    members: tuple[str, ...] = ()
+    """For a file that holds several models: the MODEL of each, which commands take in its place."""
     identity: str = ""
     """What the revision is a revision of, where several names lead to one model."""
 
@@ -168,20 +170,23 @@ class FigureEntry:
 
 @dataclass(frozen=True)
 class ReaderEntry:
-    """A format of the file that a study names as its `responses`.
+    """A format of the file that a study names as its `responses`, `spikes` or `recording`.
 
     Attributes:
         name: What the format is called in messages, as in `"an image"`.
         suffixes: The ends of its files' names, in lower case. `"/"` stands for a folder.
         factory: Takes `path`, and `study` if it names that, and gives a `presentation` x `neuroid`
-            array such as `label_responses` makes.
+            array such as `label_responses` makes. For spikes it gives `heschl_benchmarks.Spikes`,
+            and for a recording, a `heschl_benchmarks.Signal`.
         keys: The keys of the study file that only some formats honour, and this one does.
+        reads: The key of the study file that names such files.
     """
 
     name: str
     suffixes: tuple[str, ...]
     factory: Factory
     keys: tuple[str, ...] = ()
+    reads: Literal["responses", "spikes", "recording"] = "responses"
 
 
 @dataclass(frozen=True)

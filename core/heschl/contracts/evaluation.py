@@ -13,6 +13,13 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, FiniteFloat
 
 Z_95 = 1.96
 FEWEST_SUBJECTS = 3
+CEILING = "ceiling"
+"""The extra that holds a ceiling which was computed from the data, and is not on the card."""
+CATEGORY_ONLY = "category only"
+LOUDNESS_ONLY = "loudness only"
+LOUDNESS_AND_DURATION = "loudness and duration only"
+REFERENCE_LINES = (CATEGORY_ONLY, LOUDNESS_ONLY, LOUDNESS_AND_DURATION)
+"""The extras that owe nothing to the model, and that figures draw beside its score."""
 _DECIMALS = 6
 
 

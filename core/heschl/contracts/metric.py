@@ -1,9 +1,9 @@
-"""The three kinds of metric. A metric is mathematics on arrays: it reads no file."""
+"""The kinds of metric. A metric is mathematics on arrays: it reads no file."""
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -43,6 +43,12 @@ class HeldOutRun:
 
 class EncodingMetric(Metric, ABC):
     """Scores how well layers predict responses."""
+
+    takes_gaps = False
+    """Whether it uses what each target has, where trials are missing or uneven in number.
+
+    Otherwise, it is given a complete part of such responses.
+    """
 
     @abstractmethod
     def __call__(
@@ -160,4 +166,49 @@ class EvidenceMetric(Metric, ABC):
 
         Returns:
             The fit, with its log evidence.
+        """
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """Consecutive bins of a continuous recording, with the features that go with them."""
+
+    x: NDArray[np.float32]
+    """`(bin + lags - 1, feature)`. The response in bin t may rest on `x[t : t + lags]`."""
+    y: NDArray[np.float32]
+    """`(bin, target)`."""
+    folds: NDArray[np.integer]
+    """The fold that holds each bin out, counting from 0; or -1 for a bin that does not count."""
+    parts: NDArray[np.integer]
+    """Each bin's part of the sounds. Leaving out each part in turn gives the interval."""
+
+
+@dataclass(frozen=True)
+class ContinuousFit:
+    """One layer's fits to one recording."""
+
+    scores: NDArray[np.floating]
+    """`(fold, 1 + part, target)`: on the whole of a held-out fold, and then without each part."""
+    error: NDArray[np.floating]
+    """`(fold, target)`: the error within the other folds, by which a layer is chosen."""
+    weights: NDArray[np.floating]
+    """`(lag, feature, target)`, from the shortest lag on, and fitted to all the folds."""
+    penalty: float
+    """The one that all the targets' `weights` share."""
+
+
+class ContinuousMetric(Metric, ABC):
+    """Scores how well a layer predicts a continuous recording, such as EEG."""
+
+    @abstractmethod
+    def __call__(self, stretches: Iterable[Stretch], folds: int, parts: int) -> ContinuousFit:
+        """Fit on all the folds but one, and score on that, for each in turn.
+
+        Args:
+            stretches: The recording, which may be gone through more than once.
+            folds: How many folds there are: three or more, and none is empty.
+            parts: How many parts there are.
+
+        Returns:
+            The scores, and the fitted weights.
         """

@@ -27,13 +27,18 @@ Activations = dict[str, NDArray[np.float32]]
 
 @dataclass(frozen=True)
 class Pooling:
-    """What becomes of time: its mean, its mean absolute value, or a series at `rate` Hz."""
+    """What becomes of time: its mean, its mean absolute value, or a series at `rate` Hz.
+
+    A series may be `causal`. Each of its bins then comes from a pass over only so many seconds,
+    which end where the bin does.
+    """
 
     kind: Literal["mean", "mean-abs", "series"] = "mean"
     rate: float | None = None
+    causal: float = 0
 
     def __post_init__(self) -> None:
-        is_average = self.kind in ("mean", "mean-abs") and self.rate is None
+        is_average = self.kind in ("mean", "mean-abs") and self.rate is None and not self.causal
         is_series = self.kind == "series" and self.rate is not None and self.rate > 0
         if not (is_average or is_series):
             raise HeschlError(
@@ -42,7 +47,8 @@ class Pooling:
             )
 
     def __str__(self) -> str:
-        return self.kind if self.rate is None else f"{self.kind}-{float(self.rate)!r}"
+        name = self.kind if self.rate is None else f"{self.kind}-{float(self.rate)!r}"
+        return f"{name}-causal-{float(self.causal)!r}" if self.causal else name
 
 
 MEAN = Pooling("mean")

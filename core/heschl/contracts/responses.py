@@ -6,7 +6,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 import xarray as xr
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from heschl.contracts.sampling import FEWEST_GROUPS, Resamples, Split, draw_resamples, draw_splits
 from heschl.errors import HeschlError
@@ -27,7 +27,8 @@ def label_responses(
     """Label `(stimulus, target)` or `(stimulus, target, repetition)` values for a metric.
 
     Each region is reported as a group. A target in several names them all, joined by `|`; one
-    in none has `""`. The score is the mean over the groups, or is taken over all the targets.
+    in none has `""`. NaN marks a trial that a target lacks. The score is the mean over the groups,
+    or is taken over all the targets.
 
     Args:
         values: The responses.
@@ -84,7 +85,7 @@ def _in_order(values: Any, stimulus_ids: Sequence[str]) -> Any:
 
 
 def average_repetitions(responses: xr.DataArray) -> xr.DataArray:
-    """One presentation for each stimulus: the mean of its repetitions.
+    """One presentation for each stimulus: the mean of the repetitions that each target has.
 
     Args:
         responses: Labelled responses.
@@ -97,12 +98,29 @@ def average_repetitions(responses: xr.DataArray) -> xr.DataArray:
     return _mean_by_stimulus(responses.drop_vars("repetition"))
 
 
+def mean_of_known(values: NDArray[Any], axis: int | tuple[int, ...]) -> NDArray[Any]:
+    """The mean of the values that are not NaN.
+
+    Args:
+        values: Any array.
+        axis: The axes to average over.
+
+    Returns:
+        The means. Where nothing is known, the mean is NaN, and there is no warning.
+    """
+    is_known = ~np.isnan(values)
+    counts = is_known.sum(axis=axis)
+    totals = values.sum(axis=axis, where=is_known, dtype=np.float64)
+    return np.where(counts, totals / counts.clip(1), np.nan)
+
+
 def _mean_by_stimulus(responses: xr.DataArray) -> xr.DataArray:
     ordered = responses.transpose("presentation", ...)
     _, first, which, times = np.unique_all(ordered["stimulus_id"].values)
-    means = np.zeros((len(first), *ordered.shape[1:]), np.promote_types(ordered.dtype, np.float32))
-    for row, values in zip(which, ordered.values, strict=True):
-        means[row] += values / times[row]
+    means = np.empty((len(first), *ordered.shape[1:]), np.promote_types(ordered.dtype, np.float32))
+    trials = np.split(np.argsort(which, stable=True), times.cumsum()[:-1])
+    for mean, rows in zip(means, trials, strict=True):
+        mean[...] = mean_of_known(ordered.values[rows], axis=0)
     return in_stimulus_order(ordered.isel(presentation=first).copy(data=means))
 
 
@@ -120,17 +138,31 @@ def with_audio(responses: xr.DataArray, audio_of: Mapping[str, str]) -> xr.DataA
     audio = [audio_of.get(name, name) for name in ids]
     if len(set(audio)) == len(set(ids)):
         return responses
-    from scipy.cluster.hierarchy import DisjointSet
-
     stated = responses.coords.get("stimulus_group", responses["stimulus_id"]).values.tolist()
-    groups, first_with = DisjointSet(stated), dict[str, object]()
-    for group, sound in zip(stated, audio, strict=True):
-        groups.merge(first_with.setdefault(sound, group), group)
-    name_of = {group: min(map(str, own)) for own in groups.subsets() for group in own}
+    groups = with_copies_as_one(dict(zip(ids, stated, strict=True)), audio_of)
     return responses.assign_coords(
         audio=("presentation", audio),
-        stimulus_group=("presentation", [name_of[group] for group in stated]),
+        stimulus_group=("presentation", [groups[name] for name in ids]),
     )
+
+
+def with_copies_as_one(group_of: Mapping[str, Any], audio_of: Mapping[str, str]) -> dict[str, str]:
+    """Merge the groups that share some audio.
+
+    Args:
+        group_of: By stimulus, its group.
+        audio_of: By stimulus, its `Sound.digest`.
+
+    Returns:
+        By stimulus, the first name among the groups that its own was merged with.
+    """
+    from scipy.cluster.hierarchy import DisjointSet
+
+    groups, first_with = DisjointSet(group_of.values()), dict[str, object]()
+    for name, group in group_of.items():
+        groups.merge(first_with.setdefault(audio_of.get(name, name), group), group)
+    name_of = {group: min(map(str, own)) for own in groups.subsets() for group in own}
+    return {name: name_of[group] for name, group in group_of.items()}
 
 
 def one_for_each_audio(
@@ -172,6 +204,27 @@ def design_of(responses: xr.DataArray) -> tuple[tuple[Split, ...], Resamples | N
         groups = dict(zip(ids, responses["stimulus_group"].values.tolist(), strict=True))
     is_enough = groups is None or len(set(groups.values())) >= FEWEST_GROUPS
     return draw_splits(ids, groups), draw_resamples(ids, groups) if is_enough else None
+
+
+def folds_of(responses: xr.DataArray, folds: int = 5) -> list[Split]:
+    """Splits that test each stimulus once. Fold k has every fifth stimulus or group, from the kth.
+
+    Args:
+        responses: Labelled responses.
+        folds: How many there are.
+
+    Returns:
+        The splits.
+    """
+    ids = responses["stimulus_id"].values.tolist()
+    labels = responses.coords.get("stimulus_group", responses["stimulus_id"]).values.tolist()
+    group_of, ordered = dict(zip(ids, labels, strict=True)), natural_order(ids)
+    place = {group: n for n, group in enumerate(dict.fromkeys(map(group_of.get, ordered)))}
+    tests = (
+        tuple(name for name in ordered if place[group_of[name]] % folds == fold)
+        for fold in range(min(folds, len(place)))
+    )
+    return [Split(tuple(natural_order({*ordered} - {*test})), test) for test in tests]
 
 
 def in_stimulus_order(responses: xr.DataArray) -> xr.DataArray:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, computed_field
 
 from heschl.contracts.cards import BenchmarkCard, MetricCard, ModelCard
-from heschl.contracts.evaluation import Estimate, Evaluation
+from heschl.contracts.evaluation import CEILING, Estimate, Evaluation
 from heschl.contracts.model import LayerInfo, Pooling
 from heschl.errors import HeschlError
 from heschl.fingerprints.digests import digest, file_sha256
@@ -41,6 +41,8 @@ class Provenance(BaseModel):
     source: str = ""
     """The absolute path of the file that defines the benchmark, if one does."""
     arguments: dict[str, str]
+    tags: dict[str, str | float] = {}
+    """The user's own labels, such as a training step. They are no part of the identity."""
     seed: int
     model_fingerprint: str
     data_fingerprint: str | None
@@ -231,9 +233,11 @@ class Result(BaseModel):
 
     @property
     def ceiling(self) -> float | None:
-        """The benchmark's ceiling, if one is known for this metric."""
+        """The benchmark's ceiling, if one is known for this metric. A study's is in its extras."""
         card = self.benchmark_card
-        return card.ceiling if self.metric == card.default_metric else None
+        if card.ceiling is not None and self.metric == card.default_metric:
+            return card.ceiling
+        return self.extras.get(CEILING)
 
 
 def _value(estimate: Estimate | None) -> float | None:

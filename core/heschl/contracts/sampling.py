@@ -18,7 +18,7 @@ FEWEST_STIMULI = 16
 """The splits of a random half then have four sounds a side, the least that CKA accepts."""
 FEWEST_GROUPS = 8
 """With fewer groups of stimuli, resamples would give an interval that can't be trusted."""
-_FEWEST_A_SIDE = 4
+FEWEST_A_SIDE = 4
 
 Groups = Mapping[str, str] | None
 """By stimulus id, the group that it must stay with."""
@@ -105,6 +105,18 @@ def small_sample_stretch(units: int) -> float:
     return float(np.sqrt(units / (units - 1)) * critical_value(units - 1) / Z_95)
 
 
+def jackknife_stretch(parts: int) -> float:
+    """The same for replicates that each leave out one part of the data.
+
+    Args:
+        parts: How many parts there are.
+
+    Returns:
+        The `stretch` for `Estimate.of`.
+    """
+    return float((parts - 1) / np.sqrt(parts) * critical_value(parts - 1) / Z_95)
+
+
 def draw_splits(stimulus_ids: Iterable[str], groups: Groups = None) -> tuple[Split, ...]:
     """Ten random splits in two; of an odd number, training gets the extra stimulus or group.
 
@@ -118,7 +130,7 @@ def draw_splits(stimulus_ids: Iterable[str], groups: Groups = None) -> tuple[Spl
     splits = _splits(_units(stimulus_ids, groups))
     if not _are_usable(splits):
         raise HeschlError(
-            f"With these groups, a split has fewer than {_FEWEST_A_SIDE} stimuli on one side. "
+            f"With these groups, a split has fewer than {FEWEST_A_SIDE} stimuli on one side. "
             "Use more groups, or groups of more even sizes."
         )
     return splits
@@ -168,4 +180,4 @@ def _splits(units: list[list[str]]) -> tuple[Split, ...]:
 
 
 def _are_usable(splits: Iterable[Split]) -> bool:
-    return all(min(len(split.train), len(split.test)) >= _FEWEST_A_SIDE for split in splits)
+    return all(min(len(split.train), len(split.test)) >= FEWEST_A_SIDE for split in splits)

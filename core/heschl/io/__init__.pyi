@@ -1,6 +1,6 @@
 from . import home
 from .arrays import STIMULUS_VARIABLE, Arrays, axis_named
-from .bids import sidecar_fields
+from .bids import bids_description, sidecar_fields
 from .columns import (
     columns_matching,
     doubtful_columns,
@@ -14,6 +14,7 @@ from .names import ARRAY_SUFFIXES, SOUND_SUFFIXES, Names, file_stem, key_of, nat
 from .numbers import is_number
 from .paths import existing, file_and_part, files_under, reading
 from .pickles import read_npy, unpickle_arrays
+from .ragged import stacked_with_nan
 from .settings import OneOrMore, Place, Section, read_toml, validated
 from .table import STIMULUS_COLUMN, Table
 from .writing import csv_text, replacing, write_atomically, write_error
@@ -30,6 +31,7 @@ __all__ = [
     "Section",
     "Table",
     "axis_named",
+    "bids_description",
     "columns_matching",
     "csv_text",
     "dense",
@@ -53,6 +55,7 @@ __all__ = [
     "replacing",
     "sidecar_fields",
     "spreads_among",
+    "stacked_with_nan",
     "unpickle_arrays",
     "validated",
     "words_of",

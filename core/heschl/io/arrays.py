@@ -1,7 +1,7 @@
-"""Named arrays from NumPy, MATLAB and netCDF files, and what their axes are."""
+"""Named arrays from NumPy, MATLAB, HDF5 and netCDF files, and what their axes are."""
 
 import zipfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +10,10 @@ import xarray as xr
 
 from heschl.errors import HeschlError, some_of
 from heschl.io.matlab import read_mat
-from heschl.io.names import ARRAY_SUFFIXES, NETCDF_SUFFIXES, key_of
+from heschl.io.names import ARRAY_SUFFIXES, HDF5_SUFFIXES, NETCDF_SUFFIXES, key_of
 from heschl.io.paths import reading
 from heschl.io.pickles import read_npy
+from heschl.io.ragged import stacked_with_nan, with_lost_axis
 from heschl.io.sheets import cell_text
 
 STIMULUS_VARIABLE = (
@@ -31,7 +32,7 @@ class Arrays:
     """A file's variables in their order, and its dimensions' names if it is netCDF.
 
     Args:
-        path: A NumPy, MATLAB or netCDF file.
+        path: A NumPy, MATLAB, HDF5 or netCDF file.
     """
 
     def __init__(self, path: Path) -> None:
@@ -39,14 +40,16 @@ class Arrays:
         self.dims: dict[str, tuple[str, ...]] = {}
         self.coordinates: set[str] = set()
         self.variables: dict[str, np.ndarray] = {}
+        self.cells: dict[str, bool] = {}
+        """For each array whose first axis was that of cells, whether their sizes differed."""
         suffix = path.suffix.lower()
         if suffix not in ARRAY_SUFFIXES:
-            raise HeschlError(f"{path} must be an .npz, .npy, .mat or .nc file.")
+            raise HeschlError(f"{path} must be an .npz, .npy, .mat, .h5 or .nc file.")
         with reading(path, f"a {suffix} file"):
             if suffix in NETCDF_SUFFIXES:
                 self._read_netcdf()
             else:
-                self.variables = dict(_flattened(_read_plain(path, suffix)))
+                self._add(_read_plain(path, suffix))
 
     def name_of(self, *names: str, beside: str = "") -> str | None:
         """The first of these variables that it has, in any case, in a struct or not.
@@ -125,15 +128,17 @@ class Arrays:
             axes = [
                 "presentation" if dim in along else axis_named(dim) or "neuroid" for dim in dims
             ]
-        elif len(shape) > 2 or stated:
+        elif len(shape) > 2 or stated or self.cells.get(name):
             axes = [axis_named(word) for word in stated]
+            if name in self.cells and "presentation" not in axes and len(axes) == len(shape) - 1:
+                axes.insert(0, "presentation")
             if len(axes) != len(shape) or not all(axes):
                 raise HeschlError(
                     f"{name} in {self.path} has the shape {shape}. Say what each axis is, as in "
                     'axes = ["stimulus", "unit", "time"]; a study\'s may also be "target" and '
                     '"repetition".'
                 )
-        elif shape == (stimuli, stimuli):
+        elif shape == (stimuli, stimuli) and name not in self.cells:
             raise HeschlError(
                 f"{name} in {self.path} is square, so either axis could be the stimuli's. Say "
                 'which, as in axes = ["stimulus", "unit"] or ["unit", "stimulus"].'
@@ -164,6 +169,20 @@ class Arrays:
         last = values.shape[values.ndim - len(others) :]
         return xr.DataArray(values.reshape(len(values), -1, *last), dims=order)
 
+    def _add(self, fields: Mapping[str, Any], prefix: str = "") -> None:
+        """A struct's fields are named `struct.field`. Arrays of cells or structs are stacked."""
+        for name, given in fields.items():
+            value = given.tolist() if getattr(given, "dtype", None) == np.object_ else given
+            if isinstance(value, list) and value and all(isinstance(own, Mapping) for own in value):
+                value = {field: [own.get(field) for own in value] for field in value[0]}
+            if isinstance(value, Mapping):
+                self._add(value, f"{prefix}{name}.")
+            elif (array := _as_array(value)) is not None:
+                self.variables[f"{prefix}{name}"] = array
+                if isinstance(value, list) and array.ndim > 1:
+                    sizes = {np.size(cell) for cell in value if isinstance(cell, np.ndarray)}
+                    self.cells[f"{prefix}{name}"] = len(sizes - {0}) > 1
+
     def _read_netcdf(self) -> None:
         with xr.open_dataset(self.path, decode_times=False, decode_timedelta=False) as dataset:
             for name, variable in dataset.variables.items():
@@ -190,6 +209,8 @@ def axis_named(word: str) -> str:
 def _read_plain(path: Path, suffix: str) -> dict[str, Any]:
     if suffix == ".mat":
         return read_mat(path)
+    if suffix in HDF5_SUFFIXES:
+        return _read_hdf5(path)
     if suffix == ".npy":
         with path.open("rb") as file:
             return {"responses": read_npy(file)}
@@ -200,14 +221,26 @@ def _read_plain(path: Path, suffix: str) -> dict[str, Any]:
         }
 
 
-def _flattened(fields: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, np.ndarray]]:
-    """A struct's fields are named `struct.field`. What is no array of numbers or text is left."""
-    for name, value in fields.items():
-        if isinstance(value, np.ndarray) and value.dtype == object:
-            value = value.tolist()
-        if isinstance(value, Mapping):
-            yield from _flattened(value, f"{prefix}{name}.")
-        elif not isinstance(value, list) or all(map(np.isscalar, value)):
-            array = np.asarray(value.toarray() if hasattr(value, "toarray") else value)
-            if array.dtype.kind in "biufSU":
-                yield f"{prefix}{name}", array
+def _read_hdf5(path: Path) -> dict[str, Any]:
+    import h5py
+
+    with h5py.File(path) as file:
+        names: list[str] = []
+        file.visit(names.append)
+        found = {name: file[name] for name in names if isinstance(file[name], h5py.Dataset)}
+        return {
+            name.replace("/", "."): own[()] for name, own in found.items() if own.shape is not None
+        }
+
+
+def _as_array(value: Any) -> np.ndarray | None:
+    """None for what holds neither numbers nor text."""
+    if not isinstance(value, list) or all(map(np.isscalar, value)):
+        array = np.asarray(value.toarray() if hasattr(value, "toarray") else value)
+        return array if array.dtype.kind in "biufSU" else None
+    cells = [_as_array(cell) for cell in value]
+    numbers = [cell for cell in cells if cell is not None and cell.dtype.kind in "biuf"]
+    if len(numbers) < len(cells) or not any(cell.size for cell in numbers):
+        return None
+    restored = with_lost_axis(numbers)
+    return None if restored is None else stacked_with_nan(restored)

@@ -50,7 +50,14 @@ def sidecar_files(path: Path) -> list[Path]:
 
 
 def bids_description(path: Path) -> Path | None:
-    """The file that marks the top of the data set that a file is in."""
+    """The file that marks the top of the data set that a file is in.
+
+    Args:
+        path: Any file.
+
+    Returns:
+        Its `dataset_description.json`, or None.
+    """
     folders = Path(os.path.normpath(path.absolute())).parents
     return next(
         (folder / _DESCRIPTION for folder in folders if (folder / _DESCRIPTION).is_file()), None

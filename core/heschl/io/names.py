@@ -9,7 +9,8 @@ from pathlib import PureWindowsPath
 from heschl.fingerprints.digests import digest
 
 NETCDF_SUFFIXES = (".nc", ".nc4", ".netcdf", ".cdf")
-ARRAY_SUFFIXES = (".npy", ".npz", ".mat", *NETCDF_SUFFIXES)
+HDF5_SUFFIXES = (".h5", ".hdf5")
+ARRAY_SUFFIXES = (".npy", ".npz", ".mat", *HDF5_SUFFIXES, *NETCDF_SUFFIXES)
 SOUND_SUFFIXES = (
     ".aac", ".aif", ".aifc", ".aiff", ".au", ".caf", ".flac", ".m4a", ".mp3", ".nist", ".oga",
     ".ogg", ".opus", ".sph", ".w64", ".wav",

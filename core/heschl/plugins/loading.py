@@ -48,12 +48,22 @@ def load_metric(name: str, *, device: Any = "auto") -> Metric:
         The metric, ready to call.
     """
     from heschl.compute.devices import choose_device
-    from heschl.contracts.metric import EncodingMetric, EvidenceMetric, SimilarityMetric
+    from heschl.contracts.metric import (
+        ContinuousMetric,
+        EncodingMetric,
+        EvidenceMetric,
+        SimilarityMetric,
+    )
 
     entry = registry.installed().metrics[name]
     with blame(f"The metric {name} failed to load"):
         metric: Metric = import_factory(entry.factory)(**entry.options)
-    kinds = {"encoding": EncodingMetric, "similarity": SimilarityMetric, "evidence": EvidenceMetric}
+    kinds = {
+        "encoding": EncodingMetric,
+        "similarity": SimilarityMetric,
+        "evidence": EvidenceMetric,
+        "continuous": ContinuousMetric,
+    }
     wanted = kinds[entry.card.kind]
     if not isinstance(metric, wanted):
         raise HeschlError(f"The factory of {name} must give a heschl.{wanted.__name__}.")

@@ -10,6 +10,7 @@ from heschl.audio.sounds import Sound
 from heschl.compute.devices import choose_device, is_out_of_memory, seeded
 from heschl.contracts.model import Activations, Description, Model, Pooling
 from heschl.errors import HeschlError, blame, some_of
+from heschl.wrapping.causal import causal_series
 
 # Audio in one batch. A CPU gains nothing from more, and a GPU's share halves if it doesn't fit.
 _BATCH_SECONDS = {"cpu": 16.0, "cuda": 512.0, "mps": 64.0}
@@ -33,7 +34,7 @@ def play(
         while start < len(waiting):
             size = 1 if description.batch_dependent else max(1, int(budget / seconds))
             batch = waiting[start : start + size]
-            poolings = _run(model, name, description.sample_rate, batch, pooling)
+            poolings = _run(model, name, batch, pooling, budget)
             if poolings is None:
                 budget = seconds * (len(batch) // 2 + 0.5)
                 torch.cuda.empty_cache()
@@ -54,10 +55,10 @@ def play(
 
 
 def _run(
-    model: Model, name: str, rate: int, batch: list[Sound], pooling: Pooling
+    model: Model, name: str, batch: list[Sound], pooling: Pooling, budget: float
 ) -> dict[Pooling, Activations] | None:
     """Run one batch. Gives None if it must be halved to fit in memory."""
-    first = batch[0]
+    first, rate = batch[0], model.describe().sample_rate
     waves = np.stack([sound.wave(rate) for sound in batch])
     what = f"{first.id}, which lasts {first.seconds:.3g} s ({waves.shape[1]:,} samples)"
     remedy = (
@@ -67,6 +68,8 @@ def _run(
     # Seeded by the sound, a model that draws random numbers gives the same ones in every run.
     with blame(f"{name} failed on {what}", remedy), seeded(int(first.digest[:8], 16)):
         try:
+            if pooling.causal:
+                return {pooling: causal_series(model, waves, pooling, budget)}
             return model.extract_all(waves, pooling)
         except RuntimeError as error:
             if not is_out_of_memory(error):

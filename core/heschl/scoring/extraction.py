@@ -8,7 +8,7 @@ import xarray as xr
 from heschl import progress
 from heschl.audio.sounds import Sound
 from heschl.contracts.model import Activations, Pooling, StoredModel
-from heschl.errors import HeschlError
+from heschl.errors import HeschlError, NotApplicableError
 from heschl.scoring.batches import checked, play
 from heschl.scoring.candidate import Candidate
 
@@ -24,8 +24,12 @@ def extract_sounds(
         raise HeschlError("There are no sounds to run the model on.")
     description = candidate.describe()
     if not candidate.is_pinned and isinstance(candidate.loaded, StoredModel):
+        if pooling.causal:
+            raise NotApplicableError("stored activations can't be made causal")
         arrays = candidate.loaded.recall([sound.id for sound in sounds], pooling)
-        arrays = checked(arrays, candidate.name, description, sounds, pooling)
+        filled = {name: _with_ends_filled(values) for name, values in arrays.items()}
+        wanted = checked(filled, candidate.name, description, sounds, pooling)
+        arrays = {name: np.asarray(arrays[name], np.float32) for name in wanted}
     else:
         arrays = _gather(candidate, sounds, pooling)
     return {
@@ -33,6 +37,15 @@ def extract_sounds(
         for layer in description.layers
         if layer.name in arrays
     }
+
+
+def _with_ends_filled(values: np.ndarray) -> np.ndarray:
+    """The NaN that follows a shorter sound's end in a stored series is no fault."""
+    if np.ndim(values) < 3:
+        return values
+    is_empty = np.isnan(values).all(axis=1, keepdims=True)
+    has_ended = np.logical_and.accumulate(is_empty[..., ::-1], axis=2)[..., ::-1]
+    return np.where(has_ended & ~has_ended[..., :1], 0, values)
 
 
 def _gather(candidate: Candidate, sounds: Sequence[Sound], pooling: Pooling) -> Activations:

@@ -54,6 +54,7 @@ def load_models(
     Among several models, an argument goes to those that take it.
     """
     values = parse_arguments(argument_pairs)
+    references = [member for reference in references for member in members_of(reference)]
     entries = {name: registry.installed().resolve_model(name, seed) for name in references}
     takers = {
         name: [
@@ -78,6 +79,11 @@ def load_models(
     ]
     name_apart(candidates)
     return candidates
+
+
+def members_of(reference: str) -> tuple[str, ...]:
+    """The MODELs that one stands for. A file may hold several."""
+    return registry.installed().resolve_model(reference, 0).members or (reference,)
 
 
 def name_apart(candidates: Sequence[Candidate]) -> None:

@@ -10,7 +10,7 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from heschl import Estimate, Evaluation
-from heschl.contracts import FEWEST_SUBJECTS, REGION_SEPARATOR
+from heschl.contracts import FEWEST_SUBJECTS, REGION_SEPARATOR, mean_of_known
 from heschl.io import natural_order
 
 Values = NDArray[np.floating[Any]]
@@ -74,10 +74,16 @@ class Grouping:
         with warnings.catch_warnings(action="ignore"):  # that a resample has none
             return np.asarray(np.nanmedian(values[..., members], axis=-1))
 
+    def mean_over_subjects(self, values: Values, members: Members) -> Values:
+        """Pool by the mean of each subject's mean, over those that are not NaN."""
+        owners = self._owners[members]
+        each = [mean_of_known(values[..., members[owners == own]], -1) for own in np.unique(owners)]
+        return mean_of_known(np.array(each), axis=0)
+
     @staticmethod
     def mean(values: Values, members: Members) -> Values:
-        """Pool by the plain mean."""
-        return np.asarray(values[..., members].mean(axis=-1, dtype=np.float64))
+        """Pool by the mean of those that are not NaN."""
+        return mean_of_known(values[..., members], axis=-1)
 
     def without_each_subject(self, members: Members) -> list[Members]:
         """The members less each of their subjects in turn; nothing if those are too few."""
@@ -127,3 +133,32 @@ def evaluation_of(chosen: Summary, forced: Mapping[str, Summary], **more: Any) -
         },
         **more,
     )
+
+
+def for_all_targets(
+    found: Evaluation, responses: xr.DataArray, kept: NDArray[np.bool_]
+) -> Evaluation:
+    """From an evaluation of the `kept` targets. The others hold NaN, and the layer -1."""
+    if kept.all():
+        return found
+    everyone = Grouping(responses)
+    labels = [name for name, coord in found.detail.coords.items() if coord.dims == ("target",)]
+    detail = found.detail.drop_vars(labels).assign_coords(target=np.flatnonzero(kept))
+    fills = {"chosen_layer": -1, "significant": False}
+    detail = detail.reindex(target=np.arange(len(kept)), fill_value=fills)
+    parts = {
+        "groups": {name: found.groups.get(name) for name in everyone.groups},
+        "subjects": {name: found.subjects.get(name) for name in everyone.subjects},
+        "detail": detail.assign_coords(target_coords(responses)),
+    }
+    return found.model_copy(update=parts)
+
+
+def target_coords(responses: xr.DataArray) -> dict[str, tuple[str, NDArray[Any]]]:
+    """The responses' labels for their targets, on a dimension called `target`."""
+    coords = {
+        "target" if name == "neuroid_id" else str(name): ("target", coord.values)
+        for name, coord in responses.coords.items()
+        if coord.dims == ("neuroid",)
+    }
+    return {"target": ("target", np.arange(responses.sizes["neuroid"])), **coords}

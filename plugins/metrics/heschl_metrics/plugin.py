@@ -52,6 +52,14 @@ def heschl_metrics() -> list[MetricEntry]:
             description="Noise-corrected correlation of ridge's predictions, from lags to 200 ms.",
             citation="Schoppe et al. (2016).",
         ),
+        _entry(
+            "ridge.response_functions:ResponseFunctions",
+            name="response-function",
+            kind="continuous",
+            compares="recordings",
+            description="Correlation of a held-out recording with a response function's output.",
+            citation="Crosse, Di Liberto, Bednar & Lalor (2016), Frontiers in Human Neuroscience.",
+        ),
         *(
             _entry(
                 "evidence.laplace:VariationalLaplace",
@@ -113,6 +121,13 @@ def heschl_metrics() -> list[MetricEntry]:
             kind="similarity",
             compares="confusions",
             description="Spearman correlation of two confusion matrices, off the diagonal.",
+        ),
+        _entry(
+            "similarity.patterns:ChoiceAgreement",
+            name="choice-agreement",
+            kind="similarity",
+            compares="choices",
+            description="The share of the listeners' choices that the model makes too.",
         ),
         _entry(
             "similarity.patterns:PatternCorrelation",

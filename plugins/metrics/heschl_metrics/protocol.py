@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 import xarray as xr
 
-from heschl import EncodingMetric, Evaluation, SimilarityMetric
-from heschl.contracts import design_of, with_audio
+from heschl import EncodingMetric, Evaluation, NotApplicableError, SimilarityMetric
+from heschl.contracts import FEWEST_STIMULI, complete_part, design_of, is_complete, with_audio
 from heschl_metrics.similarity.layer_choice import AtBestLayer
 
 
@@ -30,4 +30,16 @@ def score_responses(
             audio_of = zip(layer["stimulus_id"].values, layer["audio"].values, strict=True)
             responses = with_audio(responses, dict(audio_of))
             break
-    return encoding(layers, responses, *design_of(responses))
+    if encoding.takes_gaps or is_complete(responses):
+        return encoding(layers, responses, *design_of(responses))
+    part = complete_part(responses)
+    stimuli, targets = part.sizes["presentation"], part.sizes["neuroid"]
+    if stimuli < FEWEST_STIMULI:
+        raise NotApplicableError(
+            f"this metric needs targets that share their stimuli, and they share only {stimuli}"
+        )
+    return encoding(layers, part, *design_of(part)).adding(
+        f"This metric needs a complete table, so it uses {targets:,} of the "
+        f"{responses.sizes['neuroid']:,} targets, and {stimuli:,} of the "
+        f"{len(set(responses['stimulus_id'].values)):,} stimuli."
+    )

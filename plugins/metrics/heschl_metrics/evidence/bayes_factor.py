@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from heschl import EncodingMetric, Evaluation, progress
 from heschl.compute import choose_device, float64_device
-from heschl.contracts import Resamples, Split, one_for_each_audio
+from heschl.contracts import FEWEST_A_SIDE, Resamples, Split, one_for_each_audio
 from heschl_metrics.grouping import Grouping, Summary, evaluation_of
 from heschl_metrics.inputs.aligned import Aligned
 from heschl_metrics.inputs.arrays import require_finite, require_same_rows, standardised, to_float64
@@ -73,6 +73,8 @@ class BayesFactor(EncodingMetric):
     On plain arrays, `metric(x, y)` gives the mean over the targets of their log Bayes factors.
     """
 
+    takes_gaps = True
+
     @overload
     def __call__(
         self,
@@ -125,11 +127,21 @@ class BayesFactor(EncodingMetric):
     def _layer_evidence(self, data: Aligned, name: str, subsets: list[np.ndarray]) -> torch.Tensor:
         """`(subset of the sounds, target)`, on the CPU."""
         features = Features(data.features(name), self.device, data.categories)
-        spectra = [features.spectrum(rows, rows[:0]) for rows in subsets]
-        evidence = torch.empty(len(subsets), data.targets, dtype=torch.float64)
-        for start in range(0, data.targets, _TARGETS_A_CHUNK):
-            chunk = slice(start, start + _TARGETS_A_CHUNK)
-            y = standardised(data.responses(self.device, chunk).mean(dim=0))
-            for subset, (rows, spectrum) in enumerate(zip(subsets, spectra, strict=True)):
-                evidence[subset, chunk] = log_mean_exp(log_evidence_by_penalty(spectrum, y[rows]))
+        evidence = torch.full((len(subsets), data.targets), torch.nan, dtype=torch.float64)
+        for cohort in data.cohorts:
+            heard = {number: rows[cohort.known[rows]] for number, rows in enumerate(subsets)}
+            spectra = {
+                number: features.spectrum(rows, rows[:0])
+                for number, rows in heard.items()
+                if len(rows) >= FEWEST_A_SIDE
+            }
+            for start in range(0, len(cohort.targets) if spectra else 0, _TARGETS_A_CHUNK):
+                targets = cohort.targets[start : start + _TARGETS_A_CHUNK]
+                y = data.means(self.device, targets)
+                y[heard[0]] = standardised(y[heard[0]])
+                found = [
+                    log_mean_exp(log_evidence_by_penalty(spectrum, y[heard[number]]))
+                    for number, spectrum in spectra.items()
+                ]
+                evidence[np.array([*spectra])[:, None], targets] = torch.stack(found).cpu()
         return evidence

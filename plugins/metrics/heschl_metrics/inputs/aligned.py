@@ -1,7 +1,8 @@
 """Joining activations and responses by stimulus id, never by position."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,44 +12,78 @@ from numpy.typing import NDArray
 
 from heschl import HeschlError
 from heschl.compute import float64_device
-from heschl.contracts import Resamples
+from heschl.contracts import Resamples, Split
 from heschl.errors import some_of
 from heschl.io import natural_order
+from heschl_metrics.grouping import target_coords
 from heschl_metrics.inputs.arrays import require_finite, to_float64
+from heschl_metrics.inputs.cohorts import Cohort, cohorts_of
 
 _DIMS = ("presentation", "neuroid")
+Targets = slice | NDArray[np.intp]
 
 
 class Aligned:
     """Layers and responses as plain arrays, with the stimuli in natural order.
 
     If the responses have the coordinate `baseline_category`, each category's training mean is to
-    be removed from features and targets alike.
+    be removed from features and targets alike. A trial that a target lacks is NaN.
     """
 
-    def __init__(self, layers: Mapping[str, xr.DataArray], responses: xr.DataArray) -> None:
-        presented = _stimulus_ids(responses, "The responses")
+    def __init__(
+        self, layers: Mapping[str, xr.DataArray], responses: xr.DataArray, *, timed: bool = False
+    ) -> None:
+        dims = (*_DIMS, "time_bin") if timed else _DIMS
+        presented = _stimulus_ids(responses, "The responses", dims)
         self.stimulus_ids = natural_order(presented)
         self._row_of = {name: row for row, name in enumerate(self.stimulus_ids)}
         self._layers = layers
         self.layer_names = list(layers)
-        self._responses = responses.transpose(*_DIMS)
+        self._responses = responses.transpose(*_DIMS, ...)
         self._presentations = self._index_presentations(presented)
-        require_finite(self._responses.values, "the responses")
+        self.is_complete = bool(
+            self._presentations.min() >= 0 and np.isfinite(self._responses.values).all()
+        )
+        if not self.is_complete and np.isinf(self._responses.values).any():
+            raise HeschlError("There are infinite values in the responses. Leave them out first.")
+        self._groups = responses.coords.get("stimulus_group", responses["stimulus_id"]).values
         self.categories: NDArray[np.intp] | None = None
         if "baseline_category" in responses.coords:
-            labels = responses["baseline_category"].values[self._presentations[0]]
+            labels = responses["baseline_category"].values[self._presentations.max(axis=0)]
             self.categories = np.unique(labels, return_inverse=True)[1]
 
     @property
     def repetitions(self) -> int:
-        """How often each stimulus was presented."""
+        """The most times that a stimulus was presented."""
         return len(self._presentations)
 
     @property
     def targets(self) -> int:
         """The number of voxels, electrodes or components."""
         return self._responses.shape[1]
+
+    @cached_property
+    def groups(self) -> NDArray[np.intp]:
+        """For each stimulus, the number of the group that it is split and resampled with."""
+        return np.unique(self._groups[self._presentations.max(axis=0)], return_inverse=True)[1]
+
+    @cached_property
+    def trial_counts(self) -> NDArray[np.int32]:
+        """`(stimulus, target)`: how many trials each has."""
+        shape = (len(self.stimulus_ids), self.targets)
+        if self.is_complete:
+            return np.broadcast_to(np.int32(self.repetitions), shape)
+        counts = np.zeros(shape, np.int32)
+        for rows in self._presentations:
+            counts[rows >= 0] += ~np.isnan(self._responses.values[rows[rows >= 0]])
+        return counts
+
+    @cached_property
+    def cohorts(self) -> list[Cohort]:
+        """The targets, by the stimuli that they have."""
+        if self.is_complete:
+            return [Cohort(np.ones(len(self.stimulus_ids), bool), np.arange(self.targets))]
+        return cohorts_of(self.trial_counts > 0)
 
     def rows(self, stimulus_ids: Iterable[str]) -> NDArray[np.intp]:
         """Where these stimuli are."""
@@ -57,10 +92,16 @@ class Aligned:
         except KeyError as error:
             raise HeschlError(f"There is no response to the stimulus {error}.") from error
 
-    def counts(self, resamples: Resamples) -> NDArray[np.int64]:
-        """The bootstrap counts, `(resample, stimulus)`."""
-        counts = np.zeros((len(resamples.counts), len(self.stimulus_ids)), np.int64)
-        counts[:, self.rows(resamples.stimulus_ids)] = resamples.counts
+    def sides(self, splits: Iterable[Split]) -> list[tuple[NDArray[np.intp], NDArray[np.intp]]]:
+        """Each split's training rows and test rows."""
+        return [(self.rows(split.train), self.rows(split.test)) for split in splits]
+
+    def weightings(self, resamples: Resamples | None) -> NDArray[np.float64]:
+        """`(1 + resample, stimulus)`: ones for the data themselves, and the bootstrap's counts."""
+        counts = np.ones((1, len(self.stimulus_ids)))
+        if resamples is not None:
+            counts = np.pad(counts, ((0, len(resamples.counts)), (0, 0)))
+            counts[1:, self.rows(resamples.stimulus_ids)] = resamples.counts
         return counts
 
     def features(self, layer: str) -> NDArray[Any]:
@@ -76,42 +117,46 @@ class Aligned:
         require_finite(values, f"the layer {layer}")
         return values[[row_of[name] for name in self.stimulus_ids]]
 
-    def responses(self, device: torch.device, targets: slice = slice(None)) -> torch.Tensor:
-        """`(repetition, stimulus, target)`, in float64."""
-        values = self._responses.values[:, targets][self._presentations]
-        return to_float64(values, float64_device(device))
+    def trials(self, targets: Targets = slice(None)) -> NDArray[Any]:
+        """`(repetition, stimulus, target)`, and then any time."""
+        if not isinstance(targets, slice) and (np.diff(targets) == 1).all():
+            targets = slice(targets[0], targets[-1] + 1)  # a view, which is far quicker
+        values: NDArray[Any] = self._responses.values[:, targets][self._presentations]
+        if not self.is_complete:
+            values = values.astype(np.promote_types(values.dtype, np.float32), copy=False)
+            values[self._presentations < 0] = np.nan
+        return values
+
+    def means(self, device: torch.device, targets: Targets = slice(None)) -> torch.Tensor:
+        """`(stimulus, target)`: the mean of the trials, in float64."""
+        return to_float64(self.trials(targets), float64_device(device)).nanmean(dim=0)
 
     def target_coords(self) -> dict[str, tuple[str, NDArray[Any]]]:
         """The responses' labels for their targets, on a dimension called `target`."""
-        coords = {
-            "target" if name == "neuroid_id" else str(name): ("target", coord.values)
-            for name, coord in self._responses.coords.items()
-            if coord.dims == ("neuroid",)
-        }
-        return {"target": ("target", np.arange(self.targets)), **coords}
+        return target_coords(self._responses)
 
     def _index_presentations(self, presented: list[str]) -> NDArray[np.intp]:
-        """`(repetition, stimulus)`: the row of the responses that holds each."""
+        """`(repetition, stimulus)`: the row of the responses that holds each, or -1."""
         labels = self._responses.coords.get("repetition", np.zeros(len(presented)))
         repetition = np.unique(labels, return_inverse=True)[1]
         place = (repetition, self.rows(presented))
         times = np.zeros((repetition.max() + 1, len(self.stimulus_ids)), int)
         np.add.at(times, place, 1)
-        if (times != 1).any():
-            uneven = [self.stimulus_ids[row] for row in np.flatnonzero((times != 1).any(axis=0))]
+        if times.max() > 1:
+            twice = [self.stimulus_ids[row] for row in np.flatnonzero(times.max(axis=0) > 1)]
             raise HeschlError(
-                f"Each stimulus needs exactly one response in each repetition, and "
-                f"{some_of(uneven)} has not. Number repeats with the coordinate `repetition`."
+                f"{some_of(twice)} has several responses in one repetition. Number repeats with "
+                "the coordinate `repetition`."
             )
-        presentations = np.empty_like(times, np.intp)
+        presentations = np.full_like(times, -1, np.intp)
         presentations[place] = np.arange(len(presented))
         return presentations
 
 
-def _stimulus_ids(array: xr.DataArray, what: str) -> list[str]:
-    if set(getattr(array, "dims", ())) != set(_DIMS) or "stimulus_id" not in array.coords:
+def _stimulus_ids(array: xr.DataArray, what: str, dims: Sequence[str] = _DIMS) -> list[str]:
+    if set(getattr(array, "dims", ())) != set(dims) or "stimulus_id" not in array.coords:
         raise HeschlError(
-            f"{what} must be a DataArray of presentation x neuroid, with the coordinate "
+            f"{what} must be a DataArray of {' x '.join(dims)}, with the coordinate "
             "stimulus_id. heschl.label_responses makes one."
         )
     return [str(name) for name in array["stimulus_id"].values]

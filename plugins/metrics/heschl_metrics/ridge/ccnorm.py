@@ -2,35 +2,36 @@
 
 CCnorm = cov(prediction, mean response) / sqrt(var(prediction) x SP)
 SP = (N var(mean response) - mean over the N trials of var(trial)) / (N - 1)
+
+SP equals var(mean response) less the sum over trials of var(e), where e is a trial's difference
+from the mean over sqrt(N (N - 1)). In that form, each sound may have its own N.
 """
 
-from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import torch
-import xarray as xr
 from numpy.typing import NDArray
 
-from heschl import HeschlError, NotApplicableError
+from heschl.contracts import mean_of_known
 
 
 class CcNorm:
-    """For responses with repetitions, whose sounds are predicted in the order of `stimulus_ids`."""
+    """For `(trial, sound, time, target)` responses, with NaN where one is missing.
 
-    def __init__(self, responses: xr.DataArray, stimulus_ids: Sequence[str]) -> None:
-        ids = responses["stimulus_id"].values
-        if sorted(stimulus_ids) != sorted(set(ids)):
-            raise HeschlError("CCnorm needs splits that test each sound exactly once.")
-        values = responses.transpose("presentation", "time_bin", "neuroid").values
-        trials = [values[ids == name] for name in stimulus_ids]
-        if len({len(own) for own in trials}) > 1 or len(trials[0]) < 2:
-            raise NotApplicableError(
-                "CCnorm needs the same repetitions of every sound, two or more"
-            )
-        stacked = np.stack(trials, axis=1).astype(np.float64)  # (trial, sound, time, target)
-        self._mean = stacked.mean(axis=0)
-        self._trial_means = stacked.mean(axis=2)
-        self._trial_squares = np.square(stacked).mean(axis=(0, 2))
+    A moment with one trial says nothing of the noise, and is not scored.
+    """
+
+    def __init__(self, trials: NDArray[Any]) -> None:
+        count = (~np.isnan(trials)).sum(axis=0)
+        self._scored, mean = count > 1, mean_of_known(trials, axis=0)
+        self._mean = np.where(self._scored, mean, 0)
+        self._noise_sums = np.empty((len(trials), *mean.shape[::2]))
+        self._noise_squares = np.zeros(mean.shape[::2])
+        for sums, trial in zip(self._noise_sums, trials, strict=True):
+            noise = np.nan_to_num(trial - mean) / np.sqrt((count * (count - 1)).clip(1))
+            sums[:] = noise.sum(axis=1)
+            self._noise_squares += np.square(noise).sum(axis=1)
 
     def __call__(
         self, predicted: torch.Tensor, counts: NDArray[np.floating]
@@ -39,15 +40,13 @@ class CcNorm:
 
         A constant prediction scores 0. A target whose signal power is not positive has NaN.
         """
-        p, y = predicted.numpy(force=True).astype(np.float64), self._mean
-        shares, trials = counts / counts.sum(axis=1, keepdims=True), len(self._trial_means)
+        p, y = predicted.numpy(force=True).astype(np.float64) * self._scored, self._mean
+        moments = (counts @ self._scored.sum(axis=1)).clip(1)
         mean_p, mean_y, pp, yy, py = (
-            shares @ term.mean(axis=1) for term in (p, y, p * p, y * y, p * y)
+            counts @ term.sum(axis=1) / moments for term in (p, y, p * p, y * y, p * y)
         )
-        of_trials = shares @ self._trial_squares - np.square(shares @ self._trial_means).mean(
-            axis=0
-        )
-        power = (trials * (yy - mean_y**2) - of_trials) / (trials - 1)
+        noise_means = np.square(counts @ self._noise_sums / moments).sum(axis=0)
+        power = yy - mean_y**2 - (counts @ self._noise_squares / moments - noise_means)
         spread = np.where(pp - mean_p**2 > 1e-12 * pp, pp - mean_p**2, np.inf)
         return np.asarray(
             (py - mean_p * mean_y) / np.sqrt(spread * np.where(power > 0, power, np.nan))

@@ -1,28 +1,27 @@
 """The lagged ridge: responses over time, from the activations of the last few hundred ms."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 import torch
 import xarray as xr
 from numpy.typing import NDArray
 
-from heschl import EncodingMetric, Evaluation, HeschlError, progress
+from heschl import EncodingMetric, Evaluation, HeschlError, NotApplicableError, progress
 from heschl.compute import full_precision
-from heschl.contracts import Resamples, Split, average_repetitions
-from heschl_metrics.grouping import Grouping, Summary, evaluation_of
+from heschl.contracts import FEWEST_A_SIDE, Resamples, Split, average_repetitions, mean_of_known
+from heschl_metrics.grouping import Grouping, Summary, Values, evaluation_of, for_all_targets
 from heschl_metrics.inputs.aligned import Aligned
-from heschl_metrics.inputs.arrays import require_finite
-from heschl_metrics.ridge.ccnorm import CcNorm
-from heschl_metrics.ridge.explained_variance import median, weighted_r2_over_time
-from heschl_metrics.ridge.folded import fit_by_folds, principal_axes
+from heschl_metrics.inputs.cohorts import cohorts_of, usable_sides
 from heschl_metrics.ridge.r2 import BOOTSTRAP_STRETCH
+from heschl_metrics.ridge.reliability import reliability_over_time
+from heschl_metrics.ridge.timecourses import Design, LaggedFit, Timecourses, as_tensor
+from heschl_metrics.significance import significance
 
-FOLDS = 4
-_EXAMPLES = 4
-_JOINED_STRETCH = 2**0.5
+JOINED_STRETCH = 2**0.5
 """Each of two sounds helps to predict the other. Near chance, fixed fits show half the variance."""
+
+_EXAMPLES = 4
 _CCNORM_NOTE = "Each target's correlation is divided by the best that its noise allows (CCnorm)."
 _NOTE = (
     "The training sounds' mean time course is removed from responses and activations, so an onset "
@@ -30,22 +29,11 @@ _NOTE = (
 )
 
 
-@dataclass(frozen=True)
-class _Fit:
-    """One layer on one split. The last axis of each is the target."""
-
-    error: torch.Tensor
-    outcome: torch.Tensor
-    """r² by weighting, from the data themselves on. For CCnorm, the predictions."""
-    lag_weight: torch.Tensor
-    example: torch.Tensor
-    """`(measured or predicted, sound, time)`, for a few of the test sounds."""
-
-
 class LaggedRidge(EncodingMetric):
     """All arrays have a third dimension, `time_bin`, with even `time_bin_start`s.
 
     The layers' bins start at 0. The responses' may start later, which leaves the onset unscored.
+    A response is NaN where it is missing, as it is after a shorter sound's end.
 
     Args:
         longest_lag: In seconds.
@@ -55,6 +43,8 @@ class LaggedRidge(EncodingMetric):
             each sound once, and score them by CCnorm. Otherwise the mean time course is removed,
             and the score is the median r² over the splits.
     """
+
+    takes_gaps = True
 
     def __init__(
         self,
@@ -74,161 +64,176 @@ class LaggedRidge(EncodingMetric):
         resamples: Resamples | None = None,
     ) -> Evaluation:
         responses = in_bins(responses, self.bin_seconds)
-        data = _Timecourses(average_repetitions(responses), resamples, self)
-        grouping, errors, by_layer = Grouping(responses), [], []
-        tested = [name for split in splits for name in split.test]
-        measure = CcNorm(responses, tested) if self.ccnorm else None
+        fits, forced = _Fits(self, responses, splits, resamples), {}
+        grouping = Grouping(responses.isel(presentation=[0]).isel(neuroid=fits.kept))
 
-        def scores(fits: Sequence[_Fit]) -> NDArray[np.floating]:
-            outcomes = [fit.outcome for fit in fits]
-            if measure is None:
-                return median(outcomes).numpy(force=True)
-            return measure(torch.cat(outcomes), data.counts[:, data.joined.rows(tested)])
+        def summarise(values: Values) -> Summary:
+            pool = grouping.median_of_known if self.ccnorm else grouping.explained_variance
+            return grouping.summarise(pool, values, fits.stretch)
 
-        def summarise(values: NDArray[np.floating]) -> Summary:
-            pool = grouping.median_of_known if measure else grouping.explained_variance
-            stretch = _JOINED_STRETCH if measure else BOOTSTRAP_STRETCH
-            return grouping.summarise(pool, values, stretch)
-
-        forced, best = {}, list[_Fit]()
         with full_precision(self.device):
             for name in progress.track(list(layers), "Fitting layers over time"):
-                x = data.features(in_bins(layers[name], self.bin_seconds), name)
-                own = [data.fit(x, split) for split in splits]
-                forced[name] = summarise(values := scores(own)).brief()
-                errors.append(np.array([fit.error.numpy(force=True) for fit in own]))
-                by_layer.append(values[0] if measure else [fit.outcome[0].tolist() for fit in own])
-                best = [*map(_better, best, own)] if best else own
-            chosen = scores(best)
+                layer = in_bins(layers[name], self.bin_seconds)
+                forced[name] = summarise(fits.add_layer(name, layer)).brief()
+            chosen = fits.at_chosen_layers()
+        notes = (_CCNORM_NOTE if self.ccnorm else _NOTE,)
+        found = evaluation_of(summarise(chosen), forced, notes=notes, detail=fits.detail(chosen[0]))
+        return for_all_targets(found, responses, fits.kept)
 
-        error, shown = np.transpose(errors, (2, 0, 1)), ("example", "time", "target")
-        measured, predicted = best[0].example.numpy(force=True)
-        lag_weight = torch.stack([fit.lag_weight for fit in best]).mean(dim=0)
-        forced_values = np.moveaxis(np.array(by_layer, np.float32), -1, 0)
-        each_split = ("target", "layer", "split")
+
+class _Fits:
+    """The fits of every cohort.
+
+    Scores are `(1 + resample, target)`, for the targets that are kept.
+    """
+
+    def __init__(
+        self,
+        options: LaggedRidge,
+        responses: xr.DataArray,
+        splits: Sequence[Split],
+        resamples: Resamples | None,
+    ) -> None:
+        data = Aligned({}, responses, timed=True)
+        if options.ccnorm:
+            _require_ccnorm(data, splits)
+        self.stretch = JOINED_STRETCH if options.ccnorm else BOOTSTRAP_STRETCH
+        self._times, self._splits = responses["time_bin_start"].values, len(splits)
+        step = self._times[1] - self._times[0]
+        self._grid = np.concatenate([np.arange(round(self._times[0] / step)) * step, self._times])
+        """The bins from the onset on, whether or not they are scored."""
+        self._lags = self._grid[self._grid < options.longest_lag + 1e-6]
+        means, rows = _by_sound(average_repetitions(responses), data), data.sides(splits)
+        self._design = Design(
+            data,
+            means,
+            data.weightings(resamples),
+            len(self._lags),
+            options.components,
+            options.ccnorm,
+            _examples(means, rows[0][1]),
+            options.device,
+        )
+        fewest = 0 if options.ccnorm else FEWEST_A_SIDE
+        self._cohorts = [
+            Timecourses(self._design, cohort, sides)
+            for cohort in cohorts_of(~np.isnan(means))
+            if (sides := usable_sides(cohort.known.sum(axis=1) > 0, rows, fewest))
+        ]
+        if not self._cohorts:
+            raise NotApplicableError("no target has responses to enough stimuli to fit and to test")
+        targets = np.concatenate([cohort.targets for cohort in self._cohorts])
+        self.kept, self._order = np.isin(np.arange(data.targets), targets), targets.argsort()
+        self._best: list[list[LaggedFit]] = []
+        self._errors: dict[str, Values] = {}
+        self._forced: list[Values] = []
+
+    def add_layer(self, name: str, layer: xr.DataArray) -> Values:
+        """Fit the next layer, and give the scores with it forced."""
+        x = self._features(name, layer)
+        fits = [[cohort.fit(x, sides) for sides in cohort.sides] for cohort in self._cohorts]
+        scores = self._joined(map(Timecourses.scores, self._cohorts, fits))
+        self._errors[name] = self._by_split([[fit.error for fit in own] for own in fits])
+        if self._design.ccnorm:
+            self._forced.append(scores[0])
+        else:
+            r = self._by_split([[fit.outcome[0] for fit in own] for own in fits])
+            self._forced.append(r.clip(0) ** 2)
+        pairs = zip(self._best or fits, fits, strict=True)
+        self._best = [list(map(LaggedFit.or_better, best, own)) for best, own in pairs]
+        return scores
+
+    def at_chosen_layers(self) -> Values:
+        """The scores with each target at its own layer in each split."""
+        return self._joined(map(Timecourses.scores, self._cohorts, self._best))
+
+    def detail(self, score: Values) -> xr.Dataset:
+        """Every target's values."""
+        design, best = self._design, list(zip(self._cohorts, self._best, strict=True))
+        error = np.moveaxis(np.array(list(self._errors.values())), -1, 0)
+        forced = np.moveaxis(np.array(self._forced, np.float32), -1, 0)
+        measured, predicted = self._joined(fits[0].example.numpy(force=True) for _, fits in best)
+        lag_weight = self._joined(
+            torch.stack([fit.lag_weight for fit in fits]).mean(dim=0).numpy(force=True)
+            for _, fits in best
+        )
+        each_split, shown = ("target", "layer", "split"), ("example", "time", "target")
+        chosen = np.where(np.isnan(error[:, 0]), -1, error.argmin(axis=1))
+        labels = design.data.target_coords()
         detail = xr.Dataset(
             {
-                "ccnorm" if measure else "r2": (each_split[: forced_values.ndim], forced_values),
+                "ccnorm" if design.ccnorm else "r2": (each_split[: forced.ndim], forced),
                 "fold_error": (each_split, error),
-                "chosen_layer": (("target", "split"), error.argmin(axis=1)),
-                "score": ("target", chosen[0]),
-                "lag_weight": (("lag", "target"), lag_weight.numpy(force=True)),
+                "chosen_layer": (("target", "split"), chosen),
+                "score": ("target", score),
+                "lag_weight": (("lag", "target"), lag_weight),
                 "measured": (shown, measured),
                 "predicted": (shown, predicted),
             },
             coords={
-                "layer": list(layers),
-                "split": np.arange(len(splits)),
-                "lag": data.lags,
-                "time": data.times,
-                "example": data.examples(splits[0]),
-                **data.joined.target_coords(),
+                "layer": list(self._errors),
+                "split": np.arange(self._splits),
+                "lag": self._lags,
+                "time": self._times,
+                "example": np.take(design.data.stimulus_ids, design.examples),
+                **{name: ("target", own[self.kept]) for name, (_, own) in labels.items()},
             },
         )
-        note = _CCNORM_NOTE if measure else _NOTE
-        return evaluation_of(summarise(chosen), forced, notes=(note,), detail=detail)
+        if len(design.counts) > 1:
+            p = self._joined(cohort.p_values(fits, self.stretch) for cohort, fits in best)
+            detail.update(significance(p))
+        if design.data.repetitions > 1:
+            trials = design.data.trials(np.flatnonzero(self.kept))
+            detail["reliability"] = "target", reliability_over_time(trials, not design.ccnorm)
+        return detail
 
-
-class _Timecourses:
-    """The responses as `(sound, time, target)`, with the sounds in natural order."""
-
-    def __init__(
-        self, responses: xr.DataArray, resamples: Resamples | None, options: LaggedRidge
-    ) -> None:
-        self.joined = Aligned({}, responses.isel(time_bin=0, drop=True))
-        self.times = responses["time_bin_start"].values
-        step = self.times[1] - self.times[0]
-        self._grid = np.concatenate([np.arange(round(self.times[0] / step)) * step, self.times])
-        """The bins from the onset on, whether or not they are scored."""
-        self.lags = self._grid[self._grid < options.longest_lag + 1e-6]
-        self._options = options
-        self._y, self._scale, self._origin = self._tensor(responses, "the responses", per_unit=True)
-        ids = responses["stimulus_id"].values.tolist()
-        self._unit_of = dict(
-            zip(
-                ids,
-                responses.coords.get("stimulus_group", responses["stimulus_id"]).values,
-                strict=True,
-            )
-        )
-        self.counts = np.ones((1, len(ids)))
-        if resamples:
-            self.counts = np.vstack([self.counts, self.joined.counts(resamples)])
-
-    def features(self, layer: xr.DataArray, name: str) -> torch.Tensor:
-        layer = layer.isel(time_bin=slice(len(self._grid)))
-        if layer.sizes["time_bin"] < len(self._grid) or not np.allclose(
-            layer["time_bin_start"], self._grid
-        ):
+    def _features(self, name: str, layer: xr.DataArray) -> torch.Tensor:
+        design, bins = self._design, len(self._grid)
+        layer = layer.isel(time_bin=slice(bins))
+        if layer.sizes["time_bin"] < bins or not np.allclose(layer["time_bin_start"], self._grid):
             raise HeschlError(f"The time bins of the layer {name} are not those of the responses.")
-        return self._tensor(layer, f"the layer {name}", per_unit=False)[0]
-
-    def examples(self, split: Split) -> list[str]:
-        """Test sounds from the least response to the most, however well they are predicted."""
-        order = self._y[self.joined.rows(split.test)].mean(dim=(1, 2)).argsort().tolist()
-        return [
-            split.test[order[round(place)]] for place in np.linspace(0, len(order) - 1, _EXAMPLES)
-        ]
-
-    def fit(self, x: torch.Tensor, split: Split) -> _Fit:
-        train, test = self.joined.rows(split.train), self.joined.rows(split.test)
-        over = (0, 1) if self._options.ccnorm else (0,)
-        x_train, x_test, _ = _less_training_mean(x, train, test, over)
-        y_train, y_test, y_mean = _less_training_mean(self._y, train, test, over)
-        axes = principal_axes(x_train.flatten(0, 1), self._options.components)
-        x_train, x_test = x_train @ axes, x_test @ axes
-        design = self._lagged(x_train)
-        centre = design.mean(dim=0)  # 0, unless the onset is left out or lags reach before it
-        fit = fit_by_folds(design.sub_(centre), y_train.flatten(0, 1), self._folds(split))
-        predicted = (self._lagged(x_test).sub_(centre) @ fit.weights).view_as(y_test)
-        weights = fit.weights.unflatten(0, (len(self.lags), -1))
-        flat = x_train.flatten(0, 1)
-        # The deviation of what each lag adds to the prediction.
-        by_lag = (weights * (flat.T @ flat / len(flat) @ weights)).sum(dim=1).clamp_min(0).sqrt()
-        shown = [split.test.index(name) for name in self.examples(split)]
-        example = torch.stack([y_test[shown], predicted[shown]]) * self._scale
-        if self._options.ccnorm:
-            # Joined as they are, the folds' predictions would give noise a negative score. The
-            # training mean is low just where the test sounds' is high, and a fold is shrunk least
-            # just when its test sounds are those that disagree with the rest.
-            size = (design @ fit.weights).std(dim=0)
-            outcome = predicted / size.where(size > 0, 1)
-            example = example + y_mean * self._scale + self._origin
-        else:
-            counts = y_test.new_tensor(self.counts[:, test])
-            outcome = weighted_r2_over_time(predicted, y_test, counts)
-        return _Fit(fit.error, outcome, by_lag * self._scale, example)
-
-    def _folds(self, split: Split) -> NDArray[np.intp]:
-        units = np.unique([self._unit_of[name] for name in split.train], return_inverse=True)[1]
-        if not units.any():  # one group is all there is to train on
-            units = np.arange(len(units))
-        return np.repeat(units % FOLDS, len(self.times))
-
-    def _lagged(self, x: torch.Tensor) -> torch.Tensor:
-        """`(sound x time, lag x unit)`. Before its onset, every sound is the same."""
-        padded, bins = torch.nn.functional.pad(x, (0, 0, len(self.lags) - 1, 0)), len(self.times)
-        starts = (x.shape[1] - bins + start for start in reversed(range(len(self.lags))))
-        return torch.cat([padded[:, start : start + bins] for start in starts], dim=2).flatten(0, 1)
-
-    def _tensor(
-        self, array: xr.DataArray, what: str, *, per_unit: bool
-    ) -> tuple[torch.Tensor, ...]:
-        """The values, their scale and their origin. What all the sounds share is exactly 0."""
-        array = array.swap_dims(presentation="stimulus_id").transpose(
-            "stimulus_id", "time_bin", "neuroid"
+        values = _by_sound(layer, design.data)
+        answered = np.pad(
+            ~np.isnan(design.means).all(axis=2), ((0, 0), (bins - len(self._times), 0))
         )
-        values = array.sel(stimulus_id=self.joined.stimulus_ids).values
-        require_finite(values, what)
-        origin = (values[0, 0] if self._options.ccnorm else values[0]).copy()
-        values -= origin
-        scale = np.maximum(values.max(axis=(0, 1)), -values.min(axis=(0, 1)))
-        scale = scale if per_unit else scale.max(keepdims=True)
-        values /= np.where(scale > 0, scale, 1)
-        return tuple(
-            torch.from_numpy(np.ascontiguousarray(array, np.float32)).to(self._options.device)
-            for array in (values, scale, origin)
-        )
+        needed = np.logical_or.accumulate(answered[:, ::-1], axis=1)[:, ::-1]
+        if not np.isfinite(values).all(axis=2)[needed].all():
+            raise HeschlError(f"The layer {name} is NaN or infinite, or ends before a sound does.")
+        by_moment = design.removes_one_course
+        return as_tensor(values, design.device, per_unit=False, by_moment=by_moment)[0]
+
+    def _joined(self, by_cohort: Iterable[Values]) -> Values:
+        return np.concatenate(list(by_cohort), axis=-1)[..., self._order]
+
+    def _by_split(self, values: Sequence[Sequence[torch.Tensor]]) -> Values:
+        """`(split, target)`, with NaN in the splits that a cohort can't use."""
+        tables = []
+        for cohort, own in zip(self._cohorts, values, strict=True):
+            tables.append(np.full((self._splits, len(cohort.targets)), np.nan, np.float32))
+            tables[-1][[sides.split for sides in cohort.sides]] = torch.stack([*own]).cpu()
+        return self._joined(tables)
+
+
+def _require_ccnorm(data: Aligned, splits: Sequence[Split]) -> None:
+    if sorted(name for split in splits for name in split.test) != sorted(data.stimulus_ids):
+        raise HeschlError("CCnorm needs splits that test each sound exactly once.")
+    if data.repetitions < 2:
+        raise NotApplicableError("CCnorm needs two repetitions of the sounds, or more")
+
+
+def _by_sound(array: xr.DataArray, data: Aligned) -> NDArray[np.floating]:
+    """A copy as `(sound, time, unit)`, in the order of the data's stimuli."""
+    by_id = array.swap_dims(presentation="stimulus_id").sel(stimulus_id=data.stimulus_ids)
+    values = by_id.transpose("stimulus_id", "time_bin", "neuroid").values
+    return values.astype(np.promote_types(values.dtype, np.float32), copy=False)
+
+
+def _examples(means: NDArray[np.floating], tested: NDArray[np.intp]) -> NDArray[np.intp]:
+    """Test sounds from the least response to the most, however well they are predicted."""
+    spans = np.fmax.reduce(means, axis=(0, 1)) - np.fmin.reduce(means, axis=(0, 1))
+    changes = (means[tested] - mean_of_known(means, axis=0)) / np.where(spans > 0, spans, 1)
+    order = mean_of_known(changes, axis=(1, 2)).argsort()
+    return np.asarray(tested[order[np.linspace(0, len(order) - 1, _EXAMPLES).round().astype(int)]])
 
 
 def in_bins(array: xr.DataArray, seconds: float | None) -> xr.DataArray:
@@ -247,17 +252,3 @@ def in_bins(array: xr.DataArray, seconds: float | None) -> xr.DataArray:
     return bins.assign_coords(
         time_bin_start=("time_bin", starts[::width][: bins.sizes["time_bin"]])
     )
-
-
-def _less_training_mean(
-    values: torch.Tensor, train: NDArray[np.intp], test: NDArray[np.intp], over: tuple[int, ...]
-) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
-    own = values[train]
-    mean = own.mean(dim=over)
-    return own.sub_(mean), values[test].sub_(mean), mean
-
-
-def _better(a: _Fit, b: _Fit) -> _Fit:
-    """For each target, the fit with the smaller error in training."""
-    keep = a.error <= b.error
-    return _Fit(**{name: torch.where(keep, own, getattr(b, name)) for name, own in vars(a).items()})

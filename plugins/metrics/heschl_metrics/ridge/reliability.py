@@ -1,45 +1,81 @@
 """Which targets repeat themselves, and how well (Kell et al., 2018)."""
 
 import itertools
+from typing import Any
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
-from scipy.special import stdtr, stdtrit
+from numpy.typing import ArrayLike, NDArray
+from scipy.special import stdtrit
 
+from heschl.contracts import mean_of_known
 from heschl_metrics.inputs.arrays import standardised
 from heschl_metrics.ridge.explained_variance import median
+from heschl_metrics.significance import p_of_correlation, q_values
 
 FALSE_DISCOVERY_RATE = 0.01
+FEWEST_REPEATED = 8
+"""A target's reliability is unknown unless it has several trials of so many stimuli."""
+_FEWEST_PAIRS = 3
 
 
-def least_reliability(stimuli: int) -> float:
+def least_reliability(stimuli: ArrayLike) -> NDArray[np.float64]:
     """The correlation whose one-sided p is 0.05: Kell's floor of 0.128 for 165 stimuli."""
-    t = float(stdtrit(stimuli - 2, 0.95))
-    return float(t / np.sqrt(t**2 + stimuli - 2))
+    freedom = np.subtract(stimuli, 2)
+    t = stdtrit(freedom, 0.95)
+    return np.asarray(t / np.sqrt(t**2 + freedom))
 
 
-def reliability(repetitions: torch.Tensor) -> torch.Tensor:
+def reliability(repetitions: torch.Tensor, counted: torch.Tensor | None = None) -> torch.Tensor:
     """`(target,)`: the reliability of the mean of `(repetition, sound, target)` values.
 
-    It is the median correlation between pairs of repetitions, Spearman-Brown corrected.
+    It is the median correlation between pairs of repetitions, Spearman-Brown corrected. Only the
+    `(sound, target)` cells that are `counted` take part. With too few, it is 1, and corrects
+    nothing.
     """
     count = len(repetitions)
-    pairs = itertools.combinations(map(standardised, repetitions.clone()), 2)
-    r = median([(a * b).mean(dim=0) for a, b in pairs]).clamp(0, 1)
+    pairs = itertools.combinations((_unit_length(own, counted) for own in repetitions), 2)
+    r = median([(a * b).sum(dim=0) for a, b in pairs]).clamp(0, 1)
+    if counted is not None:
+        r = r.where(counted.sum(dim=0) >= _FEWEST_PAIRS, 1)
     return count * r / (1 + (count - 1) * r)
 
 
-def odd_even_correlation(repetitions: torch.Tensor) -> torch.Tensor:
+def odd_even_correlation(
+    repetitions: torch.Tensor, counted: torch.Tensor | None = None
+) -> torch.Tensor:
     """`(target,)`: the correlation between the means of the odd and of the even repetitions."""
-    odd, even = (standardised(repetitions[first::2].mean(dim=0)) for first in (0, 1))
-    return (odd * even).mean(dim=0)
+    odd, even = (_unit_length(repetitions[first::2].mean(dim=0), counted) for first in (0, 1))
+    return (odd * even).sum(dim=0)
 
 
-def are_reliable(correlations: NDArray[np.floating], stimuli: int) -> NDArray[np.bool_]:
+def reliability_over_time(trials: NDArray[Any], less_mean_course: bool) -> NDArray[np.float64]:
+    """`(target,)`, from `(trial, sound, target, time)` with NaN where a response is missing."""
+    halves = dealt_in_two(trials).swapaxes(2, 3)
+    counted = ~np.isnan(halves[1])
+    if less_mean_course:
+        halves -= mean_of_known(np.where(counted, halves, np.nan), axis=1)[:, None]
+    cells = torch.from_numpy(np.nan_to_num(halves)).flatten(1, 2)
+    found = reliability(cells, torch.from_numpy(counted).flatten(0, 1)).numpy()
+    return np.where(counted.any(axis=(0, 1)), found, np.nan)
+
+
+def are_reliable(correlations: NDArray[np.floating], stimuli: ArrayLike) -> NDArray[np.bool_]:
     """Which correlations have a one-sided p that passes Benjamini and Hochberg's procedure."""
-    r = correlations.clip(-1 + 1e-12, 1 - 1e-12)
-    p = stdtr(stimuli - 2, -r * np.sqrt((stimuli - 2) / (1 - r**2)))
-    ordered = np.sort(p)
-    passing = ordered <= FALSE_DISCOVERY_RATE * np.arange(1, len(p) + 1) / len(p)
-    return np.asarray(p <= ordered[passing].max(initial=-1))
+    return q_values(p_of_correlation(correlations, stimuli)) <= FALSE_DISCOVERY_RATE
+
+
+def dealt_in_two(trials: NDArray[Any]) -> NDArray[np.float64]:
+    """The means of each cell's odd and even trials. The first axis has the trials, or NaN."""
+    is_odd = np.cumsum(~np.isnan(trials), axis=0) % 2 == 1
+    return np.array(
+        [mean_of_known(np.where(own, trials, np.nan), axis=0) for own in (is_odd, ~is_odd)]
+    )
+
+
+def _unit_length(values: torch.Tensor, counted: torch.Tensor | None) -> torch.Tensor:
+    """Centred columns, whose inner products are correlations."""
+    if counted is not None:
+        mean = (values * counted).sum(dim=0) / counted.sum(dim=0).clamp_min(1)
+        values = values.where(counted, mean)
+    return standardised(values.clone()).div_(len(values) ** 0.5)

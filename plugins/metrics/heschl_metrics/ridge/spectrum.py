@@ -54,13 +54,17 @@ class Features:
     ) -> None:
         self._values = centred(to_float64(values, float64_device(device)))
         self._categories = np.zeros(len(values), np.intp) if categories is None else categories
-        self._trainable = trainable
+        self._squares = torch.linalg.vector_norm(self._values, dim=1).square()
+        self._trainable, self._units = trainable, values.shape[1]
+        if self._units >= len(values):  # the Gram matrix is then smaller, and is all that is needed
+            _ = self._gram
+            self._values = self._values[:, :0].clone()
 
     def spectrum(self, train: NDArray[np.intp], test: NDArray[np.intp]) -> Spectrum:
         """Decompose the smaller Gram matrix: the one of stimuli, or the one of units."""
         baseline = Baseline.of(self._categories[train], self._categories[test], self._values)
         squares = self._squares[train].sum()
-        is_wide = self._values.shape[1] >= baseline.freedom
+        is_wide = self._units >= baseline.freedom
         decompose = self._by_stimuli if is_wide else self._by_units
         eigenvalues, basis, readout = decompose(train, test, baseline)
         total = eigenvalues.sum()
@@ -72,10 +76,6 @@ class Features:
     @cached_property
     def _gram(self) -> torch.Tensor:
         return self._values @ self._values[: self._trainable].T
-
-    @cached_property
-    def _squares(self) -> torch.Tensor:
-        return torch.square(torch.linalg.vector_norm(self._values, dim=1))
 
     def _by_stimuli(
         self, train: NDArray[np.intp], test: NDArray[np.intp], baseline: Baseline

@@ -36,6 +36,8 @@ class AtBestLayer(EncodingMetric):
     ) -> Evaluation:
         responses, splits, resamples = one_for_each_audio(responses, splits, resamples)
         data, grouping = Aligned(layers, responses), Grouping(responses)
+        if not data.is_complete:
+            raise HeschlError("A similarity metric needs responses with no gaps, and no NaN.")
         if data.categories is not None:
             raise HeschlError(
                 "A similarity metric can't remove category means: the error in each mean would "
@@ -43,7 +45,7 @@ class AtBestLayer(EncodingMetric):
             )
         groups = _large_enough(grouping.groups)
         subjects = _large_enough(grouping.subjects)
-        y = standardised(data.responses(self.device).mean(dim=0)).numpy(force=True)
+        y = standardised(data.means(self.device)).numpy(force=True)
         sets = [grouping.everything, *groups.values(), *subjects.values()]
         features = [data.features(name) for name in data.layer_names]
 

@@ -51,6 +51,18 @@ class ConfusionSimilarity(SimilarityMetric):
         )
 
 
+class ChoiceAgreement(SimilarityMetric):
+    """From two `(question, answer)` arrays: the model's preferences, and the listeners' counts.
+
+    The model gives the answer that it prefers most, and ties share the credit.
+    """
+
+    def __call__(self, x: ArrayLike, y: ArrayLike) -> float:
+        preferences, counts = _same_shape(x, y)
+        is_best = preferences == preferences.max(axis=1, keepdims=True)
+        return float((is_best / is_best.sum(axis=1, keepdims=True) * counts).sum() / counts.sum())
+
+
 class ResponseRatio(SimilarityMetric):
     """The median over units of the mean response in `x` over that in `y`.
 

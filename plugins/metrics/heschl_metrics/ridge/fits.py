@@ -1,0 +1,152 @@
+"""The ridge fits of every layer, split and target. Predictions are never kept."""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
+import numpy as np
+import torch
+import xarray as xr
+
+from heschl.contracts import Resamples, Split
+from heschl_metrics.grouping import Values
+from heschl_metrics.inputs.aligned import Aligned
+from heschl_metrics.inputs.cohorts import Sides, usable_sides
+from heschl_metrics.ridge.explained_variance import median, weighted_r2
+from heschl_metrics.ridge.reliability import least_reliability, reliability
+from heschl_metrics.ridge.solver import Ridge
+from heschl_metrics.ridge.spectrum import PENALTIES, Features
+from heschl_metrics.ridge.trials import Chunk, chunks_of
+from heschl_metrics.significance import over_splits, p_of_correlation
+
+
+class Fits:
+    """Scores come as `(1 + resample, target)`: the data themselves are the first weighting."""
+
+    def __init__(
+        self,
+        data: Aligned,
+        splits: Sequence[Split],
+        resamples: Resamples | None,
+        device: torch.device,
+    ) -> None:
+        self._data, self._device = data, device
+        self._counts, rows = data.weightings(resamples), data.sides(splits)
+        self._sides = {cohort: usable_sides(cohort.known, rows) for cohort in data.cohorts}
+        self._features: list[Features] = []
+        shape = (len(data.layer_names), len(splits), data.targets)
+        self._raw, self._error = torch.full((2, *shape), torch.nan, device=device)
+        self._attainable = torch.ones_like(self._raw)
+        self._penalty = torch.zeros(shape, dtype=torch.uint8, device=device)
+        # One cohort's operators fit in memory. With many cohorts, they are made again.
+        self._ridge = lru_cache(len(data.layer_names) * len(splits))(self._new_ridge)
+        self._weights = lru_cache(len(splits))(self._new_weights)
+
+    def add_layer(self, name: str) -> Values:
+        """Fit the next layer, and give the scores with it forced."""
+        features = Features(self._data.features(name), self._device, self._data.categories)
+        self._features.append(features)
+        scores = self._new_scores()
+        for chunk, sides in self._chunks():
+            scores[:, chunk.targets] = median([self._fit(chunk, own) for own in sides]).cpu()
+        return scores
+
+    def at_chosen_layers(self) -> tuple[Values, Values]:
+        """The corrected and raw scores, with each target at its own layer in each split."""
+        corrected = self._new_scores()
+        raw = self._new_scores() if self._data.repetitions > 1 else corrected
+        for chunk, sides in self._chunks():
+            pairs = [self._refit(chunk, own) for own in sides]
+            corrected[:, chunk.targets] = median([pair[0] for pair in pairs]).cpu()
+            if raw is not corrected:
+                raw[:, chunk.targets] = median([pair[1] for pair in pairs]).cpu()
+        return corrected, raw
+
+    def p_values(self) -> Values:
+        """That each target's predictions owe nothing to its responses. A group counts as one."""
+        r = self._raw.gather(0, self._chosen()[None].clamp_min(0))[0].sqrt().numpy(force=True)
+        tested = np.zeros(r.shape, int)
+        for cohort, sides in self._sides.items():
+            for own in sides:
+                tested[own.split, cohort.targets] = len(set(self._data.groups[own.test]))
+        return over_splits(p_of_correlation(r, tested))
+
+    def detail(self, score: Values, raw_score: Values) -> xr.Dataset:
+        """Every target's values, by layer and split."""
+
+        def by_target(values: torch.Tensor) -> tuple[tuple[str, ...], np.ndarray]:
+            return ("target", "layer", "split"), values.permute(2, 0, 1).numpy(force=True)
+
+        dims, penalty = by_target(self._penalty)
+        variables = {
+            "r2": by_target((self._raw / self._attainable).clamp_max(1)),
+            "loo_error": by_target(self._error),
+            "penalty": (dims, PENALTIES.astype(np.float32)[penalty]),
+            "chosen_layer": (("target", "split"), self._chosen().T.numpy(force=True)),
+            "score": (("target",), score.copy()),
+        }
+        if self._data.repetitions > 1:
+            variables |= {
+                "raw_r2": by_target(self._raw),
+                "raw_score": (("target",), raw_score.copy()),
+            }
+        coords = {"layer": self._data.layer_names, "split": np.arange(self._raw.shape[1])}
+        return xr.Dataset(variables, coords={**coords, **self._data.target_coords()})
+
+    def _chosen(self) -> torch.Tensor:
+        """`(split, target)`: the layer with the least error; -1 in a split that a target lacks."""
+        return torch.where(self._error[0].isfinite(), self._error.argmin(dim=0), -1)
+
+    def _fit(self, chunk: Chunk, sides: Sides) -> torch.Tensor:
+        """Fit the newest layer to the mean response, and to each repetition by itself."""
+        layer = len(self._features) - 1
+        ridge, place = self._ridge(layer, sides), (layer, sides.split, chunk.targets)
+        train, test = ridge.baseline.removed(
+            chunk.values[:, sides.train], chunk.values[:, sides.test]
+        )
+        fits, width = len(train), train.shape[2]
+        choice = ridge.fit(train.transpose(0, 1).flatten(1))
+        predicted = choice.predicted.view(-1, fits, width).transpose(0, 1)
+        variance = train[0].square().mean(dim=0)
+        self._penalty[place] = choice.penalty[:width].to(torch.uint8)
+        self._error[place] = torch.where(variance > 0, choice.error[:width] / variance, 1)
+        r2 = weighted_r2(predicted[0], test[0], self._weights(sides))
+        self._raw[place] = r2[0]
+        if fits == 1:
+            return r2
+        floor = r2.new_tensor(least_reliability(chunk.repeated_stimuli))
+        counted = None if chunk.repeated is None else chunk.repeated[sides.test]
+        of_response, of_prediction = (
+            reliability(values[1:], counted).maximum(floor) for values in (test, predicted)
+        )
+        self._attainable[place] = attainable = of_response * of_prediction
+        return r2.div_(attainable).clamp_max_(1)
+
+    def _refit(self, chunk: Chunk, sides: Sides) -> tuple[torch.Tensor, torch.Tensor]:
+        """Predict again from each target's chosen layer, at the penalty that it had there."""
+        place, response = (slice(None), sides.split, chunk.targets), chunk.values[0]
+        chosen = self._error[place].argmin(dim=0, keepdim=True)
+        penalty, layers = self._penalty[place].gather(0, chosen)[0].long(), chosen.unique().tolist()
+        baseline = self._ridge(layers[0], sides).baseline
+        train, test = baseline.removed(response[sides.train], response[sides.test])
+        predicted = torch.empty_like(test)
+        for layer in layers:
+            own = chosen[0] == layer
+            predicted[:, own] = self._ridge(layer, sides).predict(train[:, own], penalty[own])
+        r2 = weighted_r2(predicted, test, self._weights(sides))
+        return (r2 / self._attainable[place].gather(0, chosen)).clamp_max_(1), r2
+
+    def _chunks(self) -> Iterator[tuple[Chunk, list[Sides]]]:
+        for cohort, sides in self._sides.items():
+            for chunk in chunks_of(self._data, cohort, self._device) if sides else ():
+                yield chunk, sides
+
+    def _new_ridge(self, layer: int, sides: Sides) -> Ridge:
+        return Ridge(self._features[layer].spectrum(sides.train, sides.test), self._device)
+
+    def _new_weights(self, sides: Sides) -> torch.Tensor:
+        counts = self._counts[:, sides.test]
+        shares = counts / counts.sum(axis=1, keepdims=True).clip(1)
+        return torch.as_tensor(shares, dtype=torch.float32, device=self._device)
+
+    def _new_scores(self) -> Values:
+        return np.full((len(self._counts), self._data.targets), np.nan, np.float32)
