@@ -31,5 +31,5 @@ gpu-check:
 
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[server,cluster,dev,perf]"
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[server,cluster,recordings,dev,perf]"
 	touch $@

@@ -49,11 +49,7 @@ CIRCUITS = {
 }
 
 # They pad each of some 2,000 short sounds to 30 s, which takes an hour or more.
-_TOO_SLOW = {
-    ("whisper-base", "words-in-noise"),
-    ("whisper-small", "words-in-noise"),
-    ("whisper-small", "vowel-confusion"),
-}
+_TOO_SLOW = {("whisper-base", "words-in-noise"), ("whisper-small", "words-in-noise")}
 
 
 def benchmarks_for(model: str) -> list[str]:

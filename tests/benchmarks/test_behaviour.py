@@ -6,6 +6,7 @@ from scipy.spatial.distance import pdist, squareform
 
 import heschl
 from heschl_benchmarks.behaviour import genre, timbre
+from heschl_benchmarks.behaviour.distances import cosine_distances
 from heschl_benchmarks.behaviour.noisy_digits import BACKGROUNDS, CONDITIONS, design
 from heschl_benchmarks.behaviour.words_in_noise import listeners_accuracy, read_out
 from heschl_metrics.readout import held_out_probabilities
@@ -128,7 +129,9 @@ def test_an_authors_own_ratings_do_not_choose_their_layer():
 def test_cosine_distances_are_uncentred():
     vectors = np.random.default_rng(0).random((6, 4)) + 3
     np.testing.assert_allclose(
-        timbre.cosine_distances(vectors), pdist(vectors, "cosine"), atol=1e-11
+        cosine_distances(vectors, np.column_stack(np.triu_indices(len(vectors), 1))),
+        pdist(vectors, "cosine"),
+        atol=1e-11,
     )
 
 

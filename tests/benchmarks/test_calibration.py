@@ -12,7 +12,6 @@ from heschl.stats.significance import SIGNIFICANCE, p_value
 from heschl_benchmarks.behaviour import choices
 from heschl_benchmarks.behaviour.detection import benchmark as detection
 from heschl_benchmarks.behaviour.detection.trials import listeners
-from heschl_benchmarks.brain.ferret import benchmark as ferret
 
 pytestmark = pytest.mark.verify
 SEEDS = 100
@@ -61,7 +60,9 @@ def of_neurons(name):
     def score(rng, signal):
         slow = lfilter([1], [1, -0.8], rng.normal(size=shared.shape))
         layer = type(counts)(signal * shared / 4 + slow, coords, counts.dims)
-        return metric({"layer": layer}, counts, ferret.folds(), heschl.draw_resamples(ids)).score
+        return metric(
+            {"layer": layer}, counts, heschl.contracts.folds_of(counts), heschl.draw_resamples(ids)
+        ).score
 
     return score
 

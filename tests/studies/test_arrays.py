@@ -104,7 +104,6 @@ def test_the_layer_behind_each_region_of_a_volume_is_mapped(cli):
         nibabel.load(f"figures/planted-maps-staged-{name}.nii.gz") for name in ("layer", "score")
     )
     expected = np.array([np.nan, *(int(stage) + 1 for stage in STAGE_OF_REGION.values())])[labels]
-    expected[0, 0, 0] = np.nan
     np.testing.assert_array_equal(layer.get_fdata(), expected)
     np.testing.assert_array_equal(layer.affine, studies.AFFINE)
     assert (score.get_fdata()[np.isfinite(expected)] > 0.7).all()

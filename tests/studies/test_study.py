@@ -62,16 +62,16 @@ def test_check_reports_every_problem_at_once(cli):
     table.iloc[9, 2] = "high"
     table.to_csv("responses.csv", index=False)
     (report,) = cli("check", toml(respnses="x"), "--json", status=1).records
-    for named in ("sound3", "sound4", "stranger", "sound5", "sound6", "'high'", "respnses"):
+    for named in ("sound3", "sound4", "stranger", "sound6", "'high'", "respnses"):
         assert any(named in problem for problem in report["problems"]), named
     assert not cli("score", "mel", "-b", "study.toml", "--json", status=1).out
 
 
-def test_a_target_with_a_gap_is_left_out_and_counted():
+def test_a_target_with_too_few_responses_is_left_out_and_counted():
     table = loudness_table()
     table.drop(columns="e1").to_csv("responses.csv", index=False)
     without = heschl.score("mel", toml())
-    table.loc[4, "e1"] = np.nan
+    table.loc[15:, "e1"] = np.nan
     table.to_csv("responses.csv", index=False)
     result = heschl.score("mel", toml())
     assert result.score == without.score

@@ -10,7 +10,8 @@ from nilearn.glm.first_level import compute_regressor
 
 import heschl
 from heschl_benchmarks.brain.simulated_voxels import STAGE_OF_REGION
-from heschl_benchmarks.continuous.regressors import regressors, windows_of
+from heschl_benchmarks.continuous.regressors import regressors
+from heschl_benchmarks.continuous.windows import windows_of
 from tests.support.runs import SECONDS, write_study
 from tests.support.synthetic import RATE
 

@@ -9,10 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import heschl
-from heschl_benchmarks.brain.ferret import benchmark as ferret
 from heschl_metrics.ridge.ccnorm import CcNorm
 from heschl_metrics.ridge.lagged import LaggedRidge
-from tests.support.synthetic import five_folds, ids, timed, timed_trials
+from tests.support.synthetic import five_folds, timed, timed_trials
 
 data = pytest.mark.data("ferret-ns1")
 
@@ -29,7 +28,7 @@ def test_ccnorm_is_schoppes_formula_on_the_resampled_sounds(count, seed):
     rate = rng.normal(size=(6, 1, 30))
     trials, predicted = rate + rng.normal(size=(count, 6, 1, 30)), rate + rng.random((6, 1, 30))
     drawn = rng.integers(6, size=6)
-    measure = CcNorm(timed_trials(trials), ids(6))
+    measure = CcNorm(trials.swapaxes(2, 3))
     found = measure(torch.tensor(predicted).mT, np.bincount(drawn, minlength=6)[None])
     flat, prediction = trials[:, drawn].reshape(count, -1), predicted[drawn].ravel()
     mean = flat.mean(axis=0)
@@ -74,7 +73,7 @@ def test_the_ferrets_neurons_score_nothing_with_the_wrong_sounds():
     wrong = [others[name] for name in counts["stimulus_id"].values]
     counts = counts.assign_coords(stimulus_id=("presentation", wrong))
     found = heschl.load_metric("lagged-ccnorm")(
-        layers, counts, ferret.folds(), heschl.draw_resamples(names)
+        layers, counts, heschl.contracts.folds_of(counts), heschl.draw_resamples(names)
     )
     assert abs(found.score.value) < 0.05
     assert found.score.ci[0] < 0 < found.score.ci[1]

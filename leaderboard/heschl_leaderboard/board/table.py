@@ -6,11 +6,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from heschl import BenchmarkCard, Estimate, HeschlError, Result
+from heschl.contracts import CATEGORY_ONLY
 from heschl.errors import did_you_mean
 from heschl.io import natural_order
 from heschl.plugins import registry
 from heschl.stats import rank_ranges
-from heschl_benchmarks.brain.natural_sounds import CATEGORY_ONLY
 from heschl_leaderboard.board.rows import Entry, as_shown, by_default_metric, of_kind
 from heschl_leaderboard.board.summaries import Summary, summaries
 
@@ -37,6 +37,8 @@ class Column:
     category_only: Estimate | None
     card: BenchmarkCard | None = None
     """None for a summary."""
+    ceiling: float | None = None
+    """The best score that the noise allows, if that is known."""
     untrained: tuple[float, float] | None = None
     """The lowest and highest scores of the published untrained networks."""
 
@@ -44,11 +46,6 @@ class Column:
     def ranked(self) -> bool:
         """Whether its cells have ranks."""
         return self.card is None or self.card.ranked
-
-    @property
-    def ceiling(self) -> float | None:
-        """The best score that the noise allows, if that is known."""
-        return self.card.ceiling if self.card else None
 
     @property
     def realism(self) -> str:
@@ -115,8 +112,16 @@ class Table:
             if (result := entry.result(card.name))
         )
         reference = next(filter(None, references), None)
+        ceiling = example.ceiling if card.ceiling is None else card.ceiling
         return Column(
-            key, card.title, card.description, cells, reference, card, self._untrained(cells)
+            key,
+            card.title,
+            card.description,
+            cells,
+            reference,
+            card,
+            ceiling,
+            self._untrained(cells),
         )
 
     def _summary_column(self, key: str, summary: Summary, parts: Mapping[str, Column]) -> Column:

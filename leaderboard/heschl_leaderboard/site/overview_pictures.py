@@ -8,9 +8,9 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import EngFormatter
 
 from heschl import Estimate
+from heschl.contracts import CATEGORY_ONLY
 from heschl_analyses.plots import style
 from heschl_analyses.plots.panels import Panel, small_figure
-from heschl_benchmarks.brain.natural_sounds import CATEGORY_ONLY
 from heschl_leaderboard.board.table import Table
 
 _MOST_NAMED = 20

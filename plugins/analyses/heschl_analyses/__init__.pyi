@@ -5,11 +5,14 @@ from .plots.findings import plot_probes
 from .plots.layers import plot_layer_curves
 from .plots.matrices import plot_matrix
 from .plots.panels import Panel, small_figure
+from .plots.response_functions import plot_response_functions, plot_scalp
 from .plots.ripples import plot_ripples
 from .plots.signatures import plot_brain_ratios, plot_depths, plot_stationarity
+from .plots.surfaces import surface_maps
+from .plots.targets import plot_targets
 from .plots.timecourses import plot_lags, plot_timecourse
 from .plots.training import plot_cut_offs, plot_filters, plot_transfer
-from .plots.volumes import plot_slices, plot_targets, volume_maps
+from .plots.volumes import plot_slices, volume_maps
 from .probes import probe_layers
 from .ripples.analysis import ripples_in_model, ripples_in_study
 from .similarity import layer_similarity, region_similarities, region_similarity
@@ -33,7 +36,9 @@ __all__ = [
     "plot_layer_curves",
     "plot_matrix",
     "plot_probes",
+    "plot_response_functions",
     "plot_ripples",
+    "plot_scalp",
     "plot_signal",
     "plot_slices",
     "plot_stationarity",
@@ -46,5 +51,6 @@ __all__ = [
     "ripples_in_model",
     "ripples_in_study",
     "small_figure",
+    "surface_maps",
     "volume_maps",
 ]

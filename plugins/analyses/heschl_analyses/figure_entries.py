@@ -41,11 +41,19 @@ def built_in() -> list[FigureEntry]:
         _entry(
             "accuracy", "behaviour:accuracy_figure", ("words-in-noise",), "accuracy", **listeners
         ),
-        _entry("distances", "behaviour:distance_figure", ("timbre",), **own),
+        _entry("distances", "behaviour:distance_figure", _has_distances, **own),
         _entry("responses", "timecourses:response_figure", _has_time_courses, **own),
         _entry("lags", "timecourses:lag_figure", _has_time_courses, **own),
         _entry("maps", "volumes:map_figure", _has_volumes, **own),
-        _entry("targets", "volumes:target_figure", _has_own_targets, **own),
+        _entry("surface", "surfaces:surface_figure", _has_surfaces, **own),
+        _entry("targets", "targets:target_figure", _has_own_targets, **own),
+        _entry(
+            "response-functions",
+            "response_functions:response_function_figure",
+            _is_recording,
+            **own,
+        ),
+        _entry("scalp", "response_functions:scalp_figure", _has_scalp, **own),
         _entry(
             "evidence",
             "circuits:evidence_figure",
@@ -94,11 +102,35 @@ def _is_circuit(result: Result) -> bool:
     return result.benchmark_card.domain == "circuit"
 
 
+def _has_distances(result: Result) -> bool:
+    return result.benchmark == "timbre" or result.benchmark_card.compares == "distances"
+
+
+def _is_recording(result: Result) -> bool:
+    return result.benchmark_card.compares == "recordings"
+
+
+def _has_scalp(result: Result) -> bool:
+    from heschl_analyses.plots.response_functions import has_scalp
+
+    return _is_recording(result) and has_scalp(result)
+
+
 def _has_volumes(result: Result) -> bool:
-    return bool(result.provenance.source) and "volume_shape" in result.detail.attrs
+    return _has_attribute(result, "volume_shape")
+
+
+def _has_surfaces(result: Result) -> bool:
+    return _has_attribute(result, "surface_")
+
+
+def _has_attribute(result: Result, start: str) -> bool:
+    return bool(result.provenance.source) and any(
+        name.startswith(start) for name in result.detail.attrs
+    )
 
 
 def _has_own_targets(result: Result) -> bool:
-    if not result.provenance.source or _has_volumes(result):
+    if not result.provenance.source or _has_volumes(result) or _has_surfaces(result):
         return False
     return "score" in result.detail and "target" in result.detail.dims

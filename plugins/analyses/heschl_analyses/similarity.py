@@ -8,6 +8,7 @@ import pandas as pd
 import xarray as xr
 
 from heschl import HeschlError, SimilarityMetric, activations, load_benchmark, load_metric, score
+from heschl.contracts import complete_part
 from heschl.plugins import BenchmarkLike, metric_for, registry
 from heschl.scoring import Candidate, ModelLike, as_candidate
 from heschl_analyses.controls import permuted_control
@@ -146,8 +147,9 @@ def _tables(
     layers: Mapping[str, xr.DataArray], responses: xr.DataArray, metric: SimilarityMetric
 ) -> xr.DataArray:
     """`(subject, layer, region)`; NaN where a subject has no target in a region."""
+    responses = complete_part(responses)
     data, grouping = Aligned(layers, responses), Grouping(responses)
-    y = standardised(data.responses(metric.device).mean(dim=0)).numpy(force=True)
+    y = standardised(data.means(metric.device)).numpy(force=True)
     subjects = list(grouping.subjects.values()) or [grouping.everything]
     tables = np.full((len(subjects), len(layers), len(grouping.groups)), np.nan)
     for layer, x in enumerate(map(data.features, layers)):

@@ -5,8 +5,9 @@ from typing import Any
 
 from heschl import BenchmarkCard, BenchmarkEntry, DatasetEntry, FigureEntry, ReaderEntry, hookimpl
 from heschl.io import ARRAY_SUFFIXES
-from heschl_benchmarks import datasets
+from heschl_benchmarks import datasets, listeners, spikes
 from heschl_benchmarks.behaviour import detection, emotions, vowels
+from heschl_benchmarks.behaviour.choice_entries import choice_figures
 from heschl_benchmarks.brain import ferret
 from heschl_benchmarks.circuits.cards import CIRCUIT_CARD, spm_entry
 from heschl_models.circuits.published import KUMAR
@@ -36,7 +37,7 @@ def heschl_benchmarks() -> list[BenchmarkEntry]:
 @hookimpl
 def heschl_figures() -> list[FigureEntry]:
     """See `Hooks`."""
-    return [figure for folder in _IN_FOLDERS for figure in folder.FIGURES]
+    return [spikes.RASTER, *choice_figures(), *detection.FIGURES, listeners.MARGINS]
 
 
 @hookimpl(trylast=True)
@@ -275,20 +276,34 @@ def _circuits() -> list[BenchmarkEntry]:
 @hookimpl
 def heschl_readers() -> list[ReaderEntry]:
     """See `Hooks`."""
-    images, volume_keys = (
-        "heschl_benchmarks.studies.volumes:from_images",
-        ("mask", "mask_threshold", "atlas", "regions"),
-    )
+
+    def reader(
+        name: str, suffixes: tuple[str, ...], factory: str, *keys: str, **more: Any
+    ) -> ReaderEntry:
+        return ReaderEntry(name, suffixes, f"heschl_benchmarks.{factory}", keys, **more)
+
+    images, rows = "studies.volumes:from_images", "presentations"
+    places = ("mask", "mask_threshold", "atlas", "regions")
+    columns = ("target_columns", "unit_column", "value_column")
+    surfaces = (".gii", ".gii.gz", ".mgh", ".mgz", ".dscalar.nii", ".dtseries.nii", ".pscalar.nii")
     return [
-        ReaderEntry(
-            "a table", ("",), "heschl_benchmarks.studies.from_table:from_table", ("target_columns",)
+        reader("a table", ("",), "studies.from_table:from_table", *columns),
+        reader("arrays", ARRAY_SUFFIXES, "studies.from_arrays:from_arrays", "axes", rows, *places),
+        reader("an image", (".nii", ".nii.gz"), images, *places, rows),
+        reader("a folder of images", ("/",), images, *places),
+        reader("a surface", surfaces, "studies.surfaces:from_surface", *places, rows, "mesh"),
+        reader(
+            "a table of spikes",
+            ("",),
+            "spikes.from_table:from_table",
+            "window",
+            "unit_column",
+            rows,
+            reads="spikes",
         ),
-        ReaderEntry(
-            "arrays",
-            ARRAY_SUFFIXES,
-            "heschl_benchmarks.studies.from_arrays:from_arrays",
-            ("axes", "presentations"),
+        reader(
+            "NWB's units", (".nwb",), "spikes.from_nwb:from_nwb", "window", rows, reads="spikes"
         ),
-        ReaderEntry("an image", (".nii", ".nii.gz"), images, (*volume_keys, "presentations")),
-        ReaderEntry("a folder of images", ("/",), images, volume_keys),
+        reader("a recording", ("",), "recordings.from_mne:from_mne", reads="recording"),
+        reader("NWB's series", (".nwb",), "recordings.from_nwb:from_nwb", reads="recording"),
     ]

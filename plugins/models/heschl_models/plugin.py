@@ -176,7 +176,9 @@ def _local(reference: str) -> ModelEntry | None:
         file = file.resolve()
         name = file.parent.name if file.name == "model.py" else file.stem
         return ModelEntry(ModelCard(), FileFactory(file), fallback_name=name)
-    if path.suffix.lower() in (".toml", ".mat"):
+    if re.search(r"\.mat(#\d+)?$", reference, re.IGNORECASE):
+        return circuits.spm_entry(reference)
+    if path.suffix.lower() == ".toml":
         return circuits.file_entry(existing(path))
     if path.suffix == ".safetensors":
         return networks.checkpoint_entry(existing(path))

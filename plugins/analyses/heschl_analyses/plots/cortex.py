@@ -1,6 +1,7 @@
 """A value for each fMRI component, painted on its region of the cortical surface."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import cache
 from typing import Any, Literal
 
@@ -19,8 +20,17 @@ from heschl_analyses.plots import style
 
 Hemisphere = Literal["left", "right"]
 
-_HEMISPHERES: tuple[Hemisphere, ...] = ("left", "right")
+HEMISPHERES: tuple[Hemisphere, ...] = ("left", "right")
 _ZOOM = 1.75
+
+
+@dataclass(frozen=True)
+class Mesh:
+    """A hemisphere's surface, with a grey from 0 to 1 for each vertex."""
+
+    coordinates: NDArray[Any]
+    faces: NDArray[Any]
+    shading: NDArray[Any]
 
 
 def vertex_values(values: Mapping[str, float | None], hemisphere: Hemisphere) -> NDArray[Any]:
@@ -54,28 +64,36 @@ def plot_cortex(
         The axes.
     """
     from matplotlib import pyplot
+
+    solid = ax or pyplot.subplot(projection="3d")
+    colours = ScalarMappable(Normalize(0, 1), cmap)
+    paint(fsaverage_mesh(hemisphere), vertex_values(values, hemisphere), hemisphere, colours, solid)
+    return solid
+
+
+def paint(
+    mesh: Mesh, values: NDArray[Any], hemisphere: str, colours: ScalarMappable, ax: Any
+) -> None:
+    """Draw a hemisphere from its side, with nilearn. Vertices with NaN keep their shading."""
     from nilearn.plotting import plot_surf
 
-    solid: Any = ax or pyplot.subplot(projection="3d")
-    coordinates, faces, shading = _outer_side(hemisphere)
     plot_surf(
-        (coordinates.copy(), faces),
-        vertex_values(values, hemisphere),
-        shading,
+        (mesh.coordinates.copy(), mesh.faces),
+        values,
+        mesh.shading,
         hemi=hemisphere,
-        cmap=cmap,
+        cmap=colours.cmap,
         colorbar=False,
         avg_method=_middle,
         alpha=1,
-        vmin=0,
-        vmax=1,
-        axes=solid,
+        vmin=colours.norm.vmin,
+        vmax=colours.norm.vmax,
+        axes=ax,
     )
-    solid.set_zlim(solid.get_xlim())
-    solid.set_box_aspect((1, 1, 1), zoom=_ZOOM)
-    solid.patch.set_visible(False)
-    solid.collections[0].set(rasterized=True, clip_on=False)
-    return solid  # type: ignore[no-any-return]
+    ax.set_zlim(ax.get_xlim())
+    ax.set_box_aspect((1, 1, 1), zoom=_ZOOM)
+    ax.patch.set_visible(False)
+    ax.collections[0].set(rasterized=True, clip_on=False)
 
 
 @style.styled()
@@ -101,7 +119,7 @@ def regions_figure() -> Figure:
 
 def _both_hemispheres(values: Mapping[str, float | None], cmap: Any) -> Figure:
     figure = Figure((4.4, 2.4))
-    for left, hemisphere in zip((0, 0.5), _HEMISPHERES, strict=True):
+    for left, hemisphere in zip((0, 0.5), HEMISPHERES, strict=True):
         ax = figure.add_axes((left, 0.25, 0.5, 0.72), projection="3d")
         plot_cortex(values, hemisphere, ax=ax, cmap=cmap)
         figure.text(0.03 + 1.88 * left, 0.92, hemisphere[0].upper(), ha="center")
@@ -109,7 +127,7 @@ def _both_hemispheres(values: Mapping[str, float | None], cmap: Any) -> Figure:
 
 
 @cache
-def _outer_side(hemisphere: Hemisphere) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
+def fsaverage_mesh(hemisphere: str) -> Mesh:
     """The inflated mesh without the faces that look away, which halves the drawing time."""
     from nilearn.datasets import load_fsaverage_data
 
@@ -118,7 +136,7 @@ def _outer_side(hemisphere: Hemisphere) -> tuple[NDArray[Any], NDArray[Any], NDA
     a, b, c = np.moveaxis(mesh.coordinates[mesh.faces], 1, 0)
     outward = np.cross(b - a, c - a)[:, 0] * (1 if hemisphere == "right" else -1)
     shading = np.where(folds.data.parts[hemisphere] > 0, 0.4, 0.25)
-    return mesh.coordinates, mesh.faces[outward > 0], shading
+    return Mesh(mesh.coordinates, mesh.faces[outward > 0], shading)
 
 
 def _middle(corners: NDArray[Any]) -> float:

@@ -8,10 +8,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from heschl import HeschlError, Result
-from heschl.contracts import relative_depths
+from heschl.contracts import REFERENCE_LINES, relative_depths
 from heschl.errors import did_you_mean
 from heschl_analyses.plots import style
-from heschl_benchmarks.brain.natural_sounds import CATEGORY_ONLY
 
 _WHOLE = "whole benchmark"
 
@@ -79,8 +78,9 @@ def plot_layer_curves(
     """
     ax, results = style.axes_or_current(ax), style.listed(results)
     draw_curves(layer_numbers(results, group), ax)
-    if group is None and (category := results[0].extras.get(CATEGORY_ONLY)) is not None:
-        ax.axhline(category, color=style.REFERENCE_COLOUR, linestyle=":", label=CATEGORY_ONLY)
+    for name in REFERENCE_LINES if group is None else ():
+        if (value := results[0].extras.get(name)) is not None:
+            ax.axhline(value, color=style.REFERENCE_COLOUR, linestyle=":", label=name)
     ax.set(title=group or results[0].benchmark_card.title, ylabel=results[0].metric)
     ax.legend()
     return ax
@@ -98,7 +98,8 @@ def layer_figure(results: Sequence[Result]) -> tuple[Figure, pd.DataFrame]:
             ax.set_ylabel("")
     style.share_legend(figure, axes[0])
     tables = [layer_numbers(results, group).assign(group=group or _WHOLE) for group in groups]
-    if category := results[0].evaluation.extras.get(CATEGORY_ONLY):
-        line = {"model": CATEGORY_ONLY, "group": _WHOLE, **style.columns_of(category)}
-        tables.append(pd.DataFrame([line]))
+    for name in REFERENCE_LINES:
+        if reference := results[0].evaluation.extras.get(name):
+            line = {"model": name, "group": _WHOLE, **style.columns_of(reference)}
+            tables.append(pd.DataFrame([line]))
     return figure, pd.concat(tables)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from heschl.contracts import generator_for
+from heschl.contracts import generator_for, mean_of_known
 
 _HALVINGS = 200
 
@@ -13,8 +13,14 @@ _HALVINGS = 200
 def split_half_ceiling(score_of_halves: Callable[[np.random.Generator], float]) -> float:
     """The root of the Spearman-Brown corrected score of one random half against the other."""
     rng = generator_for("ceiling")
-    agreement = np.mean([score_of_halves(rng) for _ in range(_HALVINGS)])
+    scores = np.array([score_of_halves(rng) for _ in range(_HALVINGS)])
+    agreement = mean_of_known(scores, axis=0).clip(0)
     return float(np.sqrt(2 * agreement / (1 + agreement)))
+
+
+def halves_of_listeners(listeners: NDArray[np.intp], rng: np.random.Generator) -> NDArray[np.bool_]:
+    """For each trial, whether its listener is in a random half. The listeners count from 0."""
+    return np.asarray((rng.permutation(listeners.max() + 1) % 2 == 0)[listeners])
 
 
 def halves_of_answers(

@@ -12,8 +12,8 @@ CHOICE_CARD: dict[str, Any] = {
 }
 
 
-def choice_figures(benchmark: str) -> list[FigureEntry]:
-    """The confusions, and the hardest recordings."""
+def choice_figures() -> list[FigureEntry]:
+    """The confusions, and the hardest recordings, for every benchmark with such a card."""
     captions = {
         "confusions": "The listeners' confusions and the model's.",
         "hardest": "The recordings that the listeners and the model find hardest.",
@@ -24,7 +24,7 @@ def choice_figures(benchmark: str) -> list[FigureEntry]:
             name,
             caption,
             f"{module}:{name}",
-            (benchmark,),
+            lambda result: "human_correct" in result.benchmark_card.published_detail,
             each_model=True,
             heading="Beside listeners",
         )

@@ -179,13 +179,14 @@ def class_means(table: Table, labels: NDArray[np.intp]) -> Table:
 
 
 def ceiling(choices: Choices, metric: Any) -> float:
-    """From halves of each recording's answers."""
+    """From halves of each recording's answers, where it has two or more. NaN if none has."""
+    rows = choices.answers.sum(axis=1) > 1
 
     def score_of_halves(rng: np.random.Generator) -> float:
-        halves = halves_of_answers(choices.answers, rng)
-        return float(metric(*(beyond_class(half, choices.labels) for half in halves)))
+        halves = halves_of_answers(choices.answers[rows], rng)
+        return float(metric(*(beyond_class(half, choices.labels[rows]) for half in halves)))
 
-    return split_half_ceiling(score_of_halves)
+    return split_half_ceiling(score_of_halves) if rows.any() else np.nan
 
 
 def _detail(choices: Choices, model: Table) -> xr.Dataset:

@@ -7,11 +7,11 @@ import numpy as np
 import xarray as xr
 
 from heschl import ONLY_DATASETS, Sound, label_responses
+from heschl.contracts import CATEGORY_ONLY
 from heschl.data import fetch
 from heschl.io import natural_order
 from heschl_benchmarks.brain.responses import ResponseBenchmark
 
-CATEGORY_ONLY = "category only"
 _SPEECH_AND_MUSIC = ("EngSpeech", "ForSpeech", "Music", "Song")
 
 

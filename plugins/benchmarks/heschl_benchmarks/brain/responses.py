@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import xarray as xr
+from numpy.typing import NDArray
 
 from heschl import (
     Benchmark,
@@ -20,9 +21,14 @@ from heschl import (
 )
 from heschl.contracts import with_audio
 
+RATE = 25
+
 
 class ResponseBenchmark(Benchmark):
     """Sounds and the responses to them, scored by any encoding or similarity metric."""
+
+    rate: float = RATE
+    """For responses with time: their bins a second."""
 
     @abstractmethod
     def responses(self) -> xr.DataArray:
@@ -40,46 +46,93 @@ class ResponseBenchmark(Benchmark):
         return []
 
     def evaluate(self, model: Model, metric: Any, context: Context) -> Evaluation:
-        from heschl_metrics.protocol import score_responses
-
         responses, sounds = self.responses(), self.stimuli()
         responses = with_audio(responses, {sound.id: sound.digest for sound in sounds})
         is_timed = "time_bin" in responses.dims
-        layers = series_of(context, sounds) if is_timed else context.activations(sounds)
-        evaluation = score_responses(metric, layers, responses)
+        layers = series_of(context, sounds, self.rate) if is_timed else context.activations(sounds)
         controls = {
-            name: score_responses(metric, {name: features}, responses).score
+            name: self.score_layers(metric, {name: features}, responses).score
             for name, features in self.controls().items()
         }
-        return evaluation.adding(extras=controls)
+        return self.score_layers(metric, layers, responses).adding(extras=controls)
+
+    def score_layers(
+        self, metric: Any, layers: Mapping[str, xr.DataArray], responses: xr.DataArray
+    ) -> Evaluation:
+        """Apply the metric, on the stimulus set's usual splits.
+
+        Args:
+            metric: The metric.
+            layers: Each layer's activations.
+            responses: The responses.
+
+        Returns:
+            The findings.
+        """
+        from heschl_metrics.protocol import score_responses
+
+        return score_responses(metric, layers, responses)
 
 
-RATE = 25
 _FEWEST_BINS = 2
+_ROUNDING = 1e-6  # of a sample
 
 
 def binned(
     responses: xr.DataArray, rate: float, start: float, sounds: Sequence[Sound]
 ) -> xr.DataArray:
-    """At 25 Hz, from the sounds' onset until the shortest sound or the recording ends.
+    """At 25 Hz, from the sounds' onset until each sound or its recording ends, and then NaN.
 
     Sample i stands for the time from `start` + i / `rate` until the next.
     """
     edges = start + np.arange(responses.sizes["time_bin"] + 1) / rate
-    bins = math.floor(min(edges[-1], *(sound.seconds for sound in sounds)) * RATE + 1e-2)
+    bins = whole_bins(min(edges[-1], max(sound.seconds for sound in sounds)), RATE)
     if start >= 1 / RATE or bins < _FEWEST_BINS:
         raise HeschlError(
             f"The responses run from {start:g} to {edges[-1]:g} s, and must cover the sounds' "
             f"first {_FEWEST_BINS / RATE:g} s at least. Check the rate, in Hz, and the start, in s."
         )
     starts = np.arange(bins) / RATE
-    overlap = np.minimum(edges[1:, None], starts + 1 / RATE) - np.maximum(edges[:-1, None], starts)
-    shares = overlap.clip(0) / overlap.clip(0).sum(axis=0)
     ordered = responses.transpose(..., "time_bin").drop_vars("time_bin_start", errors="ignore")
-    used = shares.any(axis=1)
-    values = ordered.values[..., used] @ shares[used]
+    values = averaged_into(ordered.values, edges, np.arange(bins + 1) / RATE)
     coords = {**ordered.coords, "time_bin_start": ("time_bin", starts)}
-    return xr.DataArray(values, coords, ordered.dims, attrs=responses.attrs)
+    return until_each_end(xr.DataArray(values, coords, ordered.dims, attrs=responses.attrs), sounds)
+
+
+def whole_bins(seconds: float, rate: float) -> int:
+    """How many bins fit into a sound, whose last may lack a sample or two."""
+    return math.floor(seconds * rate + 1e-2)
+
+
+def until_each_end(responses: xr.DataArray, sounds: Sequence[Sound]) -> xr.DataArray:
+    """The same array, now with NaN in the bins that end after their sound does."""
+    starts = responses["time_bin_start"].values
+    rate = 1 / (starts[1] - starts[0])
+    bins = {sound.id: whole_bins(sound.seconds, rate) for sound in sounds}
+    for values, name in zip(responses.values, responses["stimulus_id"].values, strict=True):
+        values[..., np.round(starts * rate) >= bins.get(name, 0)] = np.nan
+    return responses
+
+
+def averaged_into(
+    values: NDArray[Any], own_edges: NDArray[np.float64], edges: NDArray[np.float64]
+) -> NDArray[Any]:
+    """Each bin's mean of the samples on the last axis.
+
+    A bin that has no sample, or a NaN, is NaN.
+    """
+    from scipy.sparse import csr_array
+
+    cuts = np.union1d(own_edges, edges)
+    cuts = cuts[(cuts >= max(own_edges[0], edges[0])) & (cuts <= min(own_edges[-1], edges[-1]))]
+    is_real = np.diff(cuts) > _ROUNDING * np.diff(own_edges).min()
+    lengths, middles = np.diff(cuts)[is_real], ((cuts[:-1] + cuts[1:]) / 2)[is_real]
+    bins, samples = (own.searchsorted(middles) - 1 for own in (edges, own_edges))
+    covered = np.bincount(bins, lengths, len(edges) - 1)
+    shares = csr_array((lengths / covered[bins], (bins, samples)), (len(covered), values.shape[-1]))
+    means = (shares @ values.reshape(-1, values.shape[-1]).T).T
+    means[:, covered == 0] = np.nan
+    return np.asarray(means.reshape(*values.shape[:-1], -1))
 
 
 def series_of(

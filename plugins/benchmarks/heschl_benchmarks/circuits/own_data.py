@@ -16,6 +16,8 @@ from heschl_benchmarks.circuits.spm_files import dcm_run, voi_runs
 from heschl_benchmarks.circuits.tables import table_run
 from heschl_benchmarks.studies.confounds import read_confounds
 from heschl_benchmarks.studies.study_file import CardKeys, study_keys
+from heschl_models.circuits.gcm import subjects_in
+from heschl_models.circuits.spm import DcmFile
 
 
 class _Subject(Section):
@@ -44,14 +46,17 @@ class _StudyFile(CardKeys):
 
 
 class DcmData(CircuitBenchmark):
-    """The data in one DCM.mat."""
+    """The data in one DCM.mat, or those of every subject in a GCM file."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
 
     def read(self) -> dict[str, Recording]:
-        run, centre = dcm_run(self._path)
-        return {"subject 1": prepared([run], centre=centre, where=self._path)}
+        runs = (dcm_run(files[0]) for files in subjects_in(self._path))
+        return {
+            f"subject {number}": prepared([run], centre=centre, where=self._path)
+            for number, (run, centre) in enumerate(runs, start=1)
+        }
 
 
 class OwnData(CircuitBenchmark):
@@ -78,7 +83,7 @@ class OwnData(CircuitBenchmark):
 def _recording(study: _StudyFile, subject: _Subject, where: str) -> Recording:
     forms, centre = subject.model_fields_set - {"name"}, False
     if subject.dcm and forms == {"dcm"}:
-        run, centre = dcm_run(subject.dcm)
+        run, centre = dcm_run(DcmFile(subject.dcm))
         runs = [run]
     elif subject.spm and subject.vois and forms == {"spm", "vois"}:
         runs = voi_runs(subject.spm, subject.vois)

@@ -9,6 +9,7 @@ from heschl.data import fetch
 from heschl_benchmarks.circuits.preparation import prepared
 from heschl_benchmarks.circuits.protocol import CircuitBenchmark
 from heschl_benchmarks.circuits.spm_files import dcm_run, voi_runs
+from heschl_models.circuits.spm import DcmFile
 
 _LANGUAGE_REGIONS = ("lvF", "ldF", "rvF", "rdF")
 
@@ -21,7 +22,7 @@ class Attention(CircuitBenchmark):
 
     def read(self) -> dict[str, Recording]:
         (path,) = fetch("dcm-attention", "DCM_mod_fwd.mat").values()
-        run, centre = dcm_run(path)
+        run, centre = dcm_run(DcmFile(path))
         return {"subject 1": prepared([run], centre=centre, where=path)}
 
 

@@ -14,10 +14,9 @@ from heschl_models.circuits.spm import DcmFile
 _ROWS_BEFORE_THE_RUN = 32
 
 
-def dcm_run(path: Path) -> tuple[Recording, bool]:
+def dcm_run(file: DcmFile) -> tuple[Recording, bool]:
     """The file's data, and whether it asks for its inputs to be centred."""
-    file = DcmFile(path)
-    with reading(path, "SPM's DCM"):
+    with reading(file.path, "SPM's DCM"):
         data, inputs = file.fields["Y"], file.fields["U"]
         signal, seconds = dense(data["y"], -1, len(file.regions)), float(data["dt"])
         delays = dense(_stated(file.fields, "delays", seconds / 2), -1)

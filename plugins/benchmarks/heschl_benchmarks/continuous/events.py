@@ -6,6 +6,7 @@ from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from heschl import HeschlError
 from heschl.audio import SoundFiles
@@ -37,8 +38,12 @@ def read_events(
     length_of: Callable[[str], float],
     run_seconds: float,
     repeated_rows: RepeatedRows | None,
+    longest_trigger: float = 0,
 ) -> list[Event]:
-    """In order of onset. `length_of` gives a sound's seconds."""
+    """In order of onset. `length_of` gives a sound's seconds.
+
+    A duration of up to `longest_trigger` is that of a marker, and the whole sound plays.
+    """
     table, problems = Table(path, ("onset",)), Problems()
     _require_seconds(path)
     names = table.texts(table.required("stim_file", *STIMULUS_COLUMN))
@@ -49,10 +54,22 @@ def read_events(
     if outside := np.compress(~(onsets < run_seconds), np.take(table.lines, played)).tolist():
         problems.append(
             f"In {path}, the onset on line {some_of(outside)} is missing, or after the run's "
-            f"{run_seconds:g} s. Give onsets in seconds, and check `tr`."
+            f"{run_seconds:g} s. Give onsets in seconds, counted from the run's start."
         )
     problems.raise_any()
+    durations[durations <= longest_trigger] = 0
+    return playings_of(sounds, onsets, durations, length_of, repeated_rows, path)
 
+
+def playings_of(
+    sounds: Sequence[str],
+    onsets: NDArray[np.float64],
+    durations: NDArray[np.float64],
+    length_of: Callable[[str], float],
+    repeated_rows: RepeatedRows | None,
+    path: Path,
+) -> list[Event]:
+    """From a file's rows. Without a positive duration, the whole sound plays."""
     rows: dict[str, set[Event]] = {}
     for sound, onset, seconds in zip(sounds, onsets.tolist(), durations.tolist(), strict=True):
         length = length_of(sound)

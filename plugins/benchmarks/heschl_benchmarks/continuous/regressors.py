@@ -1,56 +1,21 @@
 """From long sounds to the BOLD signal that each unit's activity would cause."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from functools import cache
 from itertools import groupby
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from heschl import Context, Sound, progress
+from heschl import Context, progress
 from heschl_benchmarks.brain.responses import series_of
 from heschl_benchmarks.continuous.runs import Run
+from heschl_benchmarks.continuous.windows import Window
 
-WINDOW_SECONDS, MARGIN_SECONDS = 16, 2
 RATE = 5
 """Of the activations. The haemodynamic response passes nothing near it."""
 _HRF_SECONDS, _HRF_RATE = 32, 50
 _WINDOWS_AT_ONCE = 8
-
-
-@dataclass(frozen=True)
-class Window:
-    """Part of a sound. Its margins give the model context, and other windows cover them."""
-
-    source: str
-    sound: Sound
-    start: float
-    seconds: float
-    used: tuple[float, float]
-    """From when until when, in the whole sound."""
-
-
-def windows_of(
-    name: str, path: Path, seconds: float, channel: int | None = None
-) -> Iterator[Window]:
-    """A sound of up to 16 s is one window, with its own id."""
-    if seconds <= WINDOW_SECONDS:
-        yield Window(name, Sound.from_file(path, name, channel=channel), 0, seconds, (0, seconds))
-        return
-    hop = WINDOW_SECONDS - 2 * MARGIN_SECONDS
-    for start in range(0, int(np.ceil(seconds)) - 2 * MARGIN_SECONDS, hop):
-        is_last = start + WINDOW_SECONDS >= seconds
-        length = None if is_last else WINDOW_SECONDS
-        sound = Sound.from_file(
-            path, f"{name}@{start}s", start=start, seconds=length, channel=channel
-        )
-        used = (
-            start and start + MARGIN_SECONDS,
-            seconds if is_last else start + hop + MARGIN_SECONDS,
-        )
-        yield Window(name, sound, start, length or seconds - start, used)
 
 
 def regressors(

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from heschl import HeschlError
 from heschl.audio import SoundFiles
 from heschl_benchmarks.continuous.events import Event, read_events
-from heschl_benchmarks.continuous.study_file import ContinuousFile, RunKeys
+from heschl_benchmarks.continuous.study_file import BoldFile, ContinuousFile, RunKeys
 from heschl_benchmarks.continuous.timing import Timing, timing_of
 from heschl_benchmarks.studies.confounds import read_confounds
 from heschl_benchmarks.studies.volumes import open_image
@@ -72,15 +72,9 @@ def read_run(
     keys: RunKeys, study: ContinuousFile, files: SoundFiles, length_of: Callable[[str], float]
 ) -> Run:
     """All but the images' voxels. `length_of` gives a sound's seconds."""
-    image = open_image(keys.bold)
-    if image.ndim != 4:
-        raise HeschlError(
-            f"{keys.bold} has the shape {image.shape}, and a run has four dimensions."
-        )
-    timing = timing_of(keys.bold, image, study)
-    events = read_events(keys.events, files, length_of, timing.end, study.repeated_rows)
-    scans, times = image.shape[3], timing.times
-    kept, start, end = np.zeros(scans, bool), 0.0, -np.inf
+    events, timing, confounds = read_design(keys, study, files, length_of)
+    times = timing.times
+    kept, start, end = np.zeros(len(times), bool), 0.0, -np.inf
     for event in events:
         start = event.onset if event.onset - end > study.block_gap else start
         end = max(end, event.end)
@@ -88,11 +82,24 @@ def read_run(
     if kept.sum() < FEWEST_SCANS:
         raise HeschlError(
             f"Only {kept.sum()} scans of {keys.bold} lie over {RAMP_SECONDS} s into a block of "
-            "sound. Raise `block_gap`; or for brief sounds, give each one's `responses`."
+            "sound. Raise `block_gap`; or for brief sounds, add betas = true."
         )
-    table = keys.confounds
-    confounds = read_confounds(table, study.confound_columns, scans) if table else None
     return Run(keys, events, timing, kept, confounds)
+
+
+def read_design(
+    keys: RunKeys, study: BoldFile, files: SoundFiles, length_of: Callable[[str], float]
+) -> tuple[list[Event], Timing, NDArray[np.float64] | None]:
+    """A run's events, the times of its scans, and its confounds if it has any."""
+    image = open_image(keys.bold)
+    if image.ndim != 4:
+        raise HeschlError(
+            f"{keys.bold} has the shape {image.shape}, and a run has four dimensions."
+        )
+    timing, table = timing_of(keys.bold, image, study), keys.confounds
+    events = read_events(keys.events, files, length_of, timing.end, study.repeated_rows)
+    confounds = read_confounds(table, study.confound_columns, image.shape[3]) if table else None
+    return events, timing, confounds
 
 
 MOST_PARTS = 12

@@ -1,6 +1,5 @@
 """A study of continuous fMRI as a benchmark."""
 
-from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 from functools import cache, cached_property
 from pathlib import Path
@@ -23,10 +22,11 @@ from heschl.audio import SoundFiles, duration
 from heschl.errors import Problems, some_of
 from heschl.fingerprints import digest, digest_array, file_sha256
 from heschl.io import natural_order, repeated, validated
-from heschl_benchmarks.continuous.regressors import Window, regressors, windows_of
+from heschl_benchmarks.continuous.regressors import regressors
 from heschl_benchmarks.continuous.runs import Run, read_run, samples_of
-from heschl_benchmarks.continuous.study_file import ContinuousFile, RunKeys
-from heschl_benchmarks.studies.study_file import PROTOCOL, VolumeKeys, study_keys
+from heschl_benchmarks.continuous.study_file import ContinuousFile, volume_keys
+from heschl_benchmarks.continuous.windows import Window, audio_digest, windows_of
+from heschl_benchmarks.studies.study_file import PROTOCOL, study_keys
 from heschl_benchmarks.studies.volumes import Voxels
 from heschl_metrics.grouping import Grouping
 
@@ -62,8 +62,7 @@ class _Contents:
     @cached_property
     def audio_of(self) -> dict[str, str]:
         """By id, a digest of the samples."""
-        windows = self.windows.items()
-        return {name: digest([window.sound.digest for window in own]) for name, own in windows}
+        return {name: audio_digest(own) for name, own in self.windows.items()}
 
 
 class ContinuousStudy(Benchmark):
@@ -180,7 +179,7 @@ class ContinuousStudy(Benchmark):
                 problems.append(f"{own[0].bold} is its subject's only run, and two are needed.")
             with problems.gathering():
                 subjects[name or "all"] = _Subject(
-                    runs, Voxels(_volume_keys(own, study), own[0].bold)
+                    runs, Voxels(volume_keys(own, study), own[0].bold)
                 )
         problems.raise_any()
 
@@ -212,22 +211,6 @@ class ContinuousStudy(Benchmark):
             for subject in subjects.values()
         ]
         return digest(PROTOCOL, self._contents.audio_of, runs, voxels)
-
-
-def _volume_keys(runs: Sequence[RunKeys], study: ContinuousFile) -> VolumeKeys:
-    """A subject's mask and atlas: those that its runs name, or else the study's."""
-    stated = {}
-    for key in VolumeKeys.model_fields:
-        first, *others = [getattr(run, key) for run in runs if getattr(run, key) is not None] or [
-            getattr(study, key)
-        ]
-        if any(other != first for other in others):
-            raise HeschlError(
-                f"The runs of one subject, from {runs[0].bold.name} on, differ in `{key}`. They "
-                "share their voxels, so give them one."
-            )
-        stated[key] = first
-    return VolumeKeys(**stated)
 
 
 def _bold(subject: _Subject) -> tuple[list[np.ndarray], xr.DataArray]:

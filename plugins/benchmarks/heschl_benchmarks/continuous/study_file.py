@@ -1,11 +1,13 @@
 """What a study of continuous fMRI may say."""
 
+from collections.abc import Sequence
 from typing import Literal
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat, PositiveFloat
 
+from heschl import HeschlError
 from heschl.io import OneOrMore, Place
-from heschl_benchmarks.studies.study_file import CardKeys, VolumeKeys
+from heschl_benchmarks.studies.study_file import DesignKeys, SoundKeys, VolumeKeys
 
 RepeatedRows = Literal["play on", "restart"]
 
@@ -19,11 +21,9 @@ class RunKeys(VolumeKeys):
     subject: str = ""
 
 
-class ContinuousFile(CardKeys, VolumeKeys):
+class BoldFile(SoundKeys, VolumeKeys):
     """Runs of BOLD images, each with its BIDS events."""
 
-    stimuli: Place
-    channel: PositiveInt | None = None
     runs: OneOrMore[RunKeys] = Field(min_length=1)
     tr: PositiveFloat | None = None
     slice_time_ref: float | None = Field(default=None, ge=0, le=1)
@@ -31,5 +31,33 @@ class ContinuousFile(CardKeys, VolumeKeys):
     repeated_rows: RepeatedRows | None = None
     """What several rows of events mean, where they name a file that could still be playing."""
     confound_columns: OneOrMore[str] = ()
+
+
+class BetaFile(BoldFile, DesignKeys):
+    """Brief sounds, each of whose presentations gets a beta."""
+
+    betas: Literal[True]
+
+
+class ContinuousFile(BoldFile):
+    """Long sounds, whose scans are scored as they are."""
+
+    betas: Literal[False] = False
     block_gap: NonNegativeFloat = 2
     """Sounds belong to one block unless more seconds of silence than this lie between them."""
+
+
+def volume_keys(runs: Sequence[RunKeys], study: BoldFile) -> VolumeKeys:
+    """A subject's mask and atlas: those that its runs name, or else the study's."""
+    stated = {}
+    for key in VolumeKeys.model_fields:
+        first, *others = [getattr(run, key) for run in runs if getattr(run, key) is not None] or [
+            getattr(study, key)
+        ]
+        if any(other != first for other in others):
+            raise HeschlError(
+                f"The runs of one subject, from {runs[0].bold.name} on, differ in `{key}`. They "
+                "share their voxels, so give them one."
+            )
+        stated[key] = first
+    return VolumeKeys(**stated)

@@ -5,7 +5,7 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from heschl import Estimate, Evaluation
-from heschl.contracts import FEWEST_SUBJECTS, Z_95, critical_value
+from heschl.contracts import FEWEST_SUBJECTS, jackknife_stretch, mean_of_known
 
 Values = NDArray[np.float64]
 
@@ -22,17 +22,19 @@ def summarised(runs: xr.Dataset, stretch: float) -> Evaluation:
     units = owners if by_subject else np.arange(len(owners))
     parts = runs.sizes["sample"] - 1
     has_interval = min(len(set(units)), parts) >= FEWEST_SUBJECTS
-    if has_interval:  # from the jackknife's deviation to Student's interval
-        stretch *= (parts - 1) / np.sqrt(parts) * float(critical_value(parts - 1)) / Z_95
+    if has_interval:
+        stretch *= jackknife_stretch(parts)
 
     def by_area(values: Values, among: NDArray[np.bool_]) -> Values:
         """From `(run, sample, area)` to `(sample, area)`."""
         own = (among & (owners == subject) for subject in subjects)
-        return _mean(np.array([values[runs].mean(axis=0) for runs in own if runs.any()]), axis=0)
+        return mean_of_known(
+            np.array([values[runs].mean(axis=0) for runs in own if runs.any()]), axis=0
+        )
 
     def estimates(values: Values) -> tuple[Estimate, dict[str, Estimate]]:
         def with_their_mean(areas: Values) -> Values:
-            return np.column_stack([_mean(areas, axis=1), areas])
+            return np.column_stack([mean_of_known(areas, axis=1), areas])
 
         samples = with_their_mean(by_area(values, np.ones(len(units), bool)))
         rests = [by_area(values, units != unit)[0] for unit in dict.fromkeys(units)]
@@ -64,9 +66,3 @@ def summarised(runs: xr.Dataset, stretch: float) -> Evaluation:
             "notes": [note if score.ci else "With so few runs, the score has no interval."],
         }
     )
-
-
-def _mean(values: Values, axis: int) -> Values:
-    """Of those that are known; NaN, without a warning, where none is."""
-    known = np.isfinite(values).sum(axis=axis)
-    return np.where(known, np.nansum(values, axis=axis) / known.clip(1), np.nan)

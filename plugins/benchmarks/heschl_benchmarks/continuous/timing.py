@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from heschl import HeschlError
 from heschl.io import sidecar_fields
-from heschl_benchmarks.continuous.study_file import ContinuousFile
+from heschl_benchmarks.continuous.study_file import BoldFile
 
 _PLAUSIBLE_TR = (0.05, 30)
 _IN_SECONDS = {"sec": 1, "msec": 1e-3, "usec": 1e-6}
@@ -26,7 +26,7 @@ class Timing:
     """What was used, and where it came from."""
 
 
-def timing_of(path: Path, image: Any, study: ContinuousFile) -> Timing:
+def timing_of(path: Path, image: Any, study: BoldFile) -> Timing:
     """The study file comes first, and the header last, since converters often leave 1 there."""
     sidecar, scans = _Sidecar(path), image.shape[3]
     onsets = sidecar.numbers("VolumeTiming")

@@ -25,6 +25,7 @@ from heschl.contracts import (
     Half,
     average_repetitions,
     design_of,
+    mean_of_known,
     one_for_each_audio,
     relative_depths,
     responses_to,
@@ -187,5 +188,4 @@ class _Sides:
 
 
 def _mean(depths: Values, members: Members) -> Values:
-    known = np.isfinite(depths[:, members]).sum(axis=1)
-    return np.where(known, np.nansum(depths[:, members], axis=1) / known.clip(1), np.nan)
+    return mean_of_known(depths[:, members], axis=1)

@@ -8,24 +8,36 @@ import xarray as xr
 
 from heschl import HeschlError
 from heschl.errors import some_of
-from heschl.io import STIMULUS_VARIABLE, Arrays, Names, file_and_part, is_number, key_of
-from heschl_benchmarks.studies.from_table import (
-    NOT_RESPONSES,
+from heschl.io import (
+    STIMULUS_COLUMN,
+    STIMULUS_VARIABLE,
+    Arrays,
+    Names,
+    file_and_part,
+    is_number,
+    key_of,
+)
+from heschl_benchmarks.studies.from_glmsingle import betas_in, from_glmsingle
+from heschl_benchmarks.studies.from_table import NOT_RESPONSES
+from heschl_benchmarks.studies.row_labels import (
+    REGION_LABEL,
     ROW_LABELS,
     SUBJECT_LABEL,
+    TRIAL_LABELS,
     stated_presentations,
 )
-from heschl_benchmarks.studies.study_file import StudyFile
+from heschl_benchmarks.studies.study_file import StudyFile, VolumeKeys
 
 _TARGET_LABELS = {
     "neuroid_id": (
         "neuroid_id", "target", "targets", "neuroid", "electrode", "electrodes", "voxel",
         "channel", "channels",
     ),
-    "region": ("region", "regions", "roi", "rois", "area"),
+    "region": REGION_LABEL,
     "subject": SUBJECT_LABEL,
 }  # fmt: skip
 _TIMES = ("time_bin_start", "time", "times", "time_s", "time_ms", "t", "time_bin")
+_MAY_BE_OF_THE_FILE = ("session", "block", "trial")
 _LABELS = {*STIMULUS_VARIABLE, *_TIMES, *NOT_RESPONSES, *chain(*ROW_LABELS.values())}
 
 Rows = Mapping[str, list[str]]
@@ -36,8 +48,15 @@ def from_arrays(study: StudyFile) -> xr.DataArray:
     path, part = file_and_part(study.responses)
     stated_axes, stated_rows = study.axes, stated_presentations(study)
     arrays = Arrays(path)
+    if betas := betas_in(arrays, part):
+        return from_glmsingle(arrays.variables[betas], study, stated_rows)
+    if keys := sorted(study.model_fields_set & VolumeKeys.model_fields.keys()):
+        raise HeschlError(
+            f"`{keys[0]}` applies to images and to GLMsingle's betas, and {path.name} holds other "
+            "arrays. Remove the key."
+        )
     name = _response_variable(arrays, part, stated_rows)
-    ids = arrays.name_of(*STIMULUS_VARIABLE, beside=name)
+    ids = _ids_beside(arrays, name)
     rows = dict(_rows(arrays, ids, stated_rows))
     axes = arrays.axes_of(name, ids, len(rows["stimulus_id"]), stated_axes)
     responses = arrays.arranged(name, axes)
@@ -62,7 +81,7 @@ def from_arrays(study: StudyFile) -> xr.DataArray:
                 f"{found} in {path} could label the stimuli or the targets. Remove it, and give it "
                 "as a column of `presentations` or of `targets`."
             )
-        if not fits and name not in arrays.dims:
+        if not fits and name not in arrays.dims and spellings[0] not in _MAY_BE_OF_THE_FILE:
             raise HeschlError(
                 f"{found} in {path} has {arrays.variables[found].size} values, which fits no "
                 f"axis of {name}, whose shape is {arrays.variables[name].shape}. Mend it."
@@ -72,7 +91,7 @@ def from_arrays(study: StudyFile) -> xr.DataArray:
     for label, spellings in (ROW_LABELS | _TARGET_LABELS).items():
         possible = ["presentation"] if label in ROW_LABELS else []
         possible += ["neuroid"] if label in _TARGET_LABELS else []
-        if label in rows or (label in ("repetition", "run") and "repetition" in axes):
+        if label in rows or (label in TRIAL_LABELS and "repetition" in axes):
             continue
         for axis, values in labels(spellings, *possible).items():
             responses = responses.assign_coords({label: (axis, values)})
@@ -89,6 +108,12 @@ def from_arrays(study: StudyFile) -> xr.DataArray:
     each = xr.concat([responses.isel(repetition=number) for number in range(count)], "presentation")
     numbers = np.repeat(np.arange(count), len(responses)).astype(str)
     return each.assign_coords(repetition=("presentation", numbers))
+
+
+def _ids_beside(arrays: Arrays, name: str) -> str | None:
+    """In an array of structs, a field such as `name` is that of each element's sound."""
+    more = ("name", *STIMULUS_COLUMN) if name in arrays.cells else ()
+    return arrays.name_of(*STIMULUS_VARIABLE, *more, beside=name)
 
 
 def _rows(arrays: Arrays, ids: str | None, stated: Rows | None) -> Rows:
@@ -116,7 +141,7 @@ def _response_variable(arrays: Arrays, part: str, rows: Rows | None) -> str:
     def could_be(name: str) -> bool:
         if (values := arrays.variables[name]).ndim != 1:
             return values.ndim > 1
-        ids = arrays.name_of(*STIMULUS_VARIABLE, beside=name)
+        ids = _ids_beside(arrays, name)
         count = len(rows["stimulus_id"]) if rows else ids and arrays.variables[ids].size
         return len(values) == count and _LABELS.isdisjoint([field(name), field(name)[:-1]])
 

@@ -5,7 +5,9 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from heschl import HeschlError, Sound
-from heschl_benchmarks.brain.responses import RATE, binned
+from heschl.contracts import mean_of_known
+from heschl_benchmarks.brain.responses import binned
+from heschl_benchmarks.studies.presentations import with_note
 from heschl_benchmarks.studies.study_file import StudyFile, Timecourse
 
 _MOST_JITTER = 0.3  # of a step, which allows for times that were rounded
@@ -13,27 +15,31 @@ _UNITS_A_SECOND = (1, 1_000)
 
 
 def in_time(responses: xr.DataArray, study: StudyFile, sounds: list[Sound]) -> xr.DataArray:
-    """Keep the moments that every presentation has, and average them unless they are wanted."""
-    if "time_bin" not in responses.dims:
-        if study.timecourse:
-            raise HeschlError(
-                f"[timecourse] is given, but {study.responses} has no time. Add a column `time`, "
-                'or an axis "time".'
-            )
-        return responses
-    recorded = np.isfinite(responses.values).any(axis=1).all(axis=0)
-    last = np.flatnonzero(recorded).max(initial=0)
-    responses = responses.isel(time_bin=slice(last + 1))
-    times = responses["time_bin"].values if "time_bin" in responses.coords else np.arange(last + 1)
-    responses = responses.drop_vars("time_bin", errors="ignore")
+    """Bin the responses if their time course is wanted, and otherwise average them."""
     if study.timecourse:
-        start = _start(times, study.timecourse, study.responses)
-        responses = binned(responses, study.timecourse.rate, start, sounds)
-        notes = [f"Each sound's first {responses.sizes['time_bin'] / RATE:g} s are scored."]
-    else:
-        responses = responses.mean("time_bin", skipna=False, keep_attrs=True)
-        notes = [f"Responses are averaged over {last + 1} moments."] if last else []
-    return responses.assign_attrs(notes=[*responses.attrs.get("notes", ()), *notes])
+        responses, start = with_start(responses, study.timecourse, study.responses)
+        return binned(responses, study.timecourse.rate, start, sounds)
+    if "time_bin" not in responses.dims:
+        return responses
+    is_known = ~np.isnan(responses.values)
+    # A shorter recording may end sooner. With a gap inside it, its mean would be of other moments.
+    has_gap = (is_known[..., 1:] > is_known[..., :-1]).any(axis=2)
+    means = np.where(has_gap, np.nan, mean_of_known(responses.values, axis=2))
+    notes = ["Each response is averaged over its moments."] if responses.shape[2] > 1 else []
+    return with_note(responses.isel(time_bin=0, drop=True).copy(data=means), *notes)
+
+
+def with_start(
+    responses: xr.DataArray, stated: Timecourse, where: object
+) -> tuple[xr.DataArray, float]:
+    """The samples as they are, and the time of the first, in seconds from the sound's onset."""
+    if "time_bin" not in responses.dims:
+        raise HeschlError(
+            f"[timecourse] is given, but {where} has no time within each sound. Add a column "
+            '`time`, or an axis "time".'
+        )
+    start = _start(responses["time_bin"].values, stated, where)
+    return responses.drop_vars("time_bin", errors="ignore"), start
 
 
 def _start(times: NDArray[np.number], stated: Timecourse, where: object) -> float:

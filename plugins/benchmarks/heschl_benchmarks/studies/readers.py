@@ -1,35 +1,43 @@
-"""Choosing the installed reader for a study's responses, and checking what it gives."""
+"""Choosing the installed reader for a study's file, and checking what it gives."""
 
 from pathlib import Path
+from typing import Any
 
 import xarray as xr
 
 from heschl import HeschlError, ReaderEntry
 from heschl.contracts import import_factory
 from heschl.errors import Problems, blame
-from heschl.io import file_and_part
+from heschl.io import Section, file_and_part
 from heschl.plugins import registry, takes_argument
 from heschl_benchmarks.studies.study_file import StudyFile
 
 
-def read_responses(study: StudyFile, problems: Problems) -> xr.DataArray:
-    """`presentation` x `neuroid`. A key that the file's format would ignore is a problem."""
-    (path, part), readers = file_and_part(study.responses), registry.installed().readers
-    reader = _reader_for(path, readers)
+def read_with_plugin(
+    reference: Path, reads: str, study: Section, problems: Problems, **more: Any
+) -> Any:
+    """What the file's reader gives. A key that its format would ignore is a problem."""
+    (path, part), readers = file_and_part(reference), registry.installed().readers
+    reader = _reader_for(path, [reader for reader in readers if reader.reads == reads])
     for key in sorted(study.model_fields_set - set(reader.keys)):
         if formats := [other.name for other in readers if key in other.keys]:
             problems.append(
-                f"`{key}` applies to responses in {' or '.join(formats)}, and {path.name} holds "
+                f"`{key}` applies to {' or '.join(formats)}, and {path.name} holds "
                 f"{reader.name}. Remove the key."
             )
     with blame(f"Reading {path} as {reader.name} failed"):
         read = import_factory(reader.factory)
-        if part and not takes_argument(read, "study"):
+        if part and not (takes_argument(read, "study") or takes_argument(read, "part")):
             raise HeschlError(f"{path.name} has no part #{part}. Leave that out.")
-        offered = {"path": path, "study": study, "problems": problems}
-        found = read(**{name: own for name, own in offered.items() if takes_argument(read, name)})
+        offered = {"path": path, "part": part, "study": study, "problems": problems, **more}
+        return read(**{name: own for name, own in offered.items() if takes_argument(read, name)})
+
+
+def read_responses(study: StudyFile, problems: Problems) -> xr.DataArray:
+    """`presentation` x `neuroid`."""
+    found = read_with_plugin(study.responses, "responses", study, problems)
     if not (isinstance(found, xr.DataArray) and "stimulus_id" in found.coords):
-        raise HeschlError(f"The reader of {reader.name} must give what label_responses gives.")
+        raise HeschlError(f"The reader of {study.responses} must give what label_responses gives.")
     labels = {
         name: (coord.dims, coord.values.astype(str))
         for name, coord in found.coords.items()

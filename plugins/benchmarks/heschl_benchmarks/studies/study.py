@@ -1,21 +1,32 @@
 """A study as a benchmark."""
 
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import xarray as xr
 
 from heschl import Context, Estimate, Evaluation, Model, Sound
-from heschl.contracts import design_of
+from heschl.contracts import CEILING, LOUDNESS_AND_DURATION, LOUDNESS_ONLY, design_of
 from heschl.fingerprints import digest, digest_array, file_sha256
 from heschl_benchmarks.brain.responses import ResponseBenchmark
 from heschl_benchmarks.signatures.hierarchy import Hierarchy
 from heschl_benchmarks.studies.assembly import Assembly, assemble
+from heschl_benchmarks.studies.joining import SPACE_ATTRIBUTES
+from heschl_benchmarks.studies.references import (
+    ceiling_across_subjects,
+    levels_over_time,
+    loudness_and_duration,
+)
 from heschl_benchmarks.studies.study_file import PROTOCOL
 
 _NO_INTERVAL = "There are too few groups of stimuli to resample, so the score has no interval."
-_MAPS = "`heschl plot` writes the voxels' scores as NIfTI maps, and draws them."
+_MAPS = "`heschl plot` writes the targets' scores as maps, and draws them."
+_ACROSS = (
+    "The ceiling is what the other subjects' responses score as a model of each subject. They "
+    "have noise too, so a good model can pass it."
+)
 
 
 class Study(ResponseBenchmark):
@@ -35,6 +46,11 @@ class Study(ResponseBenchmark):
     def responses(self) -> xr.DataArray:
         return self.assembly.responses
 
+    def controls(self) -> dict[str, xr.DataArray]:
+        if "time_bin" in self.responses().dims:
+            return {LOUDNESS_ONLY: levels_over_time(self.stimuli(), self.rate)}
+        return {LOUDNESS_AND_DURATION: loudness_and_duration(self.stimuli())}
+
     def fingerprint(self) -> str:
         return self._fingerprint
 
@@ -46,7 +62,7 @@ class Study(ResponseBenchmark):
         labels = (label for label in ("region", "subject") if label in responses.coords)
         return {
             "sounds": sounds,
-            "repetitions": responses.sizes["presentation"] // sounds,
+            "repetitions": int(responses.coords.get("repetition", np.array(0)).max()) + 1,
             "targets": responses.sizes["neuroid"],
             **{f"{label}s": len(set(filter(None, responses[label].values))) for label in labels},
             "notes": responses.attrs["notes"],
@@ -57,15 +73,25 @@ class Study(ResponseBenchmark):
         notes = list(responses.attrs["notes"])
         if design_of(responses)[1] is None:
             notes.append(_NO_INTERVAL)
-        grid = {
-            name: value for name, value in responses.attrs.items() if name.startswith("volume_")
+        spaces = {
+            name: own for name, own in responses.attrs.items() if name.startswith(SPACE_ATTRIBUTES)
         }
-        if grid and "i" in getattr(evaluation.detail, "coords", ()):
-            evaluation.detail.attrs.update(grid)
+        if spaces and "target" in getattr(evaluation.detail, "dims", ()):
+            evaluation.detail.attrs.update(spaces)
             notes.append(_MAPS)
-        counts = {"targets": responses.sizes["neuroid"], "targets left out": responses.left_out}
+        extras = {"targets": responses.sizes["neuroid"], "targets left out": responses.left_out}
+        if "significant" in getattr(evaluation.detail, "data_vars", ()):
+            extras["significant targets"] = int(evaluation.detail["significant"].sum())
+        if (
+            metric.card.name in ("ridge-r2", "lagged-ridge")
+            and "repetition" not in responses.coords
+        ):
+            ceiling = ceiling_across_subjects(responses, partial(self.score_layers, metric))
+            if ceiling is not None and self.card.ceiling is None:
+                extras[CEILING] = ceiling
+                notes.append(_ACROSS)
         return evaluation.adding(
-            *notes, extras={name: Estimate.of(n) for name, n in counts.items()}
+            *notes, extras={name: Estimate.of(n) for name, n in extras.items()}
         )
 
     @cached_property

@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import PositiveFloat, PositiveInt
+from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 
-from heschl import BenchmarkCard
+from heschl import BenchmarkCard, HeschlError
 from heschl.contracts import NOT_STATED, Title
 from heschl.io import OneOrMore, Place, Section, read_toml
 from heschl.plugins import registry
@@ -36,14 +36,40 @@ class CardKeys(Section):
         return BenchmarkCard.model_validate({**own, "name": name, "ranked": is_ranked, **more})
 
 
+class SoundKeys(CardKeys):
+    """What every study with sounds has."""
+
+    stimuli: Place
+    channel: PositiveInt | None = None
+    """The channel of the sounds to take, counting from 1. By default, their mean."""
+
+
+Groups = dict[str, OneOrMore[str]] | tuple[tuple[str, ...], ...] | Place | None
+
+
+class DesignKeys(SoundKeys):
+    """How a study with a response to each sound is split and summarised."""
+
+    primary: OneOrMore[str] = ()
+    groups: Groups = None
+
+
 class VolumeKeys(Section):
-    """Which voxels of NIfTI images to take, and what their regions are called."""
+    """Which voxels or vertices to take, and what their regions are called."""
 
     mask: Place | None = None
     mask_threshold: float | None = None
     """For a mask that is not binary: the value that a voxel must exceed."""
     atlas: Place | None = None
-    regions: dict[int, str] | Place | None = None
+    regions: dict[int, str] | tuple[str, ...] | Place | None = None
+
+    def require_consistent(self) -> None:
+        """Refuse a key that qualifies another which is absent."""
+        for key, needed in (("regions", "atlas"), ("mask_threshold", "mask")):
+            if getattr(self, key) is not None and getattr(self, needed) is None:
+                raise HeschlError(
+                    f"`{key}` means nothing without `{needed}`. Name one, or drop it."
+                )
 
 
 class Timecourse(Section):
@@ -54,19 +80,19 @@ class Timecourse(Section):
     """The time of the first sample, in seconds from the onset. By default, the file's own."""
 
 
-class StudyFile(CardKeys, VolumeKeys):
+class StudyFile(DesignKeys, VolumeKeys):
     """A response to each sound."""
 
-    stimuli: Place
-    channel: PositiveInt | None = None
-    """The channel of the sounds to take, counting from 1. By default, their mean."""
     responses: Place
     target_columns: OneOrMore[str] = ()
+    unit_column: OneOrMore[str] = ()
+    value_column: str | None = None
+    mesh: Place | None = None
+    window: tuple[NonNegativeFloat, PositiveFloat] | None = None
+    """For spikes: the seconds after each onset that count. By default, those of the sound."""
     presentations: Place | None = None
     axes: tuple[str, ...] = ()
     targets: Place | None = None
-    primary: OneOrMore[str] = ()
-    groups: dict[str, OneOrMore[str]] | tuple[tuple[str, ...], ...] | Place | None = None
     timecourse: Timecourse | None = None
 
 

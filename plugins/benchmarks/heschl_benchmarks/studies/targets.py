@@ -3,19 +3,22 @@
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import xarray as xr
+from numpy.typing import NDArray
 
 from heschl import HeschlError
-from heschl.contracts import REGION_SEPARATOR
+from heschl.contracts import FEWEST_STIMULI, REGION_SEPARATOR, is_complete
 from heschl.errors import some_of
-from heschl.io import Names, Table, key_of, repeated
-from heschl_benchmarks.studies.from_table import SUBJECT_LABEL
+from heschl.io import Names, Table, key_of
+from heschl_benchmarks.studies.row_labels import REGION_LABEL, SUBJECT_LABEL
 
 _NAME_COLUMN = (
-    "target", "target_id", "neuroid_id", "name", "electrode", "voxel", "channel", "column", "id",
+    "target", "target_id", "neuroid_id", "name", "electrode", "voxel", "channel", "unit", "neuron",
+    "column", "id",
 )  # fmt: skip
 _LABEL_COLUMNS = {
-    "region": ("region", "roi", "area"),
+    "region": REGION_LABEL,
     "subject": SUBJECT_LABEL,
 }
 _MOST_NAMED = 40
@@ -30,12 +33,14 @@ def with_names(responses: xr.DataArray, table_path: Path | None) -> xr.DataArray
     if table_path is not None:
         keys = [*_NAME_COLUMN, *(name for own in _LABEL_COLUMNS.values() for name in own)]
         table = Table(table_path, keys)
-        rows = _rows_by_name(table, list(names)) if is_named else range(len(table.lines))
+        rows = _rows_by_name(table, responses) if is_named else range(len(table.lines))
         if len(rows) != count:
             raise HeschlError(f"{table_path} has {len(rows)} rows, for {count} targets.")
         columns = {label: table.column(*own) for label, own in _LABEL_COLUMNS.items()}
         if set(columns.values()) == {None}:
             table.required("region")
+        if "subject" in responses.coords:
+            columns["subject"] = None
         columns["neuroid_id"] = None if is_named else table.column(*_NAME_COLUMN)
         for label, column in columns.items():
             if column is not None:
@@ -85,17 +90,30 @@ def require_no_distances(responses: xr.DataArray, where: object) -> None:
     if is_named or is_symmetric or is_triangular or not np.ptp(diagonal):
         raise HeschlError(
             f"{where} holds a matrix of stimuli by stimuli, such as their dissimilarities. "
-            "`responses` takes a value for each stimulus and each voxel, electrode or neuron."
+            "Name it as `dissimilarities`. `responses` takes a value for each stimulus and each "
+            "voxel, electrode or neuron."
         )
 
 
-def scorable(responses: xr.DataArray) -> xr.DataArray:
-    """Leave out the targets with a missing value, and those that never vary. Both are counted."""
+def scorable(responses: xr.DataArray, *, takes_gaps: bool = True) -> xr.DataArray:
+    """Leave out the targets with too few responses, and those that never vary. Both are counted."""
     others = tuple(axis for axis in range(responses.ndim) if axis != 1)
-    low, high = responses.values.min(axis=others), responses.values.max(axis=others)
-    complete = np.isfinite(low) & np.isfinite(high)
-    reasons = {"with missing values": ~complete, "that never vary": complete & (low == high)}
-    names, kept = responses["neuroid_id"].values, complete & (low != high)
+    low, high = (extreme.reduce(responses.values, others) for extreme in (np.fmin, np.fmax))
+    enough, lack, gaps = np.ones(len(low), bool), "", []
+    if not is_complete(responses):
+        known = ~np.isnan(responses.values.reshape(*responses.shape[:2], -1)).all(axis=2)
+        trials = pd.DataFrame(known).groupby(responses["stimulus_id"].values).sum().to_numpy()
+        fewest = min(FEWEST_STIMULI, len(trials))
+        enough, lack = (
+            (trials > 0).sum(axis=0) >= fewest,
+            f"with responses to under {fewest} stimuli",
+        )
+        if takes_gaps:
+            gaps = _account_of_gaps(trials[:, enough])
+        else:
+            enough, lack = ~np.isnan(responses.values.min(axis=others)), "with missing values"
+    reasons = {lack: ~enough, "that never vary": enough & (low == high)}
+    names, kept = responses["neuroid_id"].values, enough & (low != high)
     notes = [
         f"Targets {reason} are left out ({own.sum():,} of {len(own):,}): {some_of(names[own])}."
         for reason, own in reasons.items()
@@ -105,19 +123,47 @@ def scorable(responses: xr.DataArray) -> xr.DataArray:
     if not kept.any():
         raise HeschlError(f"No target can be scored. {' '.join(notes[1:])} Look for an empty row.")
     return (responses if kept.all() else responses.isel(neuroid=kept)).assign_attrs(
-        notes=[*responses.attrs.get("notes", ()), *notes], left_out=int((~kept).sum())
+        notes=[*responses.attrs.get("notes", ()), *notes, *gaps], left_out=int((~kept).sum())
     )
 
 
-def _rows_by_name(table: Table, names: list[str]) -> list[int]:
-    listed = table.labels(table.required(*_NAME_COLUMN))
-    if twice := repeated(listed):
-        raise HeschlError(f"{table.path} lists {some_of(twice)} more than once. Keep one row each.")
-    row_of, known = {name: row for row, name in enumerate(listed)}, Names(listed)
-    found = [known.find(name) for name in names]
-    if absent := [name for name, match in zip(names, found, strict=True) if match is None]:
+def _account_of_gaps(trials: NDArray[np.integer]) -> list[str]:
+    """From the number of trials of each `(stimulus, target)`."""
+    notes, heard = [], (trials > 0).sum(axis=0)
+    if trials.size and (partial := heard < len(trials)).any():
+        notes.append(
+            f"{partial.sum():,} of the {len(heard):,} targets lack some of the {len(trials):,} "
+            f"stimuli. Each is scored on those that it has, which are at least {heard.min():,}."
+        )
+    if trials.size and (fewest := trials[trials > 0].min()) < trials.max():
+        notes.append(
+            f"A target has from {fewest} to {trials.max()} trials of a stimulus. All are used, and "
+            "nothing is filled in."
+        )
+    return notes
+
+
+def _rows_by_name(table: Table, responses: xr.DataArray) -> list[int]:
+    """Where both have subjects, each subject's targets are sought among its own rows."""
+    listed, names = table.labels(table.required(*_NAME_COLUMN)), responses["neuroid_id"].values
+    owners = responses["subject"].values if "subject" in responses.coords else [""] * len(names)
+    column = table.column(*SUBJECT_LABEL) if any(owners) else None
+    subjects = [""] * len(listed) if column is None else table.labels(column)
+    row_of: dict[str, dict[str, int]] = {}
+    for row, (subject, name) in enumerate(zip(subjects, listed, strict=True)):
+        if row_of.setdefault(subject.removeprefix("sub-"), {}).setdefault(name, row) != row:
+            raise HeschlError(f"{table.path} lists {name} more than once. Keep one row each.")
+    known, finders = Names(row_of), {subject: Names(own) for subject, own in row_of.items()}
+
+    def row_for(name: str, owner: str) -> int | None:
+        subject = "" if column is None else known.find(owner.removeprefix("sub-"))
+        found = None if subject is None else finders[subject].find(name.removeprefix(f"{owner}/"))
+        return None if subject is None or found is None else row_of[subject][found]
+
+    rows = list(map(row_for, names, owners))
+    if absent := [name for name, row in zip(names, rows, strict=True) if row is None]:
         raise HeschlError(
             f"{table.path} has no row for {some_of(absent, 20)}. Add the rows, or name only the "
             "real targets as `target_columns`."
         )
-    return [row_of[name] for name in found if name]
+    return [row for row in rows if row is not None]

@@ -1,7 +1,8 @@
 """The voxels of NIfTI images that lie in a mask or an atlas."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from numpy.typing import NDArray
 from heschl import HeschlError
 from heschl.errors import some_of
 from heschl.io import Table, existing, file_and_part, natural_order, reading
-from heschl_benchmarks.studies.from_table import stated_presentations
+from heschl_benchmarks.studies.row_labels import stated_presentations
 from heschl_benchmarks.studies.study_file import StudyFile, VolumeKeys
 
 _VOXELS_A_READ = 2**24
@@ -26,15 +27,12 @@ class Voxels:
 
     def __init__(self, keys: VolumeKeys, example: Path) -> None:
         if keys.mask is None and keys.atlas is None:
-            raise HeschlError("NIfTI responses need a `mask` or an `atlas`. Name one.")
-        for key, needed in (("regions", "atlas"), ("mask_threshold", "mask")):
-            if getattr(keys, key) is not None and getattr(keys, needed) is None:
-                raise HeschlError(
-                    f"`{key}` means nothing without `{needed}`. Name one, or drop it."
-                )
+            raise HeschlError("Responses in a volume need a `mask` or an `atlas`. Name one.")
+        keys.require_consistent()
         first = open_image(example)
         self.notes: list[str] = []
-        self.shape, self.affine = first.shape[:3], first.affine
+        self.shape, self.affine = tuple(map(int, first.shape[:3])), first.affine
+        self._is_mgh = isinstance(first, nibabel.MGHImage)
         inside = (
             np.ones(self.shape, bool)
             if keys.mask is None
@@ -43,7 +41,7 @@ class Voxels:
         self.labels: dict[str, Any] = {}
         if keys.atlas is not None:
             given = _one_volume(keys.atlas)
-            atlas, names = self._on_grid(given), _region_names(keys, given.get_fdata())
+            atlas, names = self._on_grid(given), region_names(keys, given.get_fdata())
             inside &= keys.mask is not None or np.isin(atlas, list(names))
             self.labels["region"] = [
                 names.get(number, "") for number in atlas[inside].astype(int).tolist()
@@ -58,9 +56,10 @@ class Voxels:
         self.labels |= dict(zip("ijk", places.T, strict=True))
 
     @property
-    def grid(self) -> dict[str, NDArray[Any]]:
+    def grid(self) -> dict[str, Any]:
         """What a result needs to be written back as an image."""
-        return {"volume_shape": np.array(self.shape), "volume_affine": self.affine.ravel()}
+        grid = {"volume_shape": np.array(self.shape), "volume_affine": self.affine.ravel()}
+        return {**grid, "volume_format": "mgh"} if self._is_mgh else grid
 
     def read(self, path: Path) -> NDArray[np.float32]:
         """`(volume, voxel)`, a few volumes at a time. NaN stays NaN."""
@@ -88,21 +87,8 @@ class Voxels:
 
     def _masked(self, path: Path, threshold: float | None) -> NDArray[np.bool_]:
         mask = _one_volume(path)
-        values = mask.get_fdata()
-        if threshold is None:
-            highest = np.abs(values).max()
-            if not (
-                np.isclose(values, 0, atol=1e-6 * highest) | np.isclose(values, highest, 1e-3)
-            ).all():
-                raise HeschlError(
-                    f"{path} has values from {values.min():g} to {values.max():g}, so it is no "
-                    "binary mask. Give the value that a voxel must exceed, as in mask_threshold = "
-                    f"{highest / 2:.2g}."
-                )
-            threshold = highest / 2
-        return np.asarray(
-            self._on_grid(image.new_img_like(mask, (values > threshold).astype(float))) > 0
-        )
+        inside = within_mask(mask.get_fdata(), threshold, path)
+        return np.asarray(self._on_grid(image.new_img_like(mask, inside.astype(float))) > 0)
 
     def _on_grid(self, volume: Any) -> NDArray[Any]:
         with warnings.catch_warnings(action="ignore"):
@@ -131,6 +117,19 @@ class Voxels:
         if absent:
             listed = some_of(natural_order(absent), 20)
             self.notes.append(f"Regions outside the images or the mask are left out: {listed}.")
+
+
+def within_mask(values: NDArray[Any], threshold: float | None, path: Path) -> NDArray[np.bool_]:
+    """A mask that is not binary needs a threshold."""
+    if threshold is not None:
+        return np.asarray(values > threshold)
+    highest = np.abs(values).max()
+    if not (np.isclose(values, 0, atol=1e-6 * highest) | np.isclose(values, highest, 1e-3)).all():
+        raise HeschlError(
+            f"{path} has values from {values.min():g} to {values.max():g}, so it is no binary "
+            f"mask. Give the value that must be exceeded, as in mask_threshold = {highest / 2:.2g}."
+        )
+    return np.asarray(values > highest / 2)
 
 
 def _one_volume(path: Path) -> Any:
@@ -190,19 +189,38 @@ def from_images(study: StudyFile) -> xr.DataArray:
     return voxels.labelled(values, rows)
 
 
-def _region_names(keys: VolumeKeys, atlas: NDArray[Any]) -> dict[int, str]:
+def region_names(
+    keys: VolumeKeys, atlas: NDArray[Any], own: Mapping[int, str] | None = None
+) -> dict[int, str]:
+    """By label, the regions that the study wants. An atlas may have its `own` names for them."""
     present = np.unique(atlas[atlas != 0])
     if (present != present.round()).any():
         raise HeschlError(f"{keys.atlas} holds fractions. An atlas has a whole number a region.")
+    names = dict(own or {int(label): str(int(label)) for label in present})
     if keys.regions is None:
-        return {int(label): str(int(label)) for label in present}
+        return names
+    if isinstance(keys.regions, tuple):
+        return _named(names, keys.regions, keys.atlas)
     if isinstance(keys.regions, Path):
         table = Table(keys.regions, _LABEL_COLUMN)
         numbers = table.complete_numbers([table.required(*_LABEL_COLUMN)])[:, 0].astype(int)
-        names = table.labels(table.required("name", "region", "roi"))
+        listed = table.labels(table.required("name", "region", "roi"))
         return {
-            number: name for number, name in zip(numbers.tolist(), names, strict=True) if number
+            number: name for number, name in zip(numbers.tolist(), listed, strict=True) if number
         }
     if absent := [label for label in keys.regions if label not in present]:
         raise HeschlError(f"No voxel has the label {some_of(absent)} in {keys.atlas}.")
     return keys.regions
+
+
+def _named(names: Mapping[int, str], patterns: Sequence[str], atlas: object) -> dict[int, str]:
+    found = {
+        label: name
+        for label, name in names.items()
+        if any(fnmatchcase(name.casefold(), pattern.casefold()) for pattern in patterns)
+    }
+    if not found:
+        raise HeschlError(
+            f"{atlas} has no region {some_of(patterns)}. It has {some_of(names.values(), 20)}."
+        )
+    return found

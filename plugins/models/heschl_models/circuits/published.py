@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from heschl import ModelCard, ModelEntry
+from heschl.io import file_and_part
 
 KUMAR = "Kumar, Stephan, Warren, Friston & Griffiths (2007), PLoS Computational Biology."
 
@@ -55,12 +56,23 @@ def kumar_fields(number: int) -> dict[str, Any]:
     }
 
 
+def spm_entry(reference: str) -> ModelEntry:
+    """For SPM's DCM.mat, a GCM file, or one column of that, as in `GCM.mat#2`."""
+    from heschl_models.circuits.gcm import subjects_in
+
+    path, column = file_and_part(Path(reference).expanduser())
+    count = 1 if column else len(subjects_in(path)[0])
+    return ModelEntry(
+        ModelCard(kind="generative", description="A circuit from SPM."),
+        "heschl_models.circuits.gcm:circuit_in",
+        {"path": path.absolute(), "column": int(column) if column else None},
+        fallback_name=f"{path.stem}#{column}" if column else path.stem,
+        members=tuple(f"{reference}#{number + 1}" for number in range(count) if count > 1),
+    )
+
+
 def file_entry(path: Path) -> ModelEntry:
-    """For a circuit's TOML file, or SPM's DCM.mat."""
-    if path.suffix.lower() == ".mat":
-        card = ModelCard(kind="generative", description="A circuit from SPM.")
-        factory = "heschl_models.circuits.spm:circuit_in"
-        return ModelEntry(card, factory, {"path": path.absolute()}, fallback_name=path.stem)
+    """For a circuit's TOML file."""
     from heschl_models.circuits.circuit_file import read_circuit_file
 
     found = read_circuit_file(path)

@@ -24,8 +24,11 @@ _MOST_MODES = 8
 class DcmFile:
     """The struct `DCM`. A variant that Heschl does not implement is refused."""
 
-    def __init__(self, path: Path) -> None:
-        self.fields: dict[str, Any] = read_mat(path, "DCM").get("DCM", {})
+    def __init__(self, path: Path, struct: dict[str, Any] | None = None) -> None:
+        self.path = path
+        self.fields: dict[str, Any] = (
+            read_mat(path, "DCM").get("DCM", {}) if struct is None else struct
+        )
         if not isinstance(self.fields, dict) or not {"a", "U", "Y"} <= self.fields.keys():
             raise HeschlError(
                 f"{path} holds no DCM for fMRI: a variable DCM with the fields a, U and Y. "
@@ -61,11 +64,10 @@ class DcmFile:
         return sorted(found)
 
 
-def circuit_in(path: Path) -> Circuit:
+def circuit_of(file: DcmFile) -> Circuit:
     """The circuit that the file's masks and priors state."""
-    file = DcmFile(path)
-    with reading(path, "SPM's DCM"):
-        return _circuit(file, _stated_priors(file, path))
+    with reading(file.path, "SPM's DCM"):
+        return _circuit(file, _stated_priors(file, file.path))
 
 
 def _circuit(file: DcmFile, priors: dict[Parameter, tuple[float, float]]) -> Circuit:

@@ -20,6 +20,7 @@ from heschl.io import (
     key_of,
     natural_order,
     repeated,
+    stacked_with_nan,
     words_of,
 )
 from heschl.wrapping import Pooler
@@ -99,8 +100,7 @@ class Features(StoredModel):
             pooler = Pooler(pooling, seconds)
             pooler.add_frames(name, torch.tensor(sound[:, :frames].T[None]), seconds)
             pooled.append(pooler.pooled()[pooling][name][0])
-        shortest = min(own.shape[-1] for own in pooled)
-        return np.stack([own[..., :shortest] for own in pooled])
+        return stacked_with_nan(pooled)
 
 
 def _ids_of(arrays: Arrays, layer: str) -> str:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from heschl import BenchmarkCard, BenchmarkEntry, DatasetCard, DatasetEntry
-from heschl_benchmarks.behaviour.choice_entries import CHOICE_CARD, choice_figures
+from heschl_benchmarks.behaviour.choice_entries import CHOICE_CARD
 
 _DATA = DatasetCard(
     name="cremad",
@@ -29,4 +29,3 @@ _CARD = BenchmarkCard(
 
 DATASET = DatasetEntry(_DATA, Path(__file__).with_name("manifest.tsv"))
 BENCHMARK = BenchmarkEntry(_CARD, f"{__name__}.benchmark:Emotions")
-FIGURES = choice_figures(_CARD.name)

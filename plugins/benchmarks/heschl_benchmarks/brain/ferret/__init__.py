@@ -1,8 +1,8 @@
-"""`ferret-a1`: its data set, its card and its figure."""
+"""`ferret-a1`: its data set and its card."""
 
 from pathlib import Path
 
-from heschl import BenchmarkCard, BenchmarkEntry, DatasetCard, DatasetEntry, FigureEntry
+from heschl import BenchmarkCard, BenchmarkEntry, DatasetCard, DatasetEntry
 
 _DATA = DatasetCard(
     name="ferret-ns1",
@@ -26,13 +26,3 @@ _CARD = BenchmarkCard(
 
 DATASET = DatasetEntry(_DATA, Path(__file__).with_name("manifest.tsv"))
 BENCHMARK = BenchmarkEntry(_CARD, f"{__name__}.benchmark:FerretNeurons")
-FIGURES = [
-    FigureEntry(
-        "raster",
-        "The spikes of the neuron with the median score, and its measured and predicted rates.",
-        f"{__name__}.figures:raster",
-        (_CARD.name,),
-        each_model=True,
-        heading="Single neurons",
-    )
-]

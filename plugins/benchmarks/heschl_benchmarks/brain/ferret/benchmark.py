@@ -9,15 +9,15 @@ import xarray as xr
 
 from heschl import ONLY_DATASETS, Context, Evaluation, Sound, draw_resamples, label_responses
 from heschl.audio import Wave, read
-from heschl.contracts import Split
+from heschl.contracts import folds_of
 from heschl.data import fetch
 from heschl.io import read_mat
 from heschl_benchmarks.brain.responses import ResponseBenchmark, require_bins, series_of
+from heschl_benchmarks.spikes.counting import RATE
+from heschl_benchmarks.spikes.example import with_raster
 
-RATE = 50
 SCORED_BINS = np.arange(12, 249)
 """Those before hold the response to the onset, which any model would predict."""
-FOLDS = 5
 _GAIN = 0.05  # from pascals at 80 dB SPL to the level of the 165 everyday sounds
 _FILES = [
     f"spikesandwav/SH.En.C/source.{source}.sound.0.snr.0.token.0.fw.{fw}.frozen.{number}"
@@ -46,9 +46,7 @@ class FerretNeurons(ResponseBenchmark):
     def evaluate(self, model: Any, metric: Any, context: Context) -> Evaluation:
         layers, counts = series_of(context, self.stimuli(), RATE), self.responses()
         require_bins(layers, SCORED_BINS[-1] + 1)
-        found: Evaluation = metric(layers, counts, folds(), draw_resamples(_IDS))
-        if "example" in getattr(found.detail, "coords", ()):
-            _add_raster(found.detail, counts)
+        found = with_raster(metric(layers, counts, folds_of(counts), draw_resamples(_IDS)), counts)
         return found.model_copy(update={"groups": {}, "curves": {}})
 
     @cached_property
@@ -68,12 +66,6 @@ class FerretNeurons(ResponseBenchmark):
         return timed.copy(data=np.concatenate(by_trial)).assign_coords(time_bin_start=starts)
 
 
-def folds() -> list[Split]:
-    """Fold k holds out the sounds whose number is k modulo 5."""
-    tests = (tuple(_IDS[fold::FOLDS]) for fold in range(FOLDS))
-    return [Split(tuple(name for name in _IDS if name not in test), test) for test in tests]
-
-
 def _at_level(path: Path) -> tuple[Wave, int]:
     wave, rate = read(path)
     return wave * np.float32(_GAIN), rate
@@ -89,16 +81,3 @@ def _counts_in(path: Path) -> list[list[np.ndarray]]:
         ]
         for sound in read_mat(path, "data")["data"]["set"][: len(_IDS)]
     ]
-
-
-def _add_raster(detail: xr.Dataset, counts: xr.DataArray) -> None:
-    """The trials of the median neuron, for the sounds whose predictions are kept."""
-    known = detail["score"].dropna("target")
-    neuron = str(known.sortby(known)["target"].values[len(known) // 2])
-    own = counts.values[:, counts["neuroid_id"].values.tolist().index(neuron)]
-    trials = [own[counts["stimulus_id"].values == name] for name in detail["example"].values]
-    detail["raster"] = (
-        ("example", "trial", "time"),
-        np.array(trials, np.uint8),
-        {"target": neuron},
-    )

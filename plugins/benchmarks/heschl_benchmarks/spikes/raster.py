@@ -1,11 +1,11 @@
-"""The figure of `ferret-a1`."""
+"""One neuron's spikes, beside its measured and predicted rates."""
 
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
 from heschl import Result
-from heschl_benchmarks.brain.ferret.benchmark import RATE
+from heschl_benchmarks.spikes.counting import RATE
 
 
 def raster(result: Result) -> tuple[Figure, pd.DataFrame]:

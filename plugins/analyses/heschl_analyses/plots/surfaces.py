@@ -1,0 +1,128 @@
+"""Vertices' values as files in the study's own format, and drawn on the cortical surface."""
+
+import base64
+import gzip
+import io
+import json
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import Normalize
+from matplotlib.figure import Figure
+from numpy.typing import NDArray
+
+from heschl import HeschlError, Result
+from heschl.io import file_stem
+from heschl_analyses.plots import style
+from heschl_analyses.plots.cortex import HEMISPHERES, Mesh, fsaverage_mesh, paint
+from heschl_analyses.plots.targets import MAPPED, by_subject, plot_targets, target_numbers
+
+# Each fsaverage mesh starts with the vertices of the coarser ones.
+_FSAVERAGE_SIZES = (10_242, 40_962, 163_842)
+_MOST_SUBJECTS_DRAWN = 4
+_NO_MESH = "To draw these on the surface, name its `mesh` in the study file."
+
+
+def surface_maps(result: Result) -> dict[str, Any]:
+    """From a study on the surface: maps of `score`, `layer`, `reliability` and `q`, or `depth`.
+
+    They are in the format of the responses, with NaN at unscored vertices.
+
+    Args:
+        result: The result.
+
+    Returns:
+        nibabel's images, by the names of their files.
+    """
+    maps = {}
+    for subject, side, numbers, space in _sides(result):
+        for name in (name for name in MAPPED if name in numbers):
+            ending, image = _as_image(numbers, name, side, space)
+            maps[f"{file_stem(subject)}-{name}.{ending}" if subject else f"{name}.{ending}"] = image
+    if not maps:
+        raise HeschlError(f"{result.benchmark} by {result.metric} gives no value for each vertex.")
+    return maps
+
+
+@style.styled()
+def surface_figure(result: Result) -> tuple[Figure, pd.DataFrame, dict[str, bytes]]:
+    """A column for each hemisphere that has a mesh, and a row for each map; and the files."""
+    files = {
+        name: gzip.compress(image.to_bytes(), mtime=0) if name.endswith("mgz") else image.to_bytes()
+        for name, image in surface_maps(result).items()
+    }
+    numbers, sides = target_numbers(result), [own for own in _sides(result) if _has_mesh(own[3])]
+    if not sides:
+        figure, (ax,) = style.panels(1)
+        plot_targets(result, ax=ax).set_title(_NO_MESH, size=8)
+        return figure, numbers, files
+    names, sides = [name for name in MAPPED if name in numbers], sides[: 2 * _MOST_SUBJECTS_DRAWN]
+    figure = Figure((max(5, 2.4 * len(sides) + 1), 1.7 * len(names) + 0.9), layout="constrained")
+    grid = figure.subplots(len(names), len(sides), squeeze=False, subplot_kw={"projection": "3d"})
+    for name, axes in zip(names, grid, strict=True):
+        colours = ScalarMappable(
+            Normalize(min(0, numbers[name].min()), numbers[name].max()), "viridis"
+        )
+        for (subject, side, own, space), ax in zip(sides, axes, strict=True):
+            mesh, values = _mesh(space, side), _on_vertices(own, name, side, space)
+            paint(mesh, values[: len(mesh.coordinates)], side, colours, ax)
+            ax.set_title(f"{subject} {side}" if name == names[0] else "", size=8)
+        figure.colorbar(colours, ax=axes, label=name, shrink=0.8, aspect=10)
+    return figure, numbers, files
+
+
+def _sides(result: Result) -> Iterator[tuple[str, str, pd.DataFrame, dict[str, Any]]]:
+    for subject, numbers, attrs in by_subject(result):
+        for side in (side for side in HEMISPHERES if f"surface_{side}" in attrs):
+            yield subject, side, numbers, json.loads(attrs[f"surface_{side}"])
+
+
+def _on_vertices(
+    numbers: pd.DataFrame, name: str, side: str, space: Mapping[str, Any]
+) -> NDArray[Any]:
+    own, values = (
+        numbers[numbers["hemisphere"] == side],
+        np.full(space["vertices"], np.nan, np.float32),
+    )
+    values[own["vertex"]] = own[name]
+    return values
+
+
+def _as_image(
+    numbers: pd.DataFrame, name: str, side: str, space: Mapping[str, Any]
+) -> tuple[str, Any]:
+    """The end of its file's name, and the image."""
+    from nibabel import MGHImage, cifti2, gifti
+
+    if space["format"] == "cifti":
+        parser = cifti2.parse_cifti2.Cifti2Parser()
+        parser.parse(string=space["xml"].encode())
+        columns = parser.header.get_axis(1)
+        row = np.full((1, len(columns)), np.nan, np.float32)
+        row[0, numbers["column"]] = numbers[name]
+        image = cifti2.Cifti2Image(row, (cifti2.ScalarAxis([name]), columns))
+        image.nifti_header.set_intent("ConnDenseScalar")
+        return "dscalar.nii", image
+    values = _on_vertices(numbers, name, side, space)
+    if space["format"] == "mgh":
+        return f"{side[0]}h.mgz", MGHImage(
+            values.reshape(space["shape"], order="F"), np.array(space["affine"])
+        )
+    meta = gifti.GiftiMetaData(AnatomicalStructurePrimary=f"Cortex{side.title()}")
+    array = gifti.GiftiDataArray(values, meta={"Name": name})
+    return f"{side[0].upper()}.func.gii", gifti.GiftiImage(darrays=[array], meta=meta)
+
+
+def _has_mesh(space: Mapping[str, Any]) -> bool:
+    return "mesh" in space or space["vertices"] in _FSAVERAGE_SIZES
+
+
+def _mesh(space: Mapping[str, Any], side: str) -> Mesh:
+    if "mesh" not in space:
+        return fsaverage_mesh(side)
+    packed = io.BytesIO(base64.b64decode(space["mesh"]))
+    coordinates, faces = np.load(packed), np.load(packed)
+    return Mesh(coordinates, faces, np.full(len(coordinates), 0.3))

@@ -1,0 +1,83 @@
+"""Every target's values, as a table and as a figure."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from heschl import Result
+from heschl_analyses.plots import style
+
+MAPPED = ("score", "layer", "depth", "reliability", "q")
+"""The columns that maps show."""
+
+
+def target_numbers(result: Result) -> pd.DataFrame:
+    """Each target's labels and score, and the layer that it chose most often, counting from 1."""
+    detail = result.detail
+    own = [name for name, variable in detail.variables.items() if variable.dims == ("target",)]
+    numbers = pd.DataFrame({name: detail[name].values for name in own})
+    if "chosen_layer" in detail:
+        votes = detail["chosen_layer"] == xr.DataArray(range(detail.sizes["layer"]), dims="option")
+        best = votes.sum("split").argmax("option")
+    elif "layer_index" in detail:
+        best = detail["layer_index"]
+    elif "log_bf" in detail:
+        best = detail["log_bf"].argmax("layer")
+    else:
+        return numbers
+    index, is_scored = np.asarray(best), numbers["score"].notna()
+    return numbers.drop(columns="layer_index", errors="ignore").assign(
+        layer=pd.Series(index + 1).where(is_scored),
+        layer_name=pd.Series(detail["layer"].values[index]).where(is_scored),
+    )
+
+
+def by_subject(result: Result) -> Iterator[tuple[str, pd.DataFrame, dict[str, Any]]]:
+    """Each subject's name and targets, and the attributes that put those on its image."""
+    numbers, attrs = target_numbers(result), result.detail.attrs
+    subjects = numbers["subject"] if "subject" in numbers else pd.Series("", numbers.index)
+    for subject, own in numbers.groupby(subjects, sort=False):
+        mine = {name.removesuffix(f":{subject}"): value for name, value in attrs.items()}
+        yield str(subject) if subjects.nunique() > 1 else "", own, mine
+
+
+@style.styled()
+def plot_targets(result: Result, *, ax: Axes | None = None) -> Axes:
+    """Every target's score, by region: a dot for each, or a violin where there are many.
+
+    Args:
+        result: The result.
+        ax: The axes to draw on. By default, the current ones.
+
+    Returns:
+        The axes.
+    """
+    ax, numbers = style.axes_or_current(ax), target_numbers(result).dropna(subset="score")
+    regions = (
+        numbers["region"].replace("", "none") if "region" in numbers else ["all"] * len(numbers)
+    )
+    by_region = dict(list(numbers["score"].groupby(np.asarray(regions), sort=False)))
+    for place, scores in enumerate(by_region.values()):
+        if len(scores) > 100 and scores.nunique() > 1:
+            violin: Any = ax.violinplot(scores, [place], showextrema=False)
+            violin["bodies"][0].set_facecolor(style.COLOURS[0])
+        else:
+            spread = np.linspace(-0.2, 0.2, len(scores) + 2)[1:-1]
+            ax.plot(place + spread, scores, "o", color=style.COLOURS[0], alpha=0.6, mew=0)
+        ax.hlines(scores.median(), place - 0.3, place + 0.3, color="black", lw=1.5)
+    style.slanted_ticks(ax, list(by_region))
+    ax.set(ylabel=f"each target's {result.metric}", xlim=(-0.7, len(by_region) - 0.3))
+    return ax
+
+
+@style.styled()
+def target_figure(result: Result) -> tuple[Figure, pd.DataFrame]:
+    """Every target's score."""
+    figure, (ax,) = style.panels(1)
+    plot_targets(result, ax=ax)
+    return figure, target_numbers(result)

@@ -1,0 +1,1 @@
+"""Continuous EEG, MEG and intracranial recordings, scored by temporal response functions."""

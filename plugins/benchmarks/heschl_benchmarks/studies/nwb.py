@@ -1,0 +1,67 @@
+"""What all readers of NWB files share. Every time in such a file is in seconds, on one clock."""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from heschl import HeschlError
+from heschl.errors import import_extra, some_of
+from heschl.io import STIMULUS_COLUMN, key_of, reading
+
+_STIMULUS = (*STIMULUS_COLUMN, "stimulus_name", "stim_name", "stim")
+_ONSET = ("stimulus_onset_time", "stimulus_onset", "stim_on_time", "stim_onset", "start_time")
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[Any]:
+    """The file's contents, which are read only as they are used."""
+    pynwb = import_extra("pynwb", "recordings", f"Reading {path.name}")
+    with (
+        reading(path, "NWB"),
+        warnings.catch_warnings(action="ignore"),  # of the schema's versions
+        pynwb.NWBHDF5IO(path, "r") as file,
+    ):
+        yield file.read()
+
+
+def trials_in(nwb: Any, path: Path) -> pd.DataFrame:
+    """`stimulus_id`, `onset` and `stop`, from the table of intervals that names stimuli."""
+    tables = {**nwb.intervals, **({} if nwb.trials is None else {"trials": nwb.trials})}
+    named = {name: own for name, own in tables.items() if column_in(own, _STIMULUS)}
+    if "trials" not in named and len(named) != 1:
+        raise HeschlError(
+            f"{path} needs one table of trials with a column stimulus_id, and it has "
+            f"{some_of(named) or 'none'}. Add that column, or give the onsets in a table."
+        )
+    table = named.get("trials", next(iter(named.values())))
+    return pd.DataFrame(
+        {
+            "stimulus_id": texts(table, column_in(table, _STIMULUS)),
+            "onset": table[column_in(table, _ONSET)][:],
+            "stop": table["stop_time"][:],
+        }
+    )
+
+
+def invalid_times(nwb: Any) -> NDArray[np.float64]:
+    """`(interval, 2)`: the times that the file says to leave out."""
+    if nwb.invalid_times is None:
+        return np.empty((0, 2))
+    return np.column_stack([nwb.invalid_times[name][:] for name in ("start_time", "stop_time")])
+
+
+def column_in(table: Any, names: Sequence[str]) -> str:
+    """The first of these columns that a table has, in any case; or nothing."""
+    own = {key_of(name): name for name in table.colnames}
+    return next((own[name] for name in names if name in own), "")
+
+
+def texts(table: Any, column: str) -> list[str]:
+    """A column's values as labels."""
+    return [own.decode() if isinstance(own, bytes) else str(own) for own in table[column][:]]

@@ -1,0 +1,69 @@
+"""What a reviewer sets a study's score against: loudness and duration, and the other subjects."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+
+import numpy as np
+import xarray as xr
+from numpy.typing import NDArray
+
+from heschl import Evaluation, HeschlError, Sound, label_responses
+from heschl.contracts import FEWEST_STIMULI, average_repetitions, complete_part, responses_to
+from heschl.io import stacked_with_nan
+
+_FLOOR_DB = -80  # below full scale; without one, digital silence would outweigh all else
+
+
+def loudness_and_duration(sounds: Sequence[Sound]) -> xr.DataArray:
+    """Two features of equal variance: each sound's RMS level in dB, and its log duration."""
+    levels = [_decibels(np.square(sound.wave(sound.rate), dtype=float).mean()) for sound in sounds]
+    values = np.column_stack([levels, np.log([sound.seconds for sound in sounds])]).round(3)
+    spread = np.where(np.ptp(values, axis=0), values.std(axis=0), np.inf)
+    return label_responses((values - values.mean(axis=0)) / spread, [sound.id for sound in sounds])
+
+
+def level_over_time(sound: Sound, rate: float) -> NDArray[np.float64]:
+    """The RMS level in each bin, in dB above the floor."""
+    power = np.square(sound.wave(sound.rate), dtype=float)
+    bins = max(1, round(sound.seconds * rate))
+    starts = (np.arange(bins) * sound.rate / rate).round().astype(int).clip(max=len(power) - 1)
+    return _decibels(np.add.reduceat(power, starts) / np.diff(starts, append=len(power)).clip(1))
+
+
+def levels_over_time(sounds: Sequence[Sound], rate: float) -> xr.DataArray:
+    """The same for several sounds, as a layer with one unit."""
+    values = stacked_with_nan([level_over_time(sound, rate)[None] for sound in sounds])
+    coords = {
+        "stimulus_id": ("presentation", [sound.id for sound in sounds]),
+        "time_bin_start": ("time_bin", np.arange(values.shape[2]) / rate),
+    }
+    return xr.DataArray(values, coords, ("presentation", "neuroid", "time_bin"))
+
+
+def ceiling_across_subjects(
+    responses: xr.DataArray,
+    score: Callable[[Mapping[str, xr.DataArray], xr.DataArray], Evaluation],
+) -> float | None:
+    """The score of the other subjects' responses, taken as a model of each subject's own."""
+    from heschl_metrics.grouping import Grouping
+
+    means, grouping = average_repetitions(responses), Grouping(responses)
+    scores = np.full(means.sizes["neuroid"], np.nan)
+    for members in grouping.subjects.values() if len(grouping.subjects) > 1 else ():
+        own = means.isel(neuroid=members)
+        heard = own.notnull().any([dim for dim in own.dims if dim != "presentation"]).values
+        others = complete_part(means.isel(presentation=heard).drop_isel(neuroid=members))
+        if others.sizes["presentation"] < FEWEST_STIMULI or others.isnull().any():
+            continue
+        over = [dim for dim in others.dims if dim != "neuroid"]
+        others = others / others.std(over).where(lambda spread: spread > 0, 1)
+        own = responses_to(own, others["stimulus_id"].values)
+        own = own.isel(time_bin=slice(others.sizes.get("time_bin")), missing_dims="ignore")
+        with suppress(HeschlError):  # too few of the shared stimuli's groups are left to split
+            scores[members] = score({"others": others}, own).detail["score"].values
+    known = np.flatnonzero(np.isfinite(scores))
+    return float(grouping.explained_variance(scores, known)) if known.size else None
+
+
+def _decibels(power: NDArray[np.float64]) -> NDArray[np.float64]:
+    return np.asarray(10 * np.log10(1 + power / 10 ** (_FLOOR_DB / 10)))
