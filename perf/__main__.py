@@ -13,6 +13,7 @@ SCRIPTS = (
     "commands",
     "full_size",
     "scaling",
+    "recordings",
     "circuits",
     "leaderboard",
 )

@@ -63,13 +63,13 @@ def test_sounds_are_joined_by_id_and_not_by_position(name):
     assert shuffled.score == ordered.score
 
 
-def test_unmatched_uneven_or_missing_responses_are_refused(metric):
+def test_unmatched_repeated_or_infinite_responses_are_refused(metric):
     layers, responses = planted(2)
-    holes = np.where(responses > 3, np.nan, responses)
+    holes = np.where(responses > 3, np.inf, responses)
     for x, y, message in [
         (layers_of(layers[0][:40]), labelled(responses), "sound40, but no such sound"),
-        (layers_of(*layers), labelled(responses)[1:], "sound0 has not"),
-        (layers_of(*layers), labelled(holes), "NaN"),
+        (layers_of(*layers), labelled(responses)[[0, *range(82)]], "sound0 has several"),
+        (layers_of(*layers), labelled(holes), "infinite"),
     ]:
         with pytest.raises(heschl.HeschlError, match=message):
             score_responses(metric, x, y)

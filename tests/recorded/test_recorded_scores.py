@@ -15,6 +15,7 @@ import pytest
 
 import heschl
 from heschl.audio import probe_waves
+from heschl.contracts import Stretch
 from heschl.contracts.result import AGREEMENT
 from heschl.plugins import registry
 from heschl_benchmarks.brain.staged_network import staged_network
@@ -140,6 +141,10 @@ def test_a_metric(name):
     if metric.card.kind == "evidence":
         recording = next(iter(heschl.load_benchmark("kumar2007-simulated").recordings.values()))
         numbers = [metric(heschl.load_model("kumar2007-1").loaded, recording).log_evidence]
+    elif metric.card.kind == "continuous":
+        rows, targets = x[0].swapaxes(1, 2).reshape(-1, 6), y.swapaxes(1, 2).reshape(-1, 4)
+        stretch = Stretch(np.pad(rows, ((2, 0), (0, 0))), targets, *[np.arange(480) // 120] * 2)
+        numbers = metric([stretch], 4, 4).scores[:, 0].mean(axis=0)
     elif metric.card.compares == "time courses":
         numbers = numbers_of(score_responses(metric, {"layer": timed(x[0])}, timed(y)))
     elif metric.card.compares == "spike counts":

@@ -26,7 +26,9 @@ def read_mat(path: Path, *variables: str) -> dict[str, Any]:
     with reading(existing(path), "a MATLAB file"):
         if not h5py.is_hdf5(path):
             found = loadmat(path, variable_names=variables or None, simplify_cells=True)
-            return {name: value for name, value in found.items() if not name.startswith("__")}
+            return {
+                name: _plain(value) for name, value in found.items() if not name.startswith("__")
+            }
         with warnings.catch_warnings(action="ignore"):  # of objects, which it reads as None
             return dict(_sorted(pymatreader.read_mat(path, variables or None)))
 
@@ -61,6 +63,22 @@ def listed(value: Any) -> list[Any]:
 
 class _Struct73(dict[str, Any]):
     """A struct of version 7.3. An array of them comes as one, with a list in each field."""
+
+
+def _plain(value: Any) -> Any:
+    """scipy simplifies the structs in a row of cells, and leaves those in a matrix of cells."""
+    from scipy.io.matlab import mat_struct
+
+    if isinstance(value, mat_struct):
+        value = {name: own for name, own in vars(value).items() if name != "_fieldnames"}
+    if isinstance(value, dict):
+        return {name: _plain(own) for name, own in value.items()}
+    is_cells = isinstance(value, np.ndarray) and value.dtype == object and value.ndim
+    if isinstance(value, list) or (
+        is_cells and any(isinstance(own, mat_struct) for own in value.flat)
+    ):
+        return list(map(_plain, value))
+    return value
 
 
 def _sorted(value: Any) -> Any:

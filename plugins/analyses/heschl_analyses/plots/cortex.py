@@ -141,4 +141,4 @@ def fsaverage_mesh(hemisphere: str) -> Mesh:
 
 def _middle(corners: NDArray[Any]) -> float:
     """A face takes one corner's value, so that no border shows a blend that no region has."""
-    return float(np.sort(corners)[1])
+    return float(np.sort(corners)[max(0, np.isfinite(corners).sum() - 1) // 2])

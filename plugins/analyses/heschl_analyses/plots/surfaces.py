@@ -23,6 +23,7 @@ from heschl_analyses.plots.targets import MAPPED, by_subject, plot_targets, targ
 # Each fsaverage mesh starts with the vertices of the coarser ones.
 _FSAVERAGE_SIZES = (10_242, 40_962, 163_842)
 _MOST_SUBJECTS_DRAWN = 4
+_HIGHEST_Q = 0.05
 _NO_MESH = "To draw these on the surface, name its `mesh` in the study file."
 
 
@@ -63,9 +64,8 @@ def surface_figure(result: Result) -> tuple[Figure, pd.DataFrame, dict[str, byte
     figure = Figure((max(5, 2.4 * len(sides) + 1), 1.7 * len(names) + 0.9), layout="constrained")
     grid = figure.subplots(len(names), len(sides), squeeze=False, subplot_kw={"projection": "3d"})
     for name, axes in zip(names, grid, strict=True):
-        colours = ScalarMappable(
-            Normalize(min(0, numbers[name].min()), numbers[name].max()), "viridis"
-        )
+        low, high = np.nanmin([*numbers[name], 1 if name == "layer" else 0]), numbers[name].max()
+        colours = ScalarMappable(Normalize(low, _HIGHEST_Q if name == "q" else high), "viridis")
         for (subject, side, own, space), ax in zip(sides, axes, strict=True):
             mesh, values = _mesh(space, side), _on_vertices(own, name, side, space)
             paint(mesh, values[: len(mesh.coordinates)], side, colours, ax)

@@ -37,7 +37,9 @@ def read_ratings(
         frames.append(_between_sounds(rows.dropna(subset="rating"), path, is_reversed))
     ratings = pd.concat(frames, ignore_index=True)
     ratings[["first", "second"]] = np.sort(ratings[["first", "second"]].to_numpy(str), axis=1)
-    return ratings.assign(set=_sets(ratings))
+    # A listener counts once, whether a pair was rated in one order or in both.
+    labels = ["set", "listener", "first", "second"]
+    return ratings.assign(set=_sets(ratings)).groupby(labels, as_index=False)["rating"].mean()
 
 
 def rated_sets(ratings: pd.DataFrame, sounds: StudySounds, groups: Groups) -> Iterator[RatedSet]:
@@ -75,7 +77,7 @@ def _of_pairs(path: Path, label: str) -> tuple[pd.DataFrame, str] | None:
     with suppress(
         HeschlError
     ):  # a fault of the file itself shows again when it is read as a matrix
-        table = Table(path, (*PLACE_COLUMNS[0], *_VALUE))
+        table = Table(path, _VALUE)
     if table is None or table.column(*_VALUE) is None:
         return None
     value, in_set = table.required(*_VALUE), table.column("set")

@@ -179,7 +179,7 @@ class RatingStudy(_ListenerStudy[list[distances.RatedSet]]):
         problems.raise_any()
         sets = list(rated_sets(ratings, sounds, study.groups))
         played = sounds.readable(sound.id for own in sets for sound in own.sounds)
-        plain = [[own.name, own.group] for own in sets], _by_listener(ratings.drop(columns="file"))
+        plain = [[own.name, own.group] for own in sets], _by_listener(ratings)
         notes = (
             [f"The sets are {some_of((own.name for own in sets), 20)}."] if len(sets) > 1 else []
         )

@@ -20,8 +20,7 @@ _ODD = ("odd", "odd_one", "odd_one_out")
 def read_triplets(stated: Sequence[Path], sounds: StudySounds) -> tuple[Triplets, list[str]]:
     """The order of A and B, or of the three sounds, makes no new triplet."""
     read = [
-        _trials(Table(path, (*PLACE_COLUMNS[0], *ANSWER)), sounds)
-        for path in labelled_files(stated).values()
+        _trials(Table(path, (*ANSWER, *_ODD)), sounds) for path in labelled_files(stated).values()
     ]
     if len(kinds := {options for *_, options in read}) > 1:
         raise HeschlError("Some tables hold ABX trials, and some odd-one-out. Make two studies.")

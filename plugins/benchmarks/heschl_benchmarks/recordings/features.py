@@ -20,6 +20,7 @@ from heschl_metrics.ridge.folded import principal_axes
 _SAMPLED_SECONDS, _SAMPLED_BINS = 240, 4_096
 _SECONDS_AT_ONCE = 32
 _MOST_SECONDS_SHORT = 0.1
+_MOST_DEVIATIONS = 3
 _SILENCE = Sound.from_array(np.zeros(64_000), 16_000, "silence")
 
 Series = dict[str, NDArray[np.float32]]
@@ -49,7 +50,7 @@ class Features:
         self._silence = {name: 0 * own[0] for name, own in sample.items()}
         if not is_stored:
             ((_, quiet),) = self._played([Window("", _SILENCE, 0, 4, (2, 3))])
-            self._silence = {name: own[0] for name, own in quiet.items()}
+            self._silence = {name: _in_reach(own[0], sample[name]) for name, own in quiet.items()}
         self._axes, self._means, self.with_loudness = {}, {}, {}
         """By layer: how far each component moves when the level rises by one deviation."""
         level = sample[LOUDNESS_ONLY][:, 0] - sample[LOUDNESS_ONLY].mean()
@@ -125,3 +126,9 @@ class Features:
         new = self._scratch.append(np.hstack(reduced))
         so_far = self._rows.setdefault(sound, replace(new, count=0))
         self._rows[sound] = replace(so_far, count=so_far.count + new.count)
+
+
+def _in_reach(silence: NDArray[np.float32], sample: NDArray[np.float32]) -> NDArray[np.float32]:
+    """On a log scale, digital silence lies so far out that a few onsets would decide the fit."""
+    mean, reach = sample.mean(axis=0), _MOST_DEVIATIONS * sample.std(axis=0)
+    return np.asarray(silence.clip(mean - reach, mean + reach))

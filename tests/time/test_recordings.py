@@ -1,0 +1,278 @@
+"""Continuous recordings, on simulated EEG with a planted response function."""
+
+import sys
+from pathlib import Path
+
+import mne
+import mne_bids
+import numpy as np
+import pandas as pd
+import pynwb
+import pytest
+import soundfile
+
+import heschl
+from tests.support import recordings as made
+from tests.support.recordings import CHANNELS, GAINS, PEAK, SAMPLING, TROUGH, as_raw, eeg, story
+from tests.support.studies import toml
+
+ONSET = 3.115
+
+
+def study(*runs, more="", **keys):
+    sections = [
+        "[[runs]]\n" + "".join(f'{key} = "{value}"\n' for key, value in run.items()) for run in runs
+    ]
+    return toml(
+        name="eeg", responses=None, realism="simulated", more="\n".join([more, *sections]), **keys
+    )
+
+
+def scored(*runs, **keys):
+    return heschl.score(made.envelope_model(), study(*runs, **keys))
+
+
+def one_story(seed=0, seconds=40, **how):
+    rng = np.random.default_rng(seed)
+    return eeg([(ONSET, story("story", seconds, rng))], seconds + 6, rng, **how)
+
+
+def saved(raw, name="a_raw.fif"):
+    raw.save(name, overwrite=True, verbose="error")
+    return {"recording": name}
+
+
+def assert_planted(detail):
+    curves = detail["response_function"].isel(target=[0, -1])  # of opposite signs
+    assert curves.idxmin("lag").values == pytest.approx([TROUGH, PEAK])
+    assert curves.idxmax("lag").values == pytest.approx([PEAK, TROUGH])
+
+
+def test_one_long_run_gives_the_planted_function_an_interval_and_figures(cli):
+    run = saved(as_raw(one_story(), [ONSET], ["story.wav"], first=1_234))
+    result = scored(run)
+    assert_planted(result.detail)
+    assert result.ci[0] < result.score < result.ci[1] < result.score + 0.1
+    assert result.detail["score"][0] > 0.6
+    assert (result.detail["significant"].values == (abs(GAINS) > 0.1)).mean() >= 0.9
+    assert "blocks of sound" in result.evaluation.notes[0]
+    drawn = cli("plot", "mel", "-b", "study.toml").out
+    assert "eeg-response-functions-mel.png" in drawn
+    assert "eeg-scalp-mel.png" in drawn
+
+
+def as_brainvision(values):
+    mne.export.export_raw("a.vhdr", as_raw(values, [ONSET], ["Stimulus/S  7"]), verbose="error")
+    return {"recording": "a.vhdr"}, '[markers]\n"S 7" = "story.wav"'
+
+
+def as_edf(values):
+    with_others = np.vstack([values, 10 * values[:2]])
+    mne.export.export_raw(
+        "a.edf", as_raw(with_others, names=[*CHANNELS, "EOG left", "Audio"]), verbose="error"
+    )
+    Path("events.csv").write_text(
+        f"Onset;Duration;Stim_File\n{ONSET};0.005;story.wav\n".replace(".1", ",1").replace(
+            ".0", ",0"
+        )
+    )
+    return {"recording": "a.edf", "events": "events.csv"}, ""
+
+
+def as_triggers(values):
+    codes = np.zeros((1, values.shape[1]))
+    codes[0, round(ONSET * SAMPLING) :][:3] = 12
+    raw = as_raw(np.vstack([values, codes]), names=[*CHANNELS, "STI"], first=500)
+    return saved(raw.set_channel_types({"STI": "stim"}, verbose="error")), '[markers]\n12 = "story"'
+
+
+def as_bids(values):
+    raw, place = (
+        as_raw(np.vstack([values, values[:1]]), names=[*CHANNELS, "T7"]),
+        mne_bids.BIDSPath("01", task="x", root="bids"),
+    )
+    place = mne_bids.write_raw_bids(
+        raw, place, format="BrainVision", allow_preload=True, verbose="error"
+    )
+    mne_bids.mark_channels(place, ch_names="T7", status="bad", verbose="error")
+    events = {
+        "onset": [ONSET, 1],
+        "duration": "n/a",
+        "trial_type": ["story", "button"],
+        "stim_file": ["story.wav", "n/a"],
+    }
+    pd.DataFrame(events).to_csv(
+        place.copy().update(suffix="events", extension=".tsv").fpath, sep="\t", index=False
+    )
+    return {"recording": place.fpath}, ""
+
+
+def as_nwb(values):
+    file = made.with_trials(made.new_nwb(), [100 + ONSET], ["story.wav"], 40)
+    group = file.create_electrode_group("grid", "simulated", "STG", file.create_device("amplifier"))
+    for _ in CHANNELS:
+        file.add_electrode(group=group, location="STG")
+    electrodes = file.create_electrode_table_region(list(range(len(CHANNELS))), "all")
+    series = pynwb.ecephys.ElectricalSeries(
+        name="ecog",
+        data=1e6 * values.T,
+        electrodes=electrodes,
+        conversion=1e-6,
+        starting_time=100.0,
+        rate=float(SAMPLING),
+    )
+    file.add_acquisition(series)
+    made.save_nwb(file, "a.nwb")
+    return {"recording": "a.nwb"}, ""
+
+
+@pytest.mark.parametrize("save", [as_brainvision, as_edf, as_triggers, as_bids, as_nwb])
+def test_each_format_gives_the_same_function(save):
+    values = one_story()
+    clean = scored(saved(as_raw(values, [ONSET], ["story"]), "clean_raw.fif"))
+    run, more = save(values)
+    found = scored(run, more=more)
+    assert found.score == pytest.approx(clean.score, abs=1e-3)
+    np.testing.assert_allclose(
+        found.detail["response_function"], clean.detail["response_function"], atol=1e-8
+    )
+
+
+def test_bad_segments_and_channels_play_no_part():
+    values, scores = one_story(), []
+    for size in (0, 1):
+        spoilt = values.copy()
+        spoilt[:, 10 * SAMPLING + 2 : 12 * SAMPLING - 2] += size
+        spoilt[3] += size * np.sin(np.arange(values.shape[1]))
+        raw = as_raw(spoilt, [ONSET], ["story"], first=777)
+        raw.annotations.append(10 + raw.first_time, 2, "BAD_blink")
+        raw.info["bads"] = ["C3"]
+        scores.append(scored(saved(raw)))
+    assert scores[0].score == pytest.approx(scores[1].score, abs=1e-9)
+    assert scores[1].extras["targets"] == 9
+    assert "marked as bad are left out: 2 s" in " ".join(scores[1].evaluation.notes)
+
+
+def test_three_runs_are_held_out_whole_and_subjects_give_a_ceiling():
+    rng, runs = np.random.default_rng(0), []
+    levels = {name: story(name, 15, rng) for name in ("a", "b", "c", "d")}
+    for subject in ("x", "y"):
+        for number, name in enumerate("abcda"):
+            onset = 1 + rng.integers(200) / SAMPLING
+            raw = as_raw(eeg([(onset, levels[name])], 18, rng), [onset], [name])
+            raw.info["bads"] = ["Cz"] if name == "b" else []
+            runs.append({**saved(raw, f"{subject}{number}_raw.fif"), "subject": subject})
+    result = scored(*runs)
+    detail = result.detail.sel(target=["x/Fz", "x/Cz"])
+    assert "whole runs" in " ".join(result.evaluation.notes)
+    assert result.ci
+    assert detail["seconds"][1] == pytest.approx(0.8 * detail["seconds"][0])
+    # Two noisy copies correlate as the square of each one's correlation with the truth.
+    for measure in ("reliability", "between_subjects"):
+        assert detail[measure][0] == pytest.approx(float(detail["score"][0]) ** 2, abs=0.1)
+    assert 0 < result.ceiling < result.score
+
+
+def test_a_sound_that_is_played_again_can_not_be_learnt_by_heart():
+    rng, runs = np.random.default_rng(0), []
+    story("story", 32, rng)
+    evoked = eeg([], 36, rng)  # the same in each run, and no function of the sound
+    for number in range(3):
+        runs.append(
+            saved(as_raw(evoked + eeg([], 36, rng, 0.05), [2], ["story"]), f"{number}_raw.fif")
+        )
+    result = heschl.score("mel", study(*runs))
+    assert result.ci[0] < 0 < result.ci[1] < 0.1
+
+
+def test_brief_sounds_at_any_onsets():
+    rng = np.random.default_rng(0)
+    levels, onsets = (
+        [story(f"s{n}", 0.6, rng) for n in range(60)],
+        2 + 1.3 * np.arange(60) + rng.integers(20, size=60) / SAMPLING,
+    )
+    raw = as_raw(
+        eeg(zip(onsets, levels, strict=True), 84, rng), onsets, [f"s{n}" for n in range(60)]
+    )
+    assert_planted(scored(saved(raw)).detail)
+
+
+def test_six_stories_in_an_array_with_features_of_the_whole_sounds():
+    rng, names = np.random.default_rng(0), [f"story{n}" for n in range(6)]
+    responses, levels = (
+        np.full((6, len(CHANNELS), 23 * SAMPLING), np.nan),
+        np.full((6, 1, 22 * SAMPLING), np.nan),
+    )
+    for number, name in enumerate(names):
+        own = story(name, 17 + number, rng)
+        levels[number, 0, : len(own)] = own
+        responses[number, :, : len(own) + SAMPLING] = eeg([(0.5, own)], 18 + number, rng)
+    np.savez("r.npz", stimulus_id=names, responses=responses)
+    np.savez(
+        "f.npz", stimulus_id=names, envelope=levels, axes="stimulus unit time", frame_rate=SAMPLING
+    )
+    more = f"[timecourse]\nrate = {SAMPLING}\nstart = -0.5"
+    file = toml(responses="r.npz", axes=["stimulus", "target", "time"], more=more)
+    ours, stored = (
+        heschl.score(model, file) for model in (made.envelope_model(), "features:f.npz")
+    )
+    assert_planted(stored.detail)
+    assert stored.score == pytest.approx(ours.score, abs=1e-3)
+
+
+def test_causal_frames_keep_the_latency_that_a_model_which_looks_ahead_loses():
+    def ahead(waves):
+        frames = (
+            np.abs(waves[:, : waves.shape[1] // 40 * 40])
+            .reshape(len(waves), 1, -1, 40)
+            .mean(axis=3)
+        )
+        return np.pad(frames, ((0, 0), (0, 0), (0, 12)), "edge")[..., 12:]  # by 60 ms
+
+    run, model = saved(as_raw(one_story(), [ONSET], ["story"])), heschl.FunctionModel(ahead, 8_000)
+    plain, causal = (heschl.score(model, study(run, causal=past)).detail for past in (False, 0.2))
+    assert np.abs(plain["weights"][:, 0, 0]).idxmax() == pytest.approx(TROUGH + 0.06)
+    assert_planted(causal)
+
+
+@pytest.mark.parametrize(
+    ("keys", "label", "cause"),
+    [
+        ({}, "1", "No marker"),
+        ({"lags": [-100, 400]}, "story", "`lags` in seconds"),
+        ({"band": [1, 40]}, "story", "half of `bin_rate`"),
+        ({"components": 500}, "story", "lower `components`"),
+        ({"channels": ["MEG*"]}, "story", "has no channel"),
+    ],
+)
+def test_faults_are_named(keys, label, cause):
+    run = saved(as_raw(one_story(), [ONSET], [label]))
+    soundfile.write("sounds/1.wav", np.zeros(100), 8_000)
+    with pytest.raises(heschl.HeschlError, match=cause):
+        scored(run, **keys)
+
+
+def test_without_the_extra_the_message_says_how_to_install_it(monkeypatch):
+    run = saved(as_raw(one_story(), [ONSET], ["story"]))
+    monkeypatch.setitem(sys.modules, "mne", None)
+    with pytest.raises(heschl.HeschlError, match=r"pip install 'heschl\[recordings\]'"):
+        scored(run)
+
+
+@pytest.mark.verify
+@pytest.mark.parametrize("count", [1, 3])
+def test_autocorrelated_noise_scores_nothing_with_a_calibrated_interval(count):
+    rng, found, model = np.random.default_rng(count), [], made.envelope_model()
+    for number in range(count):
+        story(f"s{number}", 60 / count, rng)
+    for _ in range(100):
+        noises = (eeg([], 60 / count + 4, rng) for _ in range(count))
+        mixed = (as_raw(own + own[0], [2], [f"s{n}"]) for n, own in enumerate(noises))
+        result = heschl.score(
+            model, study(*(saved(raw, f"{n}_raw.fif") for n, raw in enumerate(mixed)))
+        )
+        found.append((result.score, result.ci[0] < 0 < result.ci[1]))
+    mean, covered = np.mean(found, axis=0)
+    print(f"{count} runs: the mean is {mean:.4f}, and {covered:.0%} of intervals cover 0")
+    assert abs(mean) < 0.01
+    assert covered >= 0.9
