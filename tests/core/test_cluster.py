@@ -180,3 +180,13 @@ def test_a_job_gets_the_threads_that_its_worker_was_given(monkeypatch):
     command = [sys.executable, "-c", "import torch; print(torch.get_num_threads())"]
     threads = subprocess.run(command, env=job_environment(), capture_output=True).stdout
     assert int(threads) == min(2, psutil.cpu_count(logical=False))
+
+
+def test_a_parcel_has_the_files_of_a_pattern_and_all_those_of_a_recording():
+    from heschl.cluster.parcels import parcel_of
+
+    wanted = ["sub-1.csv", "sub-2.csv", "a.vhdr", "a.eeg", "a.vmrk", "study.toml"]
+    for name in (*wanted, "other.csv"):
+        Path(name).touch()
+    Path("study.toml").write_text('responses = "sub-{subject}.csv"\nrecording = "a.vhdr"')
+    assert {Path(path).name for path in parcel_of([Path("study.toml")])} == set(wanted)

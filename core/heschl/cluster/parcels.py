@@ -1,7 +1,9 @@
 """The user's files that a job needs, to be laid out on a worker as they are here."""
 
 import ast
+import glob
 import os
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -13,6 +15,7 @@ from heschl.io.paths import file_and_part, files_under
 from heschl.io.settings import read_toml
 
 MOST_BYTES, MOST_FILES = 4 * 10**9, 100_000
+_IN_SEVERAL_FILES = (".vhdr", ".set", ".fif", ".cdt")
 
 
 def path_in(reference: str) -> tuple[str, Path | None]:
@@ -70,13 +73,9 @@ def _named_by(path: Path, root: Path) -> Iterator[Path]:
     """Only relative names count: whatever an absolute one names must be on the workers."""
     if path.suffix.lower() == ".toml":
         names = [name.replace("\\", "/") for name in _texts(read_toml(path))]
-        named = [
-            found for name in names if _is_relative(name) and (found := _existing(str(root / name)))
-        ]
+        named = [found for name in filter(_is_relative, names) for found in _matching(name, root)]
         yield from named
-        for image in (path for path in named if ".nii" in path.suffixes):
-            yield from sidecar_files(image)
-            yield from filter(None, [bids_description(image)])
+        yield from (companion for file in named for companion in _companions(file))
         yield from (sound for table in named for sound in _sounds_listed(table))
     elif path.suffix == ".py":
         for node in ast.walk(ast.parse(path.read_bytes())):
@@ -92,6 +91,27 @@ def _named_by(path: Path, root: Path) -> Iterator[Path]:
                 names = [node.value]
             paths = (root / name for name in names if _is_relative(name))
             yield from filter(os.path.exists, paths)
+
+
+def _matching(name: str, root: Path) -> list[Path]:
+    """A study's path may have a wildcard, or a placeholder such as `{subject}`."""
+    if found := _existing(str(root / name)):
+        return [found]
+    pattern = re.sub(r"\{\w+\}|\*+", "*", name.partition("#")[0])
+    return list(root.glob(pattern)) if "*" in pattern and "." in Path(pattern).name else []
+
+
+def _companions(file: Path) -> Iterator[Path]:
+    """What its reader opens too: BIDS's sidecars, and the other files of a recording."""
+    if ".nii" in file.suffixes:
+        yield from sidecar_files(file)
+    elif file.suffix.lower() in _IN_SEVERAL_FILES:
+        yield from file.parent.glob(f"{glob.escape(file.stem)}[.-]*")
+    if description := bids_description(file):
+        yield description
+        folders = [own for own in _absolute(file).parents if own.is_relative_to(description.parent)]
+        for folder in folders if file.stem.endswith(("eeg", "meg", "nirs")) else ():
+            yield from (own for own in folder.iterdir() if own.suffix in (".json", ".tsv"))
 
 
 def _sounds_listed(table: Path) -> list[Path]:

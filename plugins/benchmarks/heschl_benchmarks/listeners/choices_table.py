@@ -9,7 +9,7 @@ import pandas as pd
 from heschl import HeschlError, Sound
 from heschl.contracts import with_copies_as_one
 from heschl.errors import Problems, some_of
-from heschl.io import STIMULUS_COLUMN, Names, Table, key_of, natural_order
+from heschl.io import STIMULUS_COLUMN, Names, Table, key_of
 from heschl_benchmarks.behaviour.choices import Choices
 from heschl_benchmarks.listeners.tables import ANSWER, NO_ANSWER, labelled_files, listeners_in
 from heschl_benchmarks.studies.presentations import groups_of_stimuli, notes_on_clips
@@ -57,13 +57,13 @@ def choices_of(
     trials: pd.DataFrame, sounds: Sequence[Sound], stated: Groups, problems: Problems
 ) -> tuple[Choices, list[str]]:
     """The sounds are those of the trials, in any order."""
-    ids, classes = [sound.id for sound in sounds], natural_order(trials["truth"])
+    ids, classes = [sound.id for sound in sounds], sorted(set(trials["truth"]), key=key_of)
     first = trials.drop_duplicates("stimulus_id").set_index("stimulus_id").loc[ids]
     in_rows = trials[["stimulus_id", "group"]].drop_duplicates().itertuples(index=False, name=None)
     group_of = groups_of_stimuli(ids, stated, problems, in_rows)
     problems.raise_any()
     # Folds go by sorted order, so with no groups each class is dealt evenly among them.
-    alone = {name: f"{truth} {name}" for name, truth in first["truth"].items()}
+    alone = {name: f"{key_of(truth)} {name}" for name, truth in first["truth"].items()}
     talkers = with_copies_as_one({**alone, **group_of}, {own.id: own.digest for own in sounds})
     counts = counts_of(trials, ids, classes)
     choices = Choices(
@@ -98,7 +98,11 @@ def _with_answers(rows: pd.DataFrame, table: Table) -> pd.DataFrame:
                 f"has none for {some_of(absent)}."
             )
         columns = list(dict.fromkeys(filter(None, found.values())))
-        counts = np.nan_to_num(table.numbers(list(map(table.header.index, columns))))
+        places = list(map(table.header.index, columns))
+        counts = table.numbers(places)
+        # A pivot table leaves its zeros empty. In a table that writes them, a gap is unknown.
+        is_pivot = counts.all() and not np.isinf(counts).any()
+        counts = np.nan_to_num(counts) if is_pivot else table.complete_numbers(places)
         trials = pd.concat(
             rows.assign(answer=name, count=own) for name, own in zip(columns, counts.T, strict=True)
         )

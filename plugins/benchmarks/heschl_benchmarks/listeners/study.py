@@ -1,5 +1,6 @@
 """A lab's own behaviour as a benchmark."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -182,6 +183,15 @@ class RatingStudy(_ListenerStudy[list[distances.RatedSet]]):
         plain = [[own.name, own.group] for own in sets], _by_listener(ratings)
         notes = (
             [f"The sets are {some_of((own.name for own in sets), 20)}."] if len(sets) > 1 else []
+        )
+        rated, every = (
+            sum(len(own.pairs) for own in sets),
+            sum(math.comb(len(own.sounds), 2) for own in sets),
+        )
+        notes += (
+            [f"{rated:,} of the {every:,} pairs have a rating, and are scored."]
+            if rated < every
+            else []
         )
         return _Contents(sets, ratings.assign(count=1), played, plain, notes)
 

@@ -30,6 +30,8 @@ def from_table(study: StudyFile, seconds: float) -> Spikes:
     table = Table(study.responses, _TIME)
     column = table.required(*_TIME)
     times = table.numbers([column])[:, 0]
+    if np.isinf(times).any():
+        raise HeschlError(f"{table.path} has an infinite time. Mend it.")
     times /= 1000 if key_of(table.header[column]).endswith(("_ms", "(ms)")) else 1
     names = [table.required(name) for name in study.unit_column] or [table.required(*UNIT_LABEL)]
     rows = pd.DataFrame({"unit": map("/".join, zip(*map(table.labels, names), strict=True))})
