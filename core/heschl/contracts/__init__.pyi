@@ -1,3 +1,4 @@
+from .benchmark import Readout
 from .cards import NOT_STATED, Card, Title
 from .entries import RuleEntry, Transform, import_factory, module_of
 from .evaluation import (
@@ -60,6 +61,7 @@ __all__ = [
     "ContinuousMetric",
     "Half",
     "HeldOutRun",
+    "Readout",
     "Resamples",
     "RuleEntry",
     "Split",

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Protocol
 
 from heschl.contracts.model import MEAN, Pooling
+from heschl.errors import HeschlError
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -50,6 +51,23 @@ class Context(Protocol):
         """
 
 
+class Readout(Protocol):
+    """A fitted map from a model's time-averaged layers to a benchmark's targets."""
+
+    def predict(self, layers: Mapping[str, xr.DataArray]) -> xr.DataArray:
+        """The responses to any sounds.
+
+        Args:
+            layers: The sounds' activations.
+
+        Returns:
+            `presentation` x `neuroid`, with each sound's `distance` from the fitted ones.
+        """
+
+    def held_out(self) -> xr.Dataset:
+        """For each fitted sound: `measured`, `predicted` by a fit that lacked it, and `error`."""
+
+
 class Benchmark(ABC):
     """Stimuli, human data and a protocol. `load_benchmark` sets the three attributes."""
 
@@ -73,9 +91,46 @@ class Benchmark(ABC):
             The findings.
         """
 
+    def evaluate_beyond(
+        self, metric: Any, context: Context, baseline: Context | None
+    ) -> Evaluation:
+        """Score what a model explains beyond a baseline. `--given` needs this.
+
+        Args:
+            metric: The metric, ready to call.
+            context: Gives the model's activations.
+            baseline: Gives the baseline's. None stands for the sounds' categories.
+
+        Returns:
+            The findings.
+        """
+        raise HeschlError(
+            f"{self.card.name} has no brain response to each sound whose variance two models could "
+            "share, so it takes no baseline."
+        )
+
+    def fitted(self, context: Context, device: Any, without: Collection[str] = ()) -> Readout:
+        """Fit a readout of the model to all the responses. `heschl.fit` needs this.
+
+        Args:
+            context: Gives the model's activations.
+            device: Where to compute.
+            without: The ids of sounds to leave out.
+
+        Returns:
+            The readout.
+        """
+        raise HeschlError(
+            f"{self.card.name} has no brain response to each sound to fit a model to."
+        )
+
     def stimuli(self) -> Sequence[Sound]:
         """The exact sounds that it plays. Without them, a user's model is scored anew each time."""
         return ()
+
+    def categories(self) -> dict[str, str]:
+        """By stimulus, the category that it has been given, if the sounds are labelled."""
+        return {}
 
     def audio_checksums(self) -> set[str]:
         """The SHA-256 of each sound file that it plays, beyond those of the card's data sets."""

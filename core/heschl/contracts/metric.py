@@ -73,6 +73,20 @@ class EncodingMetric(Metric, ABC):
             The findings.
         """
 
+    def given(self, baseline: Mapping[str, xr.DataArray]) -> EncodingMetric:
+        """This metric, but scoring what layers explain beyond a baseline's. `--given` needs this.
+
+        Args:
+            baseline: The baseline's activations, by layer.
+
+        Returns:
+            A metric whose score is the unique variance.
+        """
+        raise HeschlError(
+            f"The metric {self.card.name} does not divide variance between two models, so it takes "
+            "no baseline. Use ridge-r2, or lagged-ridge for time courses."
+        )
+
     def score_runs(
         self,
         x: torch.Tensor,

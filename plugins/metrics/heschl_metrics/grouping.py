@@ -29,6 +29,14 @@ class Summary:
     groups: dict[str, Estimate]
     subjects: dict[str, Estimate]
 
+    def minus(self, other: "Summary") -> "Summary":
+        """The paired differences."""
+        groups, subjects = (
+            {name: own.minus(theirs[name]) for name, own in ours.items()}
+            for ours, theirs in ((self.groups, other.groups), (self.subjects, other.subjects))
+        )
+        return Summary(self.score.minus(other.score), groups, subjects)
+
     def brief(self) -> "Summary":
         """The same without replicates."""
         return Summary(

@@ -3,10 +3,9 @@
 import csv
 from collections.abc import Iterable
 
-import numpy as np
 import xarray as xr
 
-from heschl import ONLY_DATASETS, Sound, label_responses
+from heschl import ONLY_DATASETS, Sound
 from heschl.contracts import CATEGORY_ONLY
 from heschl.data import fetch
 from heschl.io import natural_order
@@ -47,9 +46,10 @@ class NaturalSoundBenchmark(ResponseBenchmark):
         return ONLY_DATASETS
 
     def controls(self) -> dict[str, xr.DataArray]:
-        labels = categories()
-        one_hot = np.array(list(labels.values()))[:, None] == np.unique(list(labels.values()))
-        return {CATEGORY_ONLY: label_responses(one_hot.astype(float), list(labels))}
+        return {CATEGORY_ONLY: self.category_features()}
+
+    def categories(self) -> dict[str, str]:
+        return categories()
 
     def neither_speech_nor_music(self) -> list[str]:
         return [name for name, label in categories().items() if label not in _SPEECH_AND_MUSIC]

@@ -11,7 +11,7 @@ from heschl.contracts import CEILING, LOUDNESS_ONLY, jackknife_stretch
 from heschl_benchmarks.recordings.folds import PARTS
 from heschl_benchmarks.studies.targets import with_names, with_one_spelling
 from heschl_metrics.grouping import Grouping, Summary, evaluation_of, target_coords
-from heschl_metrics.ridge.lagged import JOINED_STRETCH
+from heschl_metrics.ridge.lagged_fits import JOINED_STRETCH
 from heschl_metrics.significance import p_of_replicates, significance
 
 PLACE = ("x", "y", "z")

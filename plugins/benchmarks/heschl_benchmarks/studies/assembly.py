@@ -1,7 +1,7 @@
 """From a study file to its sounds and responses, with every problem that shows on the way."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import xarray as xr
@@ -24,6 +24,8 @@ class Assembly:
     files: dict[str, Path]
     sounds: list[Sound]
     responses: xr.DataArray
+    categories: dict[str, str] = field(default_factory=dict)
+    """For the stimuli that the study's tables give one, and only one."""
 
 
 def assemble(path: Path, *, is_scored: bool = True) -> Assembly:
@@ -40,7 +42,9 @@ def assemble(path: Path, *, is_scored: bool = True) -> Assembly:
                     "This needs every subject to have heard the same sounds in a run."
                 )
             parts.append(in_time(responses, study, sources.sounds.readable()))
-    return assembled(study, sources.sounds, parts, problems, sources.groups, is_scored=is_scored)
+    found = assembled(study, sources.sounds, parts, problems, sources.groups, is_scored=is_scored)
+    categories = {name: own.pop() for name, own in sources.categories.items() if len(own) == 1}
+    return replace(found, categories=categories)
 
 
 def assembled(

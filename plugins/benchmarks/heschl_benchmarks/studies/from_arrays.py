@@ -37,7 +37,7 @@ _TARGET_LABELS = {
     "subject": SUBJECT_LABEL,
 }  # fmt: skip
 _TIMES = ("time_bin_start", "time", "times", "time_s", "time_ms", "t", "time_bin")
-_MAY_BE_OF_THE_FILE = ("session", "block", "trial")
+_MAY_BE_OF_THE_FILE = ("session", "block", "trial", "category")
 _LABELS = {*STIMULUS_VARIABLE, *_TIMES, *NOT_RESPONSES, *chain(*ROW_LABELS.values())}
 
 Rows = Mapping[str, list[str]]

@@ -31,7 +31,7 @@ from heschl_benchmarks.studies.row_labels import (
 )
 from heschl_benchmarks.studies.study_file import StudyFile
 
-NOT_RESPONSES = {"category", "condition", "duration", "index", "onset"}
+NOT_RESPONSES = {"condition", "duration", "index", "onset"}
 """These hold numbers, and would pass for voxels."""
 _TIME = ("time", "time_s", "time_ms", "time_bin")
 _VALUE = ("response", "value", "beta", "amplitude", "activity", "rate", "firing_rate", "count")
@@ -88,7 +88,7 @@ def _unit_columns(table: Table, study: StudyFile, rows: Mapping[str, Any]) -> li
     if column is None or study.target_columns:
         return []
     frame = pd.DataFrame({**rows, "unit": table.texts(column)})
-    presentation = [name for name in rows if name != "stimulus_group"]
+    presentation = [name for name in rows if name not in ("stimulus_group", "category")]
     # It tells apart the rows of one presentation; or, if each row is a trial, it holds words.
     if frame.duplicated(presentation).mean() > 2 * frame.duplicated().mean() + 0.1:
         return [column]

@@ -27,6 +27,7 @@ ROW_LABELS = {
     **TRIAL_LABELS,
     "subject": SUBJECT_LABEL,
     "stimulus_group": ("stimulus_group", "group"),
+    "category": ("category",),
 }
 SPIKE_TIME = ("spike_time", "spike_times", "spike_time_s", "spike_time_ms", "spike")
 FOLDER_COLUMN = ("folder", "subfolder", "directory")

@@ -10,7 +10,7 @@ from pydantic import Field
 from heschl import Sound
 from heschl.audio import SoundFiles
 from heschl.errors import Problems
-from heschl.io import OneOrMore, Place, Section, natural_order, validated
+from heschl.io import OneOrMore, Place, Section, key_of, natural_order, validated
 from heschl_benchmarks.studies import presentations, targets
 from heschl_benchmarks.studies.joining import of_its_file
 from heschl_benchmarks.studies.long_form import folded, labels_along
@@ -69,6 +69,7 @@ class Sources:
         self.sounds, self.parts = StudySounds(self.study, self.problems), []
         self.groups: list[tuple[str, str]] = []
         """Each stimulus with the group that the rows read so far give it."""
+        self.categories: dict[str, set[str]] = {}
         with self.problems.gathering():
             self.parts = parts_of(files)
 
@@ -98,6 +99,10 @@ class Sources:
         if "stimulus_group" in found.coords:
             rows = labels_along(found, "presentation")[["stimulus_id", "stimulus_group"]]
             self.groups += rows.drop_duplicates().itertuples(index=False, name=None)
+        if "category" in found.coords:
+            for name, category in set(zip(ids, found["category"].values.tolist(), strict=True)):
+                self.categories.setdefault(name, set()).update(filter(None, [key_of(category)]))
+            found = found.drop_vars("category")
         if found.dtype.kind == "f" and np.isinf(found.values).any():
             found = found.where(np.isfinite(found))
         is_named = "neuroid_id" in found.coords

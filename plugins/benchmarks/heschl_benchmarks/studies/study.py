@@ -51,6 +51,9 @@ class Study(ResponseBenchmark):
             return {LOUDNESS_ONLY: levels_over_time(self.stimuli(), self.rate)}
         return {LOUDNESS_AND_DURATION: loudness_and_duration(self.stimuli())}
 
+    def categories(self) -> dict[str, str]:
+        return self.assembly.categories
+
     def fingerprint(self) -> str:
         return self._fingerprint
 

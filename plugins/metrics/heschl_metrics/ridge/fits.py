@@ -8,15 +8,18 @@ import torch
 import xarray as xr
 
 from heschl.contracts import Resamples, Split
-from heschl_metrics.grouping import Values
+from heschl_metrics.grouping import Members, Values
 from heschl_metrics.inputs.aligned import Aligned
+from heschl_metrics.inputs.baseline import Baseline
 from heschl_metrics.inputs.cohorts import Sides, usable_sides
 from heschl_metrics.ridge.explained_variance import median, weighted_r2
 from heschl_metrics.ridge.reliability import least_reliability, reliability
-from heschl_metrics.ridge.solver import Ridge
+from heschl_metrics.ridge.solver import Choice, Ridge
 from heschl_metrics.ridge.spectrum import PENALTIES, Features
 from heschl_metrics.ridge.trials import Chunk, chunks_of
 from heschl_metrics.significance import over_splits, p_of_correlation
+
+_KEPT_ELEMENTS = 2**26
 
 
 class Fits:
@@ -32,19 +35,23 @@ class Fits:
         self._data, self._device = data, device
         self._counts, rows = data.weightings(resamples), data.sides(splits)
         self._sides = {cohort: usable_sides(cohort.known, rows) for cohort in data.cohorts}
-        self._features: list[Features] = []
+        self.features: list[Features] = []
         shape = (len(data.layer_names), len(splits), data.targets)
         self._raw, self._error = torch.full((2, *shape), torch.nan, device=device)
         self._attainable = torch.ones_like(self._raw)
         self._penalty = torch.zeros(shape, dtype=torch.uint8, device=device)
         # One cohort's operators fit in memory. With many cohorts, they are made again.
-        self._ridge = lru_cache(len(data.layer_names) * len(splits))(self._new_ridge)
+        kept = max(
+            len(data.layer_names) * len(splits), _KEPT_ELEMENTS // len(data.stimulus_ids) ** 2
+        )
+        self._ridge = lru_cache(kept)(self._new_ridge)
+        self._baseline = lru_cache(len(splits))(self._new_baseline)
         self._weights = lru_cache(len(splits))(self._new_weights)
 
     def add_layer(self, name: str) -> Values:
         """Fit the next layer, and give the scores with it forced."""
         features = Features(self._data.features(name), self._device, self._data.categories)
-        self._features.append(features)
+        self.features.append(features)
         scores = self._new_scores()
         for chunk, sides in self._chunks():
             scores[:, chunk.targets] = median([self._fit(chunk, own) for own in sides]).cpu()
@@ -63,7 +70,7 @@ class Fits:
 
     def p_values(self) -> Values:
         """That each target's predictions owe nothing to its responses. A group counts as one."""
-        r = self._raw.gather(0, self._chosen()[None].clamp_min(0))[0].sqrt().numpy(force=True)
+        r = self._raw.gather(0, self.chosen_layers()[None].clamp_min(0))[0].sqrt().numpy(force=True)
         tested = np.zeros(r.shape, int)
         for cohort, sides in self._sides.items():
             for own in sides:
@@ -81,7 +88,7 @@ class Fits:
             "r2": by_target((self._raw / self._attainable).clamp_max(1)),
             "loo_error": by_target(self._error),
             "penalty": (dims, PENALTIES.astype(np.float32)[penalty]),
-            "chosen_layer": (("target", "split"), self._chosen().T.numpy(force=True)),
+            "chosen_layer": (("target", "split"), self.chosen_layers().T.numpy(force=True)),
             "score": (("target",), score.copy()),
         }
         if self._data.repetitions > 1:
@@ -92,19 +99,17 @@ class Fits:
         coords = {"layer": self._data.layer_names, "split": np.arange(self._raw.shape[1])}
         return xr.Dataset(variables, coords={**coords, **self._data.target_coords()})
 
-    def _chosen(self) -> torch.Tensor:
+    def chosen_layers(self) -> torch.Tensor:
         """`(split, target)`: the layer with the least error; -1 in a split that a target lacks."""
         return torch.where(self._error[0].isfinite(), self._error.argmin(dim=0), -1)
 
     def _fit(self, chunk: Chunk, sides: Sides) -> torch.Tensor:
         """Fit the newest layer to the mean response, and to each repetition by itself."""
-        layer = len(self._features) - 1
-        ridge, place = self._ridge(layer, sides), (layer, sides.split, chunk.targets)
-        train, test = ridge.baseline.removed(
-            chunk.values[:, sides.train], chunk.values[:, sides.test]
-        )
+        layer = len(self.features) - 1
+        place, values = (layer, sides.split, chunk.targets), chunk.values
+        train, test = self._baseline(sides).removed(values[:, sides.train], values[:, sides.test])
         fits, width = len(train), train.shape[2]
-        choice = ridge.fit(train.transpose(0, 1).flatten(1))
+        choice = self._fitted(layer, sides, chunk.targets, train.transpose(0, 1))
         predicted = choice.predicted.view(-1, fits, width).transpose(0, 1)
         variance = train[0].square().mean(dim=0)
         self._penalty[place] = choice.penalty[:width].to(torch.uint8)
@@ -125,23 +130,39 @@ class Fits:
         """Predict again from each target's chosen layer, at the penalty that it had there."""
         place, response = (slice(None), sides.split, chunk.targets), chunk.values[0]
         chosen = self._error[place].argmin(dim=0, keepdim=True)
-        penalty, layers = self._penalty[place].gather(0, chosen)[0].long(), chosen.unique().tolist()
-        baseline = self._ridge(layers[0], sides).baseline
-        train, test = baseline.removed(response[sides.train], response[sides.test])
+        penalty, layer_of = (
+            self._penalty[place].gather(0, chosen)[0].long(),
+            chosen[0].numpy(force=True),
+        )
+        train, test = self._baseline(sides).removed(response[sides.train], response[sides.test])
         predicted = torch.empty_like(test)
-        for layer in layers:
-            own = chosen[0] == layer
-            predicted[:, own] = self._ridge(layer, sides).predict(train[:, own], penalty[own])
+        for layer in np.unique(layer_of).tolist():
+            own = np.flatnonzero(layer_of == layer)
+            predicted[:, own] = self._predicted(
+                layer, sides, chunk.targets[own], train[:, own], penalty[own]
+            )
         r2 = weighted_r2(predicted, test, self._weights(sides))
         return (r2 / self._attainable[place].gather(0, chosen)).clamp_max_(1), r2
+
+    def _fitted(self, layer: int, sides: Sides, targets: Members, y: torch.Tensor) -> Choice:
+        """For `(train, mean and each repetition, target)` responses, side by side."""
+        return self._ridge(layer, sides).fit(y.flatten(1))
+
+    def _predicted(
+        self, layer: int, sides: Sides, targets: Members, y: torch.Tensor, penalty: torch.Tensor
+    ) -> torch.Tensor:
+        return self._ridge(layer, sides).predict(y, penalty)
 
     def _chunks(self) -> Iterator[tuple[Chunk, list[Sides]]]:
         for cohort, sides in self._sides.items():
             for chunk in chunks_of(self._data, cohort, self._device) if sides else ():
                 yield chunk, sides
 
-    def _new_ridge(self, layer: int, sides: Sides) -> Ridge:
-        return Ridge(self._features[layer].spectrum(sides.train, sides.test), self._device)
+    def _new_ridge(self, layer: int, sides: Sides, option: int = 0) -> Ridge:
+        return Ridge(self.features[layer].spectrum(sides.train, sides.test), self._device)
+
+    def _new_baseline(self, sides: Sides) -> Baseline:
+        return self.features[0].baseline(sides.train, sides.test).like(self._raw)
 
     def _new_weights(self, sides: Sides) -> torch.Tensor:
         counts = self._counts[:, sides.test]

@@ -1,5 +1,6 @@
 """The metric `ridge-r2`: held-out explained variance, with layer choice and noise correction."""
 
+import copy
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -16,6 +17,7 @@ from heschl_metrics.inputs.cohorts import usable_sides
 from heschl_metrics.ridge.explained_variance import weighted_r2
 from heschl_metrics.ridge.fits import Fits
 from heschl_metrics.ridge.folded import fit_by_folds, principal_axes
+from heschl_metrics.ridge.joint import JointFits
 from heschl_metrics.ridge.reliability import (
     FEWEST_REPEATED,
     are_reliable,
@@ -24,6 +26,7 @@ from heschl_metrics.ridge.reliability import (
 )
 from heschl_metrics.ridge.trials import chunks_of
 from heschl_metrics.significance import significance
+from heschl_metrics.unique import Scores, beyond
 
 BOOTSTRAP_STRETCH = 1.25
 """The bootstrap holds the fits fixed; without this it calls equal models different too often."""
@@ -39,6 +42,12 @@ class RidgeR2(EncodingMetric):
     """Each target is predicted from the layer with the least leave-one-out error in training."""
 
     takes_gaps = True
+    _baseline: Mapping[str, xr.DataArray] | None = None
+
+    def given(self, baseline: Mapping[str, xr.DataArray]) -> "RidgeR2":
+        beyond_it = copy.copy(self)
+        beyond_it._baseline = baseline
+        return beyond_it
 
     def __call__(
         self,
@@ -58,7 +67,7 @@ class RidgeR2(EncodingMetric):
             variables = {"reliability": ("target", reliabilities), "reliable": ("target", kept)}
             notes = [_CORRECTED] if kept.all() else [_CORRECTED, _SELECTED]
         scored = responses if kept.all() else responses.isel(neuroid=kept)
-        found = self._evaluate(Aligned(layers, scored), Grouping(scored), splits, resamples)
+        found = self._evaluate(layers, scored, splits, resamples)
         found = for_all_targets(found, responses, kept)
         found.detail.update(variables)
         return found.adding(*notes, extras=extras)
@@ -89,33 +98,45 @@ class RidgeR2(EncodingMetric):
 
     def _evaluate(
         self,
-        data: Aligned,
-        grouping: Grouping,
+        layers: Mapping[str, xr.DataArray],
+        responses: xr.DataArray,
         splits: Sequence[Split],
         resamples: Resamples | None,
     ) -> Evaluation:
-
-        def summarise(values: Values) -> Summary:
-            return grouping.summarise(grouping.explained_variance, values, BOOTSTRAP_STRETCH)
-
+        data, grouping = Aligned(layers, responses), Grouping(responses)
+        design = splits, resamples, self.device
         with full_precision(self.device):
-            fits = Fits(data, splits, resamples, self.device)
-            names = data.layer_names
-            forced = {}
-            for name in progress.track(names, "Fitting layers") if resamples else names:
-                corrected = raw = fits.add_layer(name)
-                forced[name] = summarise(corrected).brief()
-            if len(names) > 1 or data.repetitions > 1:
-                corrected, raw = fits.at_chosen_layers()
-        detail = fits.detail(corrected[0], raw[0])
-        if data.categories is None:  # the error in a category's mean would link its test sounds
-            detail.update(significance(fits.p_values()))
-        return evaluation_of(
-            summarise(corrected),
-            forced,
-            extras={"uncorrected": summarise(raw).score} if data.repetitions > 1 else {},
-            detail=detail,
-        )
+            alone, extras = _scores(
+                Fits(data, *design), data, grouping, shows_progress=bool(resamples)
+            )
+            if self._baseline is None:
+                return evaluation_of(alone.chosen, alone.forced, extras=extras, detail=alone.detail)
+            given = Aligned(self._baseline, responses)
+            baseline = _scores(fits := Fits(given, *design), given, grouping)[0]
+            return beyond(
+                _scores(JointFits(data, *design, fits), data, grouping)[0], baseline, alone
+            )
+
+
+def _scores(
+    fits: Fits, data: Aligned, grouping: Grouping, *, shows_progress: bool = True
+) -> tuple[Scores, dict[str, Estimate]]:
+    """Fit all the layers. With repetitions, the uncorrected score is an extra."""
+
+    def summarise(values: Values) -> Summary:
+        return grouping.summarise(grouping.explained_variance, values, BOOTSTRAP_STRETCH)
+
+    names, forced = data.layer_names, {}
+    for name in progress.track(names, "Fitting layers") if shows_progress else names:
+        corrected = raw = fits.add_layer(name)
+        forced[name] = summarise(corrected)
+    if len(names) > 1 or data.repetitions > 1:
+        corrected, raw = fits.at_chosen_layers()
+    detail = fits.detail(corrected[0], raw[0])
+    if data.categories is None:  # the error in a category's mean would link its test sounds
+        detail.update(significance(fits.p_values()))
+    extras = {"uncorrected": summarise(raw).score} if data.repetitions > 1 else {}
+    return Scores(summarise(corrected), forced, detail), extras
 
 
 def _can_be_split(data: Aligned, splits: Sequence[Split]) -> NDArray[np.bool_]:

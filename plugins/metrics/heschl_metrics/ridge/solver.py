@@ -94,10 +94,12 @@ class Ridge:
     def fit(self, y: torch.Tensor, operators: Iterable[_Operator] | None = None) -> Choice:
         """Find each target's penalty, and predict with it."""
         z = matrix_product(y.T, self._basis)
-        outside = None if self._is_complete else torch.addmm(y.T, z, self._basis.T, alpha=-1)
-        errors = [operator.errors(z, outside) for operator in operators or self.operators(len(z))]
-        least, penalty = torch.cat(errors, dim=1).min(dim=1)
+        least, penalty = self._errors(y, z, operators).min(dim=1)
         return Choice(penalty, least, self._predicted(z, penalty))
+
+    def errors(self, y: torch.Tensor) -> torch.Tensor:
+        """`(target, penalty)`: the mean squared leave-one-out errors."""
+        return self._errors(y, matrix_product(y.T, self._basis), None)
 
     def predict(self, y: torch.Tensor, penalty: torch.Tensor) -> torch.Tensor:
         """`(test, target)`: the predictions at given penalties, without the baseline."""
@@ -124,6 +126,12 @@ class Ridge:
                 for start in range(0, rank, band)
             ]
             yield _Operator(bands, weights)
+
+    def _errors(
+        self, y: torch.Tensor, z: torch.Tensor, operators: Iterable[_Operator] | None
+    ) -> torch.Tensor:
+        outside = None if self._is_complete else torch.addmm(y.T, z, self._basis.T, alpha=-1)
+        return torch.cat([own.errors(z, outside) for own in operators or self.operators(len(z))], 1)
 
     def _predicted(self, z: torch.Tensor, penalty: torch.Tensor) -> torch.Tensor:
         return matrix_product(self._readout, self._inverse.index_select(0, penalty).mul_(z).T)

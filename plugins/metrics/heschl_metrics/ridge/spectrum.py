@@ -22,7 +22,7 @@ _ROUNDING = 1e-13  # of the summed squares: less than this is what centring leav
 class Spectrum:
     """The centred training features X as X X' = U diag(l) U', in units of their summed variance.
 
-    U is orthogonal to the baseline. For a constant layer it has no columns.
+    U is orthogonal to the baseline. For a constant layer, l is 0 or empty.
     """
 
     baseline: Baseline
@@ -60,41 +60,49 @@ class Features:
             _ = self._gram
             self._values = self._values[:, :0].clone()
 
+    def baseline(self, train: NDArray[np.intp], test: NDArray[np.intp]) -> Baseline:
+        """What a fit on these rows gets for free."""
+        return Baseline.of(self._categories[train], self._categories[test], self._values)
+
     def spectrum(self, train: NDArray[np.intp], test: NDArray[np.intp]) -> Spectrum:
         """Decompose the smaller Gram matrix: the one of stimuli, or the one of units."""
-        baseline = Baseline.of(self._categories[train], self._categories[test], self._values)
-        squares = self._squares[train].sum()
-        is_wide = self._units >= baseline.freedom
-        decompose = self._by_stimuli if is_wide else self._by_units
-        eigenvalues, basis, readout = decompose(train, test, baseline)
-        total = eigenvalues.sum()
-        if squares == 0 or total <= _ROUNDING * squares:
-            return Spectrum(baseline, eigenvalues[:0], basis[:, :0], readout[:, :0])
-        variance = total / (len(train) - 1)
-        return Spectrum(baseline, eigenvalues / variance, basis, readout / variance)
+        baseline = self.baseline(train, test)
+        if self._units >= baseline.freedom:
+            return spectrum_of(*self.kernels(train, test, baseline), baseline)
+        x, x_test = baseline.removed(self._values[train], self._values[test])
+        scale = self._scale(x.square().sum(), train)
+        eigenvalues, directions = torch.linalg.eigh(x.T @ x * scale)
+        kept = eigenvalues > _ROUNDING * len(train)
+        eigenvalues, directions = eigenvalues[kept], directions[:, kept] * scale.sqrt()
+        lengths = eigenvalues.sqrt()
+        return Spectrum(
+            baseline, eigenvalues, x @ directions / lengths, x_test @ directions * lengths
+        )
+
+    def kernels(
+        self, train: NDArray[np.intp], test: NDArray[np.intp], baseline: Baseline
+    ) -> tuple[torch.Tensor, torch.Tensor]:
+        """X X' and X_test X', less the baseline, and in units of X's summed variance."""
+        columns = baseline.removed_from_columns(self._gram[:, train])
+        gram, cross = baseline.removed(columns[train], columns[test])
+        scale = self._scale(gram.trace(), train)
+        return gram * scale, cross * scale
 
     @cached_property
     def _gram(self) -> torch.Tensor:
         return self._values @ self._values[: self._trainable].T
 
-    def _by_stimuli(
-        self, train: NDArray[np.intp], test: NDArray[np.intp], baseline: Baseline
-    ) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
-        columns = baseline.removed_from_columns(self._gram[:, train])
-        gram, cross = baseline.removed(columns[train], columns[test])
-        # Repeated sounds give zero eigenvalues, and so does the baseline. To keep the two apart,
-        # lift the baseline's to the top, and drop them there.
-        lift = 2 * self._squares[train].sum()
-        eigenvalues, basis = torch.linalg.eigh(gram + lift * baseline.train @ baseline.averager)
-        basis = basis[:, : baseline.freedom]
-        return eigenvalues[: baseline.freedom].clamp_min(0), basis, cross @ basis
+    def _scale(self, total: torch.Tensor, train: NDArray[np.intp]) -> torch.Tensor:
+        """1 over the summed variance; or 0, for a layer that is constant on these rows."""
+        varies = total > _ROUNDING * self._squares[train].sum()
+        return torch.where(varies, (len(train) - 1) / total, 0)
 
-    def _by_units(
-        self, train: NDArray[np.intp], test: NDArray[np.intp], baseline: Baseline
-    ) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
-        x, x_test = baseline.removed(self._values[train], self._values[test])
-        eigenvalues, directions = torch.linalg.eigh(x.T @ x)
-        kept = eigenvalues > _ROUNDING * eigenvalues.sum().clamp_min(0)
-        eigenvalues, directions = eigenvalues[kept], directions[:, kept]
-        lengths = eigenvalues.sqrt()
-        return eigenvalues, x @ directions / lengths, x_test @ directions * lengths
+
+def spectrum_of(gram: torch.Tensor, cross: torch.Tensor, baseline: Baseline) -> Spectrum:
+    """From what `Features.kernels` gives, or from a mixture of such."""
+    # Repeated sounds give zero eigenvalues, and so does the baseline. To keep the two apart, lift
+    # the baseline's to the top, and drop them there.
+    lifted = torch.addmm(gram, baseline.train, baseline.averager, alpha=2 * len(gram))
+    eigenvalues, basis = torch.linalg.eigh(lifted)
+    basis = basis[:, : baseline.freedom]
+    return Spectrum(baseline, eigenvalues[: baseline.freedom].clamp_min(0), basis, cross @ basis)

@@ -19,6 +19,9 @@ from heschl_metrics.significance import over_splits, p_of_replicates
 
 FOLDS = 4
 
+Components = tuple[torch.Tensor, torch.Tensor]
+"""`(sound, time, component)` for a split's training sounds, and for its test sounds."""
+
 
 @dataclass(frozen=True)
 class Design:
@@ -80,12 +83,23 @@ class Timecourses:
             trials = design.data.trials(cohort.targets)[:, self._tested]
             self._ccnorm = CcNorm(trials.swapaxes(2, 3))
 
-    def fit(self, x: torch.Tensor, sides: Sides) -> LaggedFit:
+    def components(self, x: torch.Tensor, sides: Sides) -> Components:
         """From `(sound, time, unit)` features, whose bins run from the onset."""
         x_train, x_test, _ = self._less_training_mean(x, self._reached(x.shape[1]), sides)
+        return self._reduced(x_train, x_test)
+
+    def mixed(self, ours: Components, theirs: Components, share: float) -> Components:
+        """Those of two layers side by side, where the first has this share of the variance."""
+        sizes = (own[0].norm().clamp_min(1e-30) for own in (ours, theirs))
+        a, b = (part**0.5 / size for part, size in zip((share, 1 - share), sizes, strict=True))
+        return self._reduced(
+            *(torch.cat([a * x, b * y], 2) for x, y in zip(ours, theirs, strict=True))
+        )
+
+    def fit(self, components: Components, sides: Sides) -> LaggedFit:
+        """Fit on the training sounds, and predict the test sounds."""
+        x_train, x_test = components
         y_train, y_test, y_mean = self._less_training_mean(self._y, self._known, sides)
-        axes = principal_axes(x_train.flatten(0, 1), self._design.components)
-        x_train, x_test = x_train @ axes, x_test @ axes
         rows = self._known[sides.train]
         design, y = (_known_rows(values, rows) for values in (self._lagged(x_train), y_train))
         centre = design.mean(dim=0)  # 0, unless the onset is left out or lags reach before it
@@ -94,7 +108,7 @@ class Timecourses:
         predicted = self._lagged(x_test).sub_(centre) @ fit.weights * is_tested
         weights, flat = fit.weights.unflatten(0, (self._design.lags, -1)), x_train.flatten(0, 1)
         # The deviation of what each lag adds to the prediction.
-        covariance = flat.T @ flat / self._reached(x.shape[1])[sides.train].sum()
+        covariance = flat.T @ flat / self._reached(x_train.shape[1])[sides.train].sum()
         by_lag = (weights * (covariance @ weights)).sum(dim=1).clamp_min(0).sqrt()
         example = torch.stack([y_test, predicted]).where(is_tested > 0, torch.nan) * self._scale
         if self._design.ccnorm:
@@ -126,6 +140,10 @@ class Timecourses:
             for fit, own in zip(fits, self.sides, strict=True)
         ]
         return over_splits(np.array(each))
+
+    def _reduced(self, x_train: torch.Tensor, x_test: torch.Tensor) -> Components:
+        axes = principal_axes(x_train.flatten(0, 1), self._design.components)
+        return x_train @ axes, x_test @ axes
 
     def _reached(self, bins: int) -> NDArray[np.bool_]:
         """`(sound, bin from the onset)`: whether a response is still to come."""

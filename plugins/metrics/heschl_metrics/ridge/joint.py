@@ -1,0 +1,87 @@
+"""Ridge on a mixture of two layers' Gram matrices: the model's, and a baseline's."""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
+import numpy as np
+import torch
+import xarray as xr
+from numpy.typing import NDArray
+
+from heschl.contracts import Resamples, Split
+from heschl_metrics.grouping import Members, Values
+from heschl_metrics.inputs.aligned import Aligned
+from heschl_metrics.inputs.cohorts import Sides
+from heschl_metrics.ridge.fits import Fits
+from heschl_metrics.ridge.solver import Choice, Ridge
+from heschl_metrics.ridge.spectrum import Features, spectrum_of
+from heschl_metrics.unique import SHARES, baseline_layers_for
+
+
+class JointFits(Fits):
+    """An option is a layer of the baseline with a share. Each target takes the least error's."""
+
+    def __init__(
+        self,
+        data: Aligned,
+        splits: Sequence[Split],
+        resamples: Resamples | None,
+        device: torch.device,
+        baseline: Fits,
+    ) -> None:
+        super().__init__(data, splits, resamples, device)
+        self._given, self._given_layer = (
+            baseline.features,
+            baseline.chosen_layers().numpy(force=True),
+        )
+        self._option = np.zeros(self._raw.shape, np.int32)
+        self._kernels = lru_cache(2)(self._new_kernels)
+
+    def detail(self, score: Values, raw_score: Values) -> xr.Dataset:
+        shares = np.take(SHARES, self._option % len(SHARES)).astype(np.float32).transpose(2, 0, 1)
+        return super().detail(score, raw_score).assign(share=(("target", "layer", "split"), shares))
+
+    def _fitted(self, layer: int, sides: Sides, targets: Members, y: torch.Tensor) -> Choice:
+        errors = y.new_full((len(self._given) * len(SHARES), len(targets)), torch.inf)
+        chosen = self._given_layer[sides.split, targets]
+        for given, own in baseline_layers_for(chosen, len(self._given), len(self._raw)):
+            mean = y[:, 0, own]
+            for option in range(given * len(SHARES), (given + 1) * len(SHARES)):
+                errors[option, own] = self._ridge(layer, sides, option).errors(mean).amin(dim=1)
+        self._option[layer, sides.split, targets] = errors.argmin(dim=0).numpy(force=True)
+        penalty, error = y.new_empty(y.shape[1:], dtype=torch.long), y.new_empty(y.shape[1:])
+        predicted = y.new_empty(len(sides.test), *y.shape[1:])
+        for ridge, own in self._by_option(layer, sides, targets):
+            found = ridge.fit(y[..., own].flatten(1))
+            for whole, part in zip((penalty, error, predicted), vars(found).values(), strict=True):
+                whole[..., own] = part.unflatten(-1, (-1, len(own)))
+        return Choice(penalty.flatten(), error.flatten(), predicted.flatten(1))
+
+    def _predicted(
+        self, layer: int, sides: Sides, targets: Members, y: torch.Tensor, penalty: torch.Tensor
+    ) -> torch.Tensor:
+        predicted = y.new_empty(len(sides.test), len(targets))
+        for ridge, own in self._by_option(layer, sides, targets):
+            predicted[:, own] = ridge.predict(y[:, own], penalty[own])
+        return predicted
+
+    def _by_option(
+        self, layer: int, sides: Sides, targets: Members
+    ) -> Iterator[tuple[Ridge, NDArray[np.intp]]]:
+        options = self._option[layer, sides.split, targets]
+        for option in np.unique(options).tolist():
+            yield self._ridge(layer, sides, option), np.flatnonzero(options == option)
+
+    def _new_ridge(self, layer: int, sides: Sides, option: int = 0) -> Ridge:
+        given, share = divmod(option, len(SHARES))
+        pairs = zip(
+            *(self._kernels(own, sides) for own in (self._given[given], self.features[layer])),
+            strict=True,
+        )
+        gram, cross = (theirs.lerp(ours, SHARES[share]) for theirs, ours in pairs)
+        baseline = self.features[layer].baseline(sides.train, sides.test)
+        return Ridge(spectrum_of(gram, cross, baseline), self._device)
+
+    @staticmethod
+    def _new_kernels(features: Features, sides: Sides) -> tuple[torch.Tensor, torch.Tensor]:
+        return features.kernels(sides.train, sides.test, features.baseline(sides.train, sides.test))
