@@ -31,13 +31,13 @@ from .contracts.generative import GenerativeModel, NoisePrior, Priors, Recording
 from .contracts.metric import EncodingMetric, EvidenceMetric, Fit, SimilarityMetric
 from .contracts.model import Description, LayerInfo, Model, Pooling, StoredModel
 from .contracts.responses import label_responses
-from .contracts.result import Result
+from .contracts.result import Result, Results
 from .contracts.sampling import draw_resamples, draw_splits
 from .errors import DataUnavailableError, HeschlError, NotApplicableError
 from .plugins.hooks import hookimpl
 from .plugins.loading import load_benchmark, load_metric
 from .scoring.models import load_model
-from .stats.comparison import Comparison
+from .stats.comparison import Comparison, Comparisons
 from .stats.selection import select, select_families, select_results
 from .stats.strengths import strengths_of
 from .wrapping.function_model import FunctionModel
@@ -51,6 +51,7 @@ __all__ = [
     "BenchmarkEntry",
     "CommandEntry",
     "Comparison",
+    "Comparisons",
     "Context",
     "DataUnavailableError",
     "DatasetCard",
@@ -79,6 +80,7 @@ __all__ = [
     "ReaderEntry",
     "Recording",
     "Result",
+    "Results",
     "SimilarityMetric",
     "Sound",
     "StoredModel",

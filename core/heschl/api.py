@@ -3,80 +3,133 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Sequence
-from contextlib import ExitStack
-from typing import TYPE_CHECKING, Literal
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
+from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack, overload
 
 import pandas as pd
 
+from heschl import progress
 from heschl.audio.sounds import Sound
 from heschl.contracts.model import MEAN, Pooling
-from heschl.contracts.result import Result
+from heschl.contracts.result import Result, Results
 from heschl.errors import HeschlError
-from heschl.plugins.loading import BenchmarkLike, load_benchmark
+from heschl.plugins.loading import BenchmarkLike, load_benchmark, metric_for
 from heschl.scoring import store
-from heschl.scoring.models import ModelLike, as_candidate, members_of, name_apart
+from heschl.scoring.labels import Labels
+from heschl.scoring.layer_choice import with_layers
+from heschl.scoring.models import ModelLike, as_candidate, as_candidates, members_of, told_apart
 from heschl.scoring.run import Run
-from heschl.stats.comparison import Comparison, compare_results
+from heschl.stats.comparison import Comparisons, compare_results
 
 if TYPE_CHECKING:
     import xarray as xr
 
 SoundLike = Sound | str | os.PathLike[str]
 
-_RESULT_COLUMNS = [
-    "model", "benchmark", "version", "metric", "status", "score", "ci_low", "ci_high",
-    "data", "ranked", "seed", "fingerprint", "created", "key", "source",
-]  # fmt: skip
+Layers = str | Sequence[str] | None
 
 
+class _ScoreOptions(TypedDict, total=False):
+    layers: Layers
+    name: str | None
+    tags: Mapping[str, Any] | None
+    seed: int | None
+    device: str | None
+    fresh: bool
+
+
+@overload
 def score(
     model: ModelLike,
     benchmark: BenchmarkLike,
     metric: str | None = None,
+    **options: Unpack[_ScoreOptions],
+) -> Result: ...
+@overload
+def score(
+    model: list[Any] | tuple[Any, ...],
+    benchmark: BenchmarkLike | Sequence[BenchmarkLike],
+    metric: str | None = None,
+    **options: Unpack[_ScoreOptions],
+) -> Results: ...
+@overload
+def score(
+    model: ModelLike,
+    benchmark: list[Any] | tuple[Any, ...],
+    metric: str | None = None,
+    **options: Unpack[_ScoreOptions],
+) -> Results: ...
+def score(
+    model: Any,
+    benchmark: Any,
+    metric: str | None = None,
     *,
+    layers: Layers = None,
+    name: str | None = None,
+    tags: Mapping[str, Any] | None = None,
     seed: int | None = None,
     device: str | None = None,
     fresh: bool = False,
-) -> Result:
+) -> Result | Results:
     """Score a model, given as a MODEL or as an object, and store the result.
 
     Args:
-        model: A MODEL, as the command line takes it, or a model object.
-        benchmark: A registered name, a study's file, or a `Benchmark`.
+        model: A MODEL, as the command line takes it, or a model object; or a list of them.
+        benchmark: A registered name, a study's file, or a `Benchmark`; or a list of them.
         metric: A metric in place of the benchmark's own.
+        layers: The names or globs of the layers to score. By default, all of them.
+        name: What to call the model, in place of its own name.
+        tags: Your own labels for the result, such as `{"step": 100}`.
         seed: Seeds the model's `load`, and any untrained control.
         device: `auto`, `cpu`, `cuda`, `cuda:N` or `mps`.
         fresh: Whether to compute everything again, and reuse nothing that is stored.
 
     Returns:
-        The result, which has `score`, `ci`, `groups`, `layers` and `detail`.
+        The result, which has `score`, `ci`, `groups`, `layers` and `detail`. If a list was given,
+        a list with each model's result on each benchmark.
 
     Example:
         >>> result = heschl.score("mel", "simulated-voxels")
         >>> list(result.groups)
         ['early', 'middle', 'late']
     """
-    loaded = load_benchmark(benchmark)
-    with as_candidate(model, seed=seed, device=device, fresh=fresh) as candidate:
-        return Run(candidate, loaded, metric).score()
+    labels = Labels.checked(name, tags)
+    benchmarks = [load_benchmark(each) for each in _listed(benchmark)]
+    for each in benchmarks:
+        metric_for(each.card, metric)  # a bad pairing is refused before any work
+    found = Results()
+    if isinstance(model, list | tuple):
+        with as_candidates(model, layers=layers, seed=seed, device=device, fresh=fresh) as models:
+            if name and len(models) > 1:
+                raise HeschlError("`name` is for one model. Score these one by one, or use `tags`.")
+            for candidate in progress.track(models, "Scoring models"):
+                found += [Run(candidate, each, metric, labels).score() for each in benchmarks]
+                candidate.unload()
+        return found
+    with as_candidate(model, seed=seed, device=device, fresh=fresh) as whole:
+        (candidate,) = with_layers([whole], layers)
+        found += [Run(candidate, each, metric, labels).score() for each in benchmarks]
+    return found if isinstance(benchmark, list | tuple) else found[0]
 
 
 def compare(
-    models: Sequence[ModelLike],
-    benchmark: BenchmarkLike,
+    models: Sequence[ModelLike | Result],
+    benchmark: BenchmarkLike | None = None,
     metric: str | None = None,
     *,
+    layers: Layers = None,
     seed: int | None = None,
     device: str | None = None,
     fresh: bool = False,
-) -> list[Comparison]:
+) -> Comparisons:
     """Score the models, and say for each pair whether one really beats the other.
 
     Args:
-        models: Two models or more, each a MODEL or an object.
-        benchmark: A registered name, a study's file, or a `Benchmark`.
+        models: Two or more, each a MODEL, a model object, or a `Result` that is taken as it is.
+        benchmark: A registered name, a study's file, or a `Benchmark`. Results alone need none.
         metric: A metric in place of the benchmark's own.
+        layers: The names or globs of the layers to score. By default, all of them.
         seed: Seeds the model's `load`, and any untrained control.
         device: `auto`, `cpu`, `cuda`, `cuda:N` or `mps`.
         fresh: Whether to compute everything again, and reuse nothing that is stored.
@@ -89,19 +142,27 @@ def compare(
         >>> pair.a, pair.b
         ('mel', 'cochleagram')
     """
-    loaded = load_benchmark(benchmark)
-    scored = []
-    with ExitStack() as held:
-        candidates = [
-            held.enter_context(as_candidate(model, seed=seed, device=device, fresh=fresh))
-            for given in models
-            for model in (members_of(given) if isinstance(given, str) else [given])
-        ]
-        name_apart(candidates)
-        for candidate in candidates:
-            scored.append(Run(candidate, loaded, metric).score())
-            candidate.unload()
-    return compare_results(scored)
+    if isinstance(models, str | Result) or not isinstance(models, Iterable):
+        raise HeschlError("`compare` takes a list of two models or more.")
+    models = list(models)
+    ready = [model for model in models if isinstance(model, Result)]
+    unscored = [model for model in models if not isinstance(model, Result)]
+    loaded = None if benchmark is None else load_benchmark(benchmark)
+    _require_asked_for(ready, loaded.card.name if loaded else None, metric)
+    if layers is not None and not unscored:
+        raise HeschlError("These results are scored already. Give `layers` to `heschl.score`.")
+    if not unscored:
+        return compare_results(told_apart(ready))
+    if loaded is None:
+        raise HeschlError("Name the benchmark on which these models are to be compared.")
+    new = iter(
+        score(unscored, loaded, metric, layers=layers, seed=seed, device=device, fresh=fresh)
+    )
+    scored: list[Result] = []
+    for model in models:
+        count = len(members_of(model)) if isinstance(model, str) else 1
+        scored += [model] if isinstance(model, Result) else islice(new, count)
+    return compare_results(told_apart(scored))
 
 
 def activations(
@@ -109,6 +170,7 @@ def activations(
     sounds: SoundLike | Iterable[SoundLike],
     pooling: Pooling | Literal["mean", "mean-abs"] = MEAN,
     *,
+    layers: Layers = None,
     seed: int | None = None,
     device: str | None = None,
     fresh: bool = False,
@@ -119,6 +181,7 @@ def activations(
         model: A MODEL, as the command line takes it, or a model object.
         sounds: One file or `Sound`, or several.
         pooling: `"mean"`, `"mean-abs"` or `Pooling("series", rate)`.
+        layers: The names or globs of the layers that are wanted. By default, all of them.
         seed: Seeds the model's `load`, and any untrained control.
         device: `auto`, `cpu`, `cuda`, `cuda:N` or `mps`.
         fresh: Whether to compute everything again, and reuse nothing that is stored.
@@ -141,17 +204,34 @@ def activations(
         )
     made = [sound if isinstance(sound, Sound) else Sound.from_file(sound) for sound in listed]
     pooling = Pooling(pooling) if isinstance(pooling, str) else pooling
-    with as_candidate(model, seed=seed, device=device, fresh=fresh) as candidate:
+    with as_candidate(model, seed=seed, device=device, fresh=fresh) as whole:
+        (candidate,) = with_layers([whole], layers)
         return extract_sounds(candidate, made, pooling)
 
 
-def results() -> pd.DataFrame:
-    """Every stored result, a row each, oldest first. Models that share a name differ in
-    `fingerprint`; a score that does not apply is NaN."""
-    rows = []
-    for result in store.stored_results():
-        low, high = result.ci or (None, None)
-        created = result.provenance.created
-        rows.append({**result.summary(), "ci_low": low, "ci_high": high, "created": created})
-    frame = pd.DataFrame(rows, columns=_RESULT_COLUMNS)
-    return frame.astype(dict.fromkeys(["score", "ci_low", "ci_high"], float))
+def results(*, long: bool = False) -> pd.DataFrame:
+    """Every stored result, oldest first, with a column for each argument and tag.
+
+    Models that share a name differ in `key`. A score that does not apply is NaN.
+
+    Args:
+        long: Whether each group, layer, subject and extra gets a row too. The column `part` says
+            which of those a row's `value` is.
+
+    Returns:
+        The table.
+    """
+    return Results(store.stored_results()).to_frame(long=long)
+
+
+def _listed(given: Any) -> Sequence[Any]:
+    return given if isinstance(given, list | tuple) else [given]
+
+
+def _require_asked_for(ready: Sequence[Result], benchmark: str | None, metric: str | None) -> None:
+    for result in ready:
+        if benchmark not in (None, result.benchmark) or metric not in (None, result.metric):
+            raise HeschlError(
+                f"The result of {result.model} is on {result.benchmark} by {result.metric}, which "
+                "is not what was asked for. Give the model itself, to have it scored."
+            )

@@ -1,13 +1,19 @@
-"""Progress reports. Library code announces tasks; the command line decides how they look."""
+"""Progress reports. Library code announces tasks, and whoever calls it may say how they look."""
 
+import sys
+import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from typing import TypeVar
 
 Advance = Callable[[int], None]
 Reporter = Callable[[str, int], AbstractContextManager[Advance]]
 Item = TypeVar("Item")
+
+_QUIET_SECONDS = 2.0
+_REDRAW_SECONDS = 0.25
+_LINE_WIDTH = 72
 
 _reporter: ContextVar[Reporter | None] = ContextVar("reporter", default=None)
 
@@ -36,8 +42,7 @@ def task(description: str, steps: int) -> AbstractContextManager[Advance]:
     Returns:
         The block.
     """
-    reporter = _reporter.get()
-    return reporter(description, steps) if reporter else nullcontext(lambda _done: None)
+    return (_reporter.get() or _on_one_line)(description, steps)
 
 
 def track(items: Sequence[Item], description: str) -> Iterator[Item]:
@@ -54,3 +59,29 @@ def track(items: Sequence[Item], description: str) -> Iterator[Item]:
         for item in items:
             yield item
             advance(1)
+
+
+@contextmanager
+def _on_one_line(description: str, steps: int) -> Iterator[Advance]:
+    """For Python: a long task keeps a line up to date, in a terminal or a notebook but no log."""
+    is_watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+    started = time.monotonic()
+    done, due, is_drawn = 0, started + _QUIET_SECONDS, False
+
+    def draw(end: str) -> None:
+        count = f": {done} of {steps}, {time.monotonic() - started:.0f} s"
+        line = description[: _LINE_WIDTH - len(count)] + count
+        print(f"\r{line:{_LINE_WIDTH}}", end=end, file=sys.stderr, flush=True)
+
+    def advance(more: int) -> None:
+        nonlocal done, due, is_drawn
+        done += more
+        if is_watched and time.monotonic() >= due:
+            due, is_drawn = time.monotonic() + _REDRAW_SECONDS, True
+            draw("")
+
+    try:
+        yield advance
+    finally:
+        if is_drawn:
+            draw("\n")

@@ -116,6 +116,16 @@ def test_a_cluster_gives_the_serial_scores_and_a_crash_fails_alone(cli, cluster,
     assert heschl.score("mel", "study.toml").detail.sizes["target"] == 3
 
 
+@pytest.mark.verify
+def test_a_worker_scores_only_the_chosen_layers(cli, cluster):
+    loudness_table().to_csv("responses.csv", index=False)
+    command = ["score", model_files.write("net.py", model_files.STAGED), "-b", toml(), "--json"]
+    (sent,) = cli(*command, "--layers", "[12]", "--scheduler", cluster[0]).records
+    (again,) = cli(*command, "--layers", "1,2").records
+    assert list(sent["layers"]) == ["1", "2"]
+    assert (again["key"], again["cached"]) == (sent["key"], True)
+
+
 def test_killing_a_worker_and_then_the_client_loses_nothing(cli, cluster, command):
     address, folder = cluster
     (folder / "hold-2").touch()

@@ -26,6 +26,7 @@ def compare(
     benchmark: options.Benchmark,
     metric: options.Metric = None,
     arguments: options.Arguments = None,
+    layers: options.Layers = None,
     device: options.Device = "auto",
     seed: options.Seed = 0,
     fresh: options.Fresh = False,
@@ -34,7 +35,7 @@ def compare(
     """Say for each pair of models, or of circuits, whether one really beats the other."""
     from heschl.stats.comparison import compare_results
 
-    candidates = chosen_models(models, arguments, seed, device, fresh=fresh)
+    candidates = chosen_models(models, arguments, seed, device, fresh=fresh, layers=layers)
     if len(candidates) < 2:
         raise HeschlError("A comparison needs at least two models. Name another.")
     runs = Runs(candidates, chosen_benchmarks([benchmark], metric), metric)

@@ -26,6 +26,15 @@ Arguments = Annotated[
         help="An argument for the model's load(). A glob gives one model for each match.",
     ),
 ]
+Layers = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--layers",
+        metavar="NAMES",
+        help="Use only these layers: names or globs, with commas between them.",
+        show_default=False,
+    ),
+]
 Device = Annotated[str, typer.Option("--device", help="auto, cpu, cuda, cuda:N or mps.")]
 Seed = Annotated[
     int,

@@ -38,6 +38,7 @@ def chosen_models(
     device: str,
     *,
     fresh: bool = False,
+    layers: Sequence[str] | None = None,
 ) -> list[Candidate]:
     """The models of a command line. A device that is not here is refused at once.
 
@@ -47,6 +48,7 @@ def chosen_models(
         seed: The value of `--seed`.
         device: The value of `--device`.
         fresh: Whether `--fresh` was given.
+        layers: The values of `--layers`.
 
     Returns:
         A model for each reference, and for each match of a glob.
@@ -57,7 +59,9 @@ def chosen_models(
         from heschl.compute.devices import choose_device
 
         choose_device(device)
-    return load_models(references, arguments or (), seed=seed, device=device, fresh=fresh)
+    return load_models(
+        references, arguments or (), seed=seed, device=device, fresh=fresh, layers=layers or None
+    )
 
 
 def chosen_benchmarks(references: Sequence[str] | None, metric: str | None) -> list[Benchmark]:

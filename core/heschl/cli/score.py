@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from heschl.cli import options, terminal
-from heschl.cli.formatting import cells, number
+from heschl.cli.formatting import NOT_APPLICABLE, cells, number
 from heschl.cli.runs import Runs, chosen_benchmarks, chosen_models, with_companions
 from heschl.errors import HeschlError
 
@@ -23,6 +23,7 @@ def score(
     benchmarks: options.Benchmarks = None,
     metric: options.Metric = None,
     arguments: options.Arguments = None,
+    layers: options.Layers = None,
     device: options.Device = "auto",
     seed: options.Seed = 0,
     scheduler: Annotated[
@@ -34,7 +35,9 @@ def score(
 ) -> None:
     """Score models on benchmarks: by default, on all the ranked ones."""
     # The workers' devices are not this machine's, so only they can check one.
-    candidates = chosen_models(models, arguments, seed, "cpu" if scheduler else device, fresh=fresh)
+    candidates = chosen_models(
+        models, arguments, seed, "cpu" if scheduler else device, fresh=fresh, layers=layers
+    )
     if not benchmarks and any(
         candidate.entry.card.kind == "generative" for candidate in candidates
     ):
@@ -91,7 +94,12 @@ def _show_result(result: Result) -> None:
         if result.benchmark_card.ranked and (span := untrained_span(result)):
             line += f"; untrained networks score {number(span[0])} to {number(span[1])}"
         terminal.say(line)
-    _show_parts("group", found.groups, found.beside_groups)
+    has_choice = len(found.layers) > 1
+    if has_choice and result.best_layer:
+        terminal.say(f"best layer {result.best_layer}")
+    _show_parts(
+        "group", found.groups, found.beside_groups, result.best_layers if has_choice else {}
+    )
     _show_parts("subject", found.subjects, {})
     _show_parts("layer", found.layers, found.curves if len(found.curves) > 1 else {})
     _show_parts("also", found.extras, {})
@@ -105,10 +113,15 @@ def _show_parts(
     title: str,
     parts: Mapping[str, Estimate | None],
     beside: Mapping[str, Mapping[str, Estimate | None]],
+    best_layers: Mapping[str, str | None] | None = None,
 ) -> None:
     rows = [
         (name, *cells(part), *(cells(column.get(name))[0] for column in beside.values()))
         for name, part in parts.items()
     ]
+    header = [title, "value", "95% interval", *beside]
+    if best_layers:
+        header.append("best layer")
+        rows = [(*row, best_layers.get(row[0]) or NOT_APPLICABLE) for row in rows]
     if rows:
-        terminal.show_table([title, "value", "95% interval", *beside], rows)
+        terminal.show_table(header, rows)

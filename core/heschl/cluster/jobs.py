@@ -11,6 +11,7 @@ from heschl.contracts.benchmark import Benchmark
 from heschl.io import home
 from heschl.plugins import registry
 from heschl.scoring.candidate import Candidate
+from heschl.scoring.layer_choice import LayerChoice, chosen_layers
 from heschl.scoring.witnesses import extend_record, identity_of_record
 
 
@@ -20,6 +21,8 @@ class Job:
 
     model: str
     arguments: dict[str, str]
+    layers: tuple[str, ...]
+    """Those that are chosen; empty for all."""
     seed: int
     device: str
     benchmarks: tuple[str, ...]
@@ -78,6 +81,7 @@ def job_for(
     return Job(
         model=candidate.reference,
         arguments=arguments,
+        layers=chosen_layers(candidate),
         seed=candidate.seed,
         device=device,
         benchmarks=references,
@@ -92,7 +96,9 @@ def job_for(
 
 def probes_of(candidate: Candidate) -> dict[str, bytes]:
     """The record of a user's model's outputs, by its path among the probes."""
-    fingerprint = candidate.fingerprint
+    fingerprint = (
+        candidate.whole_fingerprint if isinstance(candidate, LayerChoice) else candidate.fingerprint
+    )
     return {
         f"{path.parent.name}/{path.name}": path.read_bytes()
         for path in candidate.workspace.probes.glob("*/*.safetensors")

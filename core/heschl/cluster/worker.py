@@ -92,6 +92,7 @@ def _answers(job: Job, root: Path) -> Iterator[Answer]:
     from heschl.plugins.loading import load_benchmark
     from heschl.plugins.registry import installed
     from heschl.scoring.candidate import Candidate
+    from heschl.scoring.layer_choice import with_layers
     from heschl.scoring.run import Run
 
     def here(reference: str) -> str:
@@ -116,6 +117,7 @@ def _answers(job: Job, root: Path) -> Iterator[Answer]:
             device=device,
             workspace=Workspace.of_user(fresh=job.fresh),
         )
+        (candidate,) = with_layers([candidate], job.layers or None)
         for reference in job.benchmarks:
             started = time.perf_counter()
             try:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
@@ -15,11 +16,13 @@ from heschl.errors import HeschlError
 from heschl.fingerprints.digests import digest, file_sha256
 
 if TYPE_CHECKING:
+    import pandas as pd
     import xarray as xr
 
 FORMAT_VERSION = 2
 AGREEMENT = 0.002
 """How far two devices' scores of one model may lie apart."""
+Tag = str | int | float
 
 
 class Dependency(BaseModel):
@@ -41,8 +44,10 @@ class Provenance(BaseModel):
     source: str = ""
     """The absolute path of the file that defines the benchmark, if one does."""
     arguments: dict[str, str]
-    tags: dict[str, str | float] = {}
+    tags: dict[str, Tag] = {}
     """The user's own labels, such as a training step. They are no part of the identity."""
+    layers: tuple[str, ...] = ()
+    """The layers that were chosen, if they are not all of the model's."""
     seed: int
     model_fingerprint: str
     data_fingerprint: str | None
@@ -119,6 +124,21 @@ class Result(BaseModel):
     def layers(self) -> dict[str, float | None]:
         """The score with each layer forced."""
         return _values(self.evaluation.layers)
+
+    @property
+    def has_layer_scores(self) -> bool:
+        """Whether `layers` holds scores. It may be empty, or hold a ratio that has no best."""
+        return bool(self.layers) and self.benchmark_card.compares != "response levels"
+
+    @property
+    def best_layer(self) -> str | None:
+        """The peak of the layer curve. It describes the model, and played no part in `score`."""
+        return _peak(self.evaluation.layers) if self.has_layer_scores else None
+
+    @property
+    def best_layers(self) -> dict[str, str | None]:
+        """The same for each group that has a curve. A flat curve has no peak."""
+        return {group: _peak(curve) for group, curve in self.evaluation.curves.items()}
 
     @property
     def extras(self) -> dict[str, float | None]:
@@ -220,6 +240,8 @@ class Result(BaseModel):
             "subjects": _values(found.subjects),
             "layers": self.layers,
             "group_layers": {name: _values(curve) for name, curve in found.curves.items()},
+            "best_layer": self.best_layer,
+            "best_layers": self.best_layers,
             "extras": self.extras,
             "notes": [*found.notes, *filter(None, [card.limits])],
             "data": card.realism,
@@ -238,6 +260,43 @@ class Result(BaseModel):
         if card.ceiling is not None and self.metric == card.default_metric:
             return card.ceiling
         return self.extras.get(CEILING)
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row for each of its numbers, as in `heschl.results(long=True)`."""
+        return Results([self]).to_frame(long=True)
+
+    def _repr_html_(self) -> str:
+        from heschl.contracts.frames import html_of_result
+
+        return html_of_result(self)
+
+
+class Results(list[Result]):
+    """A list of results, which a notebook shows as a table."""
+
+    def to_frame(self, *, long: bool = False) -> pd.DataFrame:
+        """The table that `heschl.results` gives, of these results alone.
+
+        Args:
+            long: Whether each group, layer, subject and extra gets a row too.
+
+        Returns:
+            The table.
+        """
+        from heschl.contracts.frames import frame_of
+
+        return frame_of(self, long=long)
+
+    def _repr_html_(self) -> str:
+        from heschl.contracts.frames import html_of_results
+
+        return html_of_results(self)
+
+
+def _peak(curve: Mapping[str, Estimate | None]) -> str | None:
+    values = {layer: estimate.value for layer, estimate in curve.items() if estimate}
+    is_flat = len(values) > 1 and len(set(values.values())) == 1
+    return None if is_flat else max(values, key=values.__getitem__, default=None)
 
 
 def _value(estimate: Estimate | None) -> float | None:

@@ -3,7 +3,8 @@ from .candidate import Candidate
 from .checking import check_model
 from .context import RunContext
 from .editions import Editions, edition_of, named_apart
-from .models import ModelLike, as_candidate
+from .layer_choice import chosen_layers, with_layers
+from .models import ModelLike, as_candidate, as_candidates, told_apart
 from .run import Run, score_by_name
 from .workspace import Workspace
 
@@ -15,9 +16,13 @@ __all__ = [
     "RunContext",
     "Workspace",
     "as_candidate",
+    "as_candidates",
     "check_model",
+    "chosen_layers",
     "edition_of",
     "named_apart",
     "score_by_name",
     "store",
+    "told_apart",
+    "with_layers",
 ]

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -13,10 +13,12 @@ from heschl.contracts.cards import ModelCard
 from heschl.contracts.entries import ModelEntry, import_factory
 from heschl.contracts.generative import GenerativeModel
 from heschl.contracts.model import Model
+from heschl.contracts.result import Result
 from heschl.errors import HeschlError, blame
 from heschl.plugins import registry
 from heschl.plugins.arguments import combinations, parse_arguments, takes_argument
 from heschl.scoring.candidate import Candidate, require_model
+from heschl.scoring.layer_choice import with_layers
 from heschl.scoring.workspace import Workspace
 
 ModelLike = str | os.PathLike[str] | Model | GenerativeModel
@@ -48,6 +50,7 @@ def load_models(
     seed: int,
     device: str,
     fresh: bool = False,
+    layers: Sequence[str] | None = None,
 ) -> list[Candidate]:
     """The models of a command line: one for each reference and each match of a glob.
 
@@ -77,6 +80,7 @@ def load_models(
             {name: values[name] for name in values if reference in takers[name]}
         )
     ]
+    candidates = with_layers(candidates, layers)
     name_apart(candidates)
     return candidates
 
@@ -138,6 +142,58 @@ def as_candidate(
         candidate.workspace = usual
         if own_device is not None and isinstance(model, Model):
             model.to(own_device)
+
+
+@contextmanager
+def as_candidates(
+    models: Iterable[ModelLike],
+    *,
+    layers: str | Iterable[str] | None = None,
+    seed: int | None = None,
+    device: str | None = None,
+    fresh: bool = False,
+) -> Iterator[list[Candidate]]:
+    """The same for several models, which get different names. A file may hold several.
+
+    Args:
+        models: MODELs, or model objects.
+        layers: The names or globs of the layers to keep.
+        seed: Seeds each model's `load`, and any untrained control.
+        device: `auto`, `cpu`, `cuda`, `cuda:N` or `mps`.
+        fresh: Whether to compute everything again, and reuse nothing that is stored.
+
+    Yields:
+        The candidates.
+    """
+    with ExitStack() as held:
+        whole = [
+            held.enter_context(as_candidate(model, seed=seed, device=device, fresh=fresh))
+            for given in models
+            for model in (members_of(given) if isinstance(given, str) else [given])
+        ]
+        candidates = with_layers(whole, layers)
+        name_apart(candidates)
+        yield candidates
+
+
+def told_apart(results: Sequence[Result]) -> list[Result]:
+    """Rename the results of different models that share a name: by their tags, or by number.
+
+    Args:
+        results: Results on one benchmark.
+
+    Returns:
+        Them, or renamed copies.
+    """
+    named = list(results)
+    for by_number in (False, True):
+        uses = Counter(name for name, _ in {(result.model, result.key) for result in named})
+        for index, result in enumerate(named):
+            tags = ",".join(f"{name}={value}" for name, value in result.provenance.tags.items())
+            if uses[result.model] > 1 and (tags or by_number):
+                mark = f" ({index + 1})" if by_number else f"[{tags}]"
+                named[index] = result.model_copy(update={"model": result.model + mark})
+    return named
 
 
 def _takes(entry: ModelEntry, argument: str) -> bool:

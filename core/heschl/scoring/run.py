@@ -29,6 +29,8 @@ from heschl.scoring import store
 from heschl.scoring.candidate import Candidate
 from heschl.scoring.context import RunContext
 from heschl.scoring.identity import SCORING_LIBRARIES, Measurement
+from heschl.scoring.labels import Labels
+from heschl.scoring.layer_choice import chosen_layers
 
 if TYPE_CHECKING:
     from heschl.audio.sounds import Sound
@@ -41,10 +43,17 @@ class Run:
         candidate: The model.
         benchmark: The benchmark.
         metric: A metric in place of the benchmark's own.
+        labels: The user's own name and tags for the result.
     """
 
-    def __init__(self, candidate: Candidate, benchmark: Benchmark, metric: str | None) -> None:
-        self._candidate, self._benchmark = candidate, benchmark
+    def __init__(
+        self,
+        candidate: Candidate,
+        benchmark: Benchmark,
+        metric: str | None,
+        labels: Labels | None = None,
+    ) -> None:
+        self._candidate, self._benchmark, self._labels = candidate, benchmark, labels or Labels()
         self.measurement = Measurement(candidate, benchmark, metric_for(benchmark.card, metric))
         self.reused = False
         """Whether `score` found the result in the store."""
@@ -71,8 +80,11 @@ class Run:
             return self.stored()
         if not all(map(self._is_current, found.provenance.dependencies)):
             return None
-        provenance = found.provenance.model_copy(update=self._request())
-        model = {"model": self._candidate.name, "model_card": self._candidate.card}
+        request = self._request()
+        if found.model == self._name and not self._labels.tags:  # asking again loses no tags
+            request["tags"] = found.provenance.tags
+        provenance = found.provenance.model_copy(update=request)
+        model = {"model": self._name, "model_card": self._candidate.card}
         asked = found.model_copy(update={**model, "provenance": provenance})
         with suppress(HeschlError):  # a store that is full or read-only can still be read
             return self._save(asked)
@@ -93,6 +105,10 @@ class Run:
             return False
         self._candidate.confirm(sounds, MEAN)
         return bool(sounds)
+
+    @property
+    def _name(self) -> str:
+        return self._labels.name or self._candidate.name
 
     @cached_property
     def _stimuli(self) -> Sequence[Sound]:
@@ -118,7 +134,7 @@ class Run:
             benchmark = load_benchmark(used.benchmark)
         except HeschlError:  # a study's file has moved
             return False
-        now = Run(self._candidate, benchmark, used.metric).stored()
+        now = Run(self._candidate, benchmark, used.metric, self._labels).stored()
         return now is not None and (now.key, now.findings) == (used.key, used.findings)
 
     def _save(self, result: Result) -> Result:
@@ -135,6 +151,8 @@ class Run:
             "benchmark_reference": "" if asked == benchmark.card.name else asked,
             "source": benchmark.entry.source if benchmark.entry else "",
             "arguments": {name: str(value) for name, value in candidate.arguments.items()},
+            "tags": dict(self._labels.tags),
+            "layers": chosen_layers(candidate),
             "seed": candidate.seed,
             "last_used": datetime.now(UTC),
         }
@@ -142,7 +160,7 @@ class Run:
     def _compute(self) -> Result:
         candidate, card, measurement = self._candidate, self._benchmark.card, self.measurement
         started = time.perf_counter()
-        context = RunContext(candidate, partial(score_by_name, candidate))
+        context = RunContext(candidate, partial(score_by_name, candidate, labels=self._labels))
         evaluation, device = self._evaluate(context)
         libraries = ["heschl", *SCORING_LIBRARIES, *candidate.entry.libraries]
         provenance = Provenance.model_validate(
@@ -162,7 +180,7 @@ class Run:
         )
         return Result(
             key=measurement.key,
-            model=candidate.name,
+            model=self._name,
             model_card=candidate.card,
             model_layers=candidate.describe().layers if card.model_kind == "sound" else (),
             benchmark_card=card,
@@ -196,15 +214,18 @@ class Run:
         return result
 
 
-def score_by_name(candidate: Candidate, benchmark: str, metric: str | None) -> Result:
+def score_by_name(
+    candidate: Candidate, benchmark: str, metric: str | None, labels: Labels | None = None
+) -> Result:
     """A model's result on the benchmark that a BENCHMARK names.
 
     Args:
         candidate: The model.
         benchmark: A BENCHMARK.
         metric: A metric in place of the benchmark's own.
+        labels: The user's own name and tags for the result.
 
     Returns:
         The result.
     """
-    return Run(candidate, load_benchmark(benchmark), metric).score()
+    return Run(candidate, load_benchmark(benchmark), metric, labels).score()

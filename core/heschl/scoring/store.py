@@ -25,7 +25,9 @@ def path_of(result: Result, root: Path) -> Path:
         The path.
     """
     # A rerun replaces a result only if it has the same numbers, and comes from the same file.
-    edition = digest(result.findings, result.provenance.source)[:8]
+    # Tags count too, so that a network which stands still between two steps keeps both.
+    origin = result.provenance
+    edition = digest(result.findings, origin.source, *sorted(origin.tags.items()))[:8]
     name = f"{file_stem(result.model)}.{edition}.{result.key}.json"
     return root / file_stem(result.benchmark) / name
 

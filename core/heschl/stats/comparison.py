@@ -1,8 +1,10 @@
 """Whether one model really beats another: paired differences, corrected for the pairs."""
 
+from __future__ import annotations
+
 import itertools
 from collections.abc import Sequence
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from pydantic import BaseModel, ConfigDict
 
@@ -12,6 +14,9 @@ from heschl.contracts.result import Result
 from heschl.errors import HeschlError
 from heschl.plugins import registry
 from heschl.stats.significance import SIGNIFICANCE, grade_of, holm, p_value
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Verdict = Literal["better", "worse", "tie"]
 
@@ -60,12 +65,45 @@ class Comparison(BaseModel):
     subjects: dict[str, float] = {}
     """The difference in each subject."""
 
+    def to_frame(self) -> pd.DataFrame:
+        """A row for the score, and one for each group and subject."""
+        return Comparisons([self]).to_frame(long=True)
 
-def compare_results(results: Sequence[Result]) -> list[Comparison]:
+    def _repr_html_(self) -> str:
+        return _html([self], self.to_frame())
+
+
+class Comparisons(list[Comparison]):
+    """A list of comparisons, which a notebook shows as a table."""
+
+    def to_frame(self, *, long: bool = False) -> pd.DataFrame:
+        """A row for each pair.
+
+        Args:
+            long: Whether each group and subject gets a row too. Those have no verdict.
+
+        Returns:
+            The table.
+        """
+        from heschl.stats.comparison_frames import frame_of_pairs
+
+        return frame_of_pairs(self, long=long)
+
+    def _repr_html_(self) -> str:
+        return _html(self, self.to_frame())
+
+
+def _html(pairs: Sequence[Comparison], frame: pd.DataFrame) -> str:
+    from heschl.stats.comparison_frames import html_of_pairs
+
+    return html_of_pairs(pairs, frame)
+
+
+def compare_results(results: Sequence[Result]) -> Comparisons:
     """Compare every pair, with Holm's correction over them all."""
     if len(results) < 2:
         raise HeschlError("A comparison needs at least two models.")
-    return compare_pairs(list(itertools.combinations(results, 2)))
+    return Comparisons(compare_pairs(list(itertools.combinations(results, 2))))
 
 
 def compare_pairs(pairs: Sequence[tuple[Result, Result]]) -> list[Comparison]:

@@ -1,6 +1,6 @@
 """The untrained control that analyses show beside a model."""
 
-from heschl.scoring import Candidate
+from heschl.scoring import Candidate, chosen_layers, with_layers
 from heschl_models.controls import permuted_entry
 
 
@@ -16,5 +16,6 @@ def permuted_control(trained: Candidate) -> Candidate | None:
         device=trained.device,
         workspace=trained.workspace,
     )
+    (control,) = with_layers([control], chosen_layers(trained) or None)
     control.name = f"permuted:{trained.name}"
     return control

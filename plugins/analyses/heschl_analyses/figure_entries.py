@@ -87,7 +87,7 @@ def _entry(
 
 
 def _has_layer_scores(result: Result) -> bool:
-    return bool(result.layers) and result.benchmark_card.compares != "response levels"
+    return result.has_layer_scores
 
 
 def _is_hierarchy(result: Result) -> bool:

@@ -1,0 +1,137 @@
+"""Results as DataFrames, and DataFrames as a notebook shows them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from html import escape
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+if TYPE_CHECKING:
+    from heschl.contracts.evaluation import Estimate
+    from heschl.contracts.result import Result
+
+_WIDE = [
+    "model", "benchmark", "version", "metric", "status", "score", "ci_low", "ci_high",
+    "best_layer", "data", "ranked", "seed", "fingerprint", "created", "key", "source",
+]  # fmt: skip
+_LONG = [
+    "model", "benchmark", "metric", "data", "part", "group", "layer", "subject", "extra",
+    "value", "ci_low", "ci_high", "key",
+]  # fmt: skip
+
+
+def frame_of(results: Sequence[Result], *, long: bool = False) -> pd.DataFrame:
+    """A row for each result or, in the long form, for each of its numbers."""
+    columns, rows, counts = _LONG if long else _WIDE, [], []
+    for result in results:
+        whole = {**result.summary(), "created": result.provenance.created}
+        parts = list(_parts(result)) if long else [({}, result.evaluation.score)]
+        rows += [{**whole, **place, **_numbers(estimate)} for place, estimate in parts]
+        counts.append(len(parts))
+    frame = pd.DataFrame(rows, columns=columns)
+    frame = frame.astype(dict.fromkeys(["value" if long else "score", "ci_low", "ci_high"], float))
+    for name, values in _labels(results).items():
+        frame[name] = values.repeat(counts).to_numpy()
+    return frame
+
+
+def html_of(title: str, tables: Iterable[pd.DataFrame], notes: Iterable[str] = ()) -> str:
+    """Names and notes are users' text, so nothing in them is read as HTML or as mathematics."""
+    body = [
+        table.to_html(index=False, border=0, na_rep="", float_format="{:z.3f}".format)
+        for table in tables
+        if not table.empty
+    ]
+    heading = f"<p><b>{escape(title)}</b></p>" if title else ""
+    small_print = "".join(f"<p><small>{escape(note)}</small></p>" for note in notes if note)
+    return f'<div class="tex2jax_ignore mathjax_ignore">{heading}{"".join(body)}{small_print}</div>'
+
+
+def html_of_result(result: Result) -> str:
+    """The score with its groups, then its subjects, layers and extras."""
+    found, card = result.evaluation, result.benchmark_card
+    scores = _table("", {"score": found.score, **found.groups})
+    if len(result.layers) > 1 and result.best_layer:
+        best = [result.best_layer, *map(result.best_layers.get, found.groups)]
+        scores["best layer"] = [layer or "" for layer in best]
+    others = {"subject": found.subjects, "layer": found.layers, "also": found.extras}
+    notes = [
+        f"Not applicable: {found.reason}." if found.score is None else "",
+        "" if result.ceiling is None else f"The ceiling is {result.ceiling:.3g}.",
+        *found.notes,
+        card.limits,
+    ]
+    tables = [scores, *(_table(name, parts) for name, parts in others.items())]
+    return html_of(f"{result.model} on {card.title}, by {result.metric}", tables, notes)
+
+
+def html_of_results(results: Sequence[Result]) -> str:
+    """A row each, with the arguments and tags."""
+    frame = frame_of(results)
+    frame["benchmark"] = [result.benchmark_card.title for result in results]
+    frame["score"] = [
+        "n/a" if result.score is None else f"{result.score:z.3f}" for result in results
+    ]
+    labels = frame.iloc[:, len(_WIDE) :].map(lambda value: "" if pd.isna(value) else str(value))
+    shown = frame[["model", "benchmark", "metric", "score", "ci_low", "ci_high", "best_layer"]]
+    limits = dict.fromkeys(result.benchmark_card.limits for result in results)
+    return html_of("", [shown.fillna({"best_layer": ""}).join(labels)], limits)
+
+
+def _table(title: str, parts: Mapping[str, Estimate | None]) -> pd.DataFrame:
+    rows = [
+        (
+            name,
+            "n/a" if part is None else f"{part.value:z.3f}",
+            "[{:z.3f}, {:z.3f}]".format(*part.ci) if part and part.ci else "",
+        )
+        for name, part in parts.items()
+    ]
+    return pd.DataFrame(rows, columns=[title, "value", "95% interval"])
+
+
+def _parts(result: Result) -> Iterator[tuple[dict[str, str], Estimate | None]]:
+    found = result.evaluation
+    yield {"part": "score"}, found.score
+    for part, estimates in (
+        ("group", found.groups),
+        ("layer", found.layers),
+        ("subject", found.subjects),
+        ("extra", found.extras),
+    ):
+        for name, estimate in estimates.items():
+            yield {"part": part, part: name}, estimate
+    for group, curve in found.curves.items():
+        for layer, estimate in curve.items():
+            yield {"part": "group layer", "group": group, "layer": layer}, estimate
+    for extra, figures in found.beside_groups.items():
+        for group, estimate in figures.items():
+            yield {"part": "group extra", "group": group, "extra": extra}, estimate
+
+
+def _numbers(estimate: Estimate | None) -> dict[str, Any]:
+    low, high = (estimate and estimate.ci) or (None, None)
+    return {"value": estimate and estimate.value, "ci_low": low, "ci_high": high}
+
+
+def _labels(results: Sequence[Result]) -> dict[str, pd.Series[Any]]:
+    """A column for each tag and argument. One whose name is taken gets a prefix."""
+    tags = pd.DataFrame([result.provenance.tags for result in results])
+    arguments = pd.DataFrame([result.provenance.arguments for result in results])
+    columns: dict[str, pd.Series[Any]] = {}
+    for prefix, frame in (("tag_", tags), ("arg_", arguments.apply(_as_numbers))):
+        for own in frame.columns:
+            name = own
+            while name in (*_WIDE, *_LONG, *columns):
+                name = prefix + name
+            columns[name] = frame[own]
+    return columns
+
+
+def _as_numbers(texts: pd.Series[Any]) -> pd.Series[Any]:
+    """Arguments are stored as text. They become numbers only if no two would then be confused."""
+    numbers = pd.to_numeric(texts, errors="coerce")
+    is_lossless = numbers.count() == texts.count() and numbers.nunique() == texts.nunique()
+    return numbers if is_lossless else texts
