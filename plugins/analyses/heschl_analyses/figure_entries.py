@@ -11,6 +11,11 @@ if TYPE_CHECKING:
     from heschl import Result
 
 _PLOTS = "heschl_analyses.plots"
+_BY_LAYER = "The score with each layer forced. With up to six models, bands are 95% intervals."
+_ON_CORTEX = (
+    "Each fMRI component's value is painted on its whole region, which the top row names. "
+    "The first eight models are drawn."
+)
 
 
 def built_in() -> list[FigureEntry]:
@@ -22,9 +27,30 @@ def built_in() -> list[FigureEntry]:
     own: dict[str, Any] = {"each_model": True}
     grouped = ("nh2015-components", "nh2022-electrodes")
     return [
+        _entry(
+            "side-by-side",
+            "scores:group_figure",
+            _is_scored_on_sounds,
+            caption="Bars are 95% intervals. Models that share a letter are not distinguishable.",
+            uses_detail=False,
+        ),
+        _entry(
+            "cortex",
+            "components:component_figure",
+            _has_components,
+            caption=_ON_CORTEX,
+            uses_detail=False,
+        ),
         _entry("scores", None, ("nh2015-components",), "cortex_scores", **on_cortex),
         _entry("best-depths", None, ("roi-hierarchy",), "cortex_depths", **on_cortex),
-        _entry("layers", "layers:layer_figure", _has_layer_scores, "layer_curves", **by_layer),
+        _entry(
+            "layers",
+            "layers:layer_figure",
+            _has_layer_scores,
+            "layer_curves",
+            caption=_BY_LAYER,
+            **by_layer,
+        ),
         _entry("groups", None, grouped, "group_curves", **by_layer),
         _entry("depths", "signatures:depth_figure", _is_hierarchy, "depths", **signature),
         _entry(
@@ -79,19 +105,34 @@ def _entry(
     factory: str | None,
     applies: tuple[str, ...] | Callable[[Result], bool],
     panels: str | None = None,
+    caption: str = "",
     **more: Any,
 ) -> FigureEntry:
     """Each of these is on the site as its panels, or not at all."""
     whole, small = factory and f"{_PLOTS}.{factory}", panels and f"{_PLOTS}.panels:{panels}"
-    return FigureEntry(name, "", whole, applies, panels=small, **{"heading": "", **more})
+    return FigureEntry(name, caption, whole, applies, panels=small, **{"heading": "", **more})
 
 
 def _has_layer_scores(result: Result) -> bool:
     return result.has_layer_scores
 
 
+def _is_scored_on_sounds(result: Result) -> bool:
+    return result.score is not None and not _is_circuit(result)
+
+
+def _has_components(result: Result) -> bool:
+    from heschl_analyses.component_regions import COMPONENTS
+
+    has_values = any(value is not None for value in result.groups.values())
+    is_of_them = "nh2015" in result.benchmark_card.datasets and tuple(result.groups) == COMPONENTS
+    return is_of_them and has_values
+
+
 def _is_hierarchy(result: Result) -> bool:
-    return "r2" in result.evaluation.beside_groups
+    from heschl_analyses.plots.measures import is_hierarchy
+
+    return is_hierarchy(result)
 
 
 def _has_time_courses(result: Result) -> bool:

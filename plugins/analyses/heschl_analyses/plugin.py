@@ -1,4 +1,4 @@
-"""Registers the built-in figures, and the commands `plot`, `analyse`, `select` and `train`."""
+"""Registers the built-in figures, and the commands from `plot` to `train`."""
 
 from heschl import CommandEntry, FigureEntry, hookimpl
 from heschl_analyses import figure_entries
@@ -12,6 +12,11 @@ def heschl_commands() -> list[CommandEntry]:
             "plot",
             "Draw models' results, with the plotted numbers beside each figure.",
             "heschl_analyses.cli.plot:plot",
+        ),
+        CommandEntry(
+            "report",
+            "Write what goes into a paper: figures, a table, the methods and the references.",
+            "heschl_analyses.cli.report:report",
         ),
         CommandEntry(
             "analyse",

@@ -6,7 +6,7 @@ import typer
 
 from heschl import HeschlError, load_benchmark
 from heschl.cli import chosen_models, options, terminal
-from heschl_analyses.cli import output, ripples, trained
+from heschl_analyses.cli import curve, output, ripples, trained
 from heschl_analyses.plots import findings
 from heschl_analyses.probes import PROBES, probe_layers
 from heschl_analyses.similarity import layer_similarity, region_similarities
@@ -94,6 +94,7 @@ def probe(
         candidate.unload()
 
 
+analyse.command()(curve.curve)
 analyse.command()(ripples.ripples)
 analyse.command()(trained.checkpoints)
 analyse.command()(trained.filters)

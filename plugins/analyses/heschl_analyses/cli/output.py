@@ -24,11 +24,19 @@ class FileFormat(StrEnum):
 
 DEFAULT_FOLDER = Path("figures")
 
-Folder = Annotated[
-    Path, typer.Option("--out", file_okay=False, help="The folder for figures and their numbers.")
-]
+Folder = Annotated[Path, typer.Option("--out", file_okay=False, help="The folder to write into.")]
 Format = Annotated[
     FileFormat, typer.Option("--format", case_sensitive=False, help="The figures' format.")
+]
+Size = Annotated[
+    str,
+    typer.Option(
+        "--size", help="auto, one-column, two-column, a width such as 120mm, or 120x80mm."
+    ),
+]
+Names = Annotated[
+    list[str] | None,
+    typer.Option("--name", metavar="OLD=NEW", help="What to call a model; may be repeated."),
 ]
 
 

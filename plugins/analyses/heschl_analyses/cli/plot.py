@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from heschl import HeschlError
 from heschl.cli import (
-    Runs,
     chosen_benchmarks,
     chosen_models,
     options,
@@ -25,8 +25,11 @@ def plot(
     benchmarks: options.Benchmarks = None,
     folder: output.Folder = output.DEFAULT_FOLDER,
     file_format: output.Format = output.FileFormat.png,
+    size: output.Size = "auto",
+    names: output.Names = None,
     metric: options.Metric = None,
     arguments: options.Arguments = None,
+    layers: options.Layers = None,
     device: options.Device = "auto",
     seed: options.Seed = 0,
     fresh: options.Fresh = False,
@@ -36,33 +39,18 @@ def plot(
     By default it draws the ranked benchmarks, and a few that go with them. Whatever has not
     been scored yet is scored first.
     """
-    from heschl.scoring import named_apart
-    from heschl_analyses.controls import permuted_control
+    from heschl_analyses.cli.gathering import gather
+    from heschl_analyses.plots.page import Page, on_page
     from heschl_analyses.plots.registered import charts_for, has_chart
 
-    candidates = chosen_models(models, arguments, seed, device, fresh=fresh)
+    page = Page.of_size(size)
+    candidates = chosen_models(models, arguments, seed, device, fresh=fresh, layers=layers)
     references = benchmarks or (None if metric else usual_benchmarks())
     chosen = with_companions(chosen_benchmarks(references, metric), metric)
-    controlled = [benchmark for benchmark in chosen if benchmark.card.shows_control]
-    runs = [Runs(candidates, chosen, metric)]
-    results: list[Result] = []
-    controls = {}
-    for outcome in runs[0]:
-        results.append(outcome.result)
-        if controlled and (control := permuted_control(outcome.candidate)):
-            controls[control.name] = control
-    named = {candidate.name for candidate in candidates}
-    runs.append(
-        Runs(
-            [control for control in controls.values() if control.name not in named],
-            controlled,
-            metric,
-        )
-    )
-    results += [outcome.result for outcome in runs[1]]
+    results, runs = gather(candidates, chosen, metric, names)
 
     by_benchmark: dict[str, list[Result]] = {}
-    for result in named_apart(results):
+    for result in results:
         if has_chart(result):
             by_benchmark.setdefault(result.benchmark, []).append(result)
         else:
@@ -72,9 +60,10 @@ def plot(
                 else "no layers"
             )
             terminal.tell(f"Nothing to draw for {result.model} on {result.benchmark} ({why}).")
-    for own in by_benchmark.values():
-        for chart in charts_for(own):
-            terminal.say("\n".join(map(str, chart.save(folder, file_format))))
+    with on_page(replace(page, models=tuple(result.model for result in results))):
+        for own in by_benchmark.values():
+            for chart in charts_for(own):
+                terminal.say("\n".join(map(str, chart.save(folder, file_format))))
     for each in runs:
         each.exit_if_any_failed()
     if not by_benchmark:

@@ -80,4 +80,5 @@ def _chart(
         f"{_CAPTION} {caption}",
         tables,
         files,
+        realism=data or "measured",
     )

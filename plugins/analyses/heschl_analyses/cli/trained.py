@@ -10,8 +10,9 @@ from heschl import HeschlError
 from heschl.cli import Runs, chosen_benchmarks, chosen_models, options
 from heschl.io import file_stem
 from heschl_analyses.cli import output
-from heschl_analyses.plots import style, training
+from heschl_analyses.plots import curves, style, training
 from heschl_analyses.plots.chart import Chart, caption_for
+from heschl_analyses.plots.measures import measure_of
 from heschl_analyses.training.measures import filter_spectra
 from heschl_models.networks import checkpoints as files
 from heschl_models.networks.m5 import M5
@@ -37,6 +38,7 @@ def checkpoints(
     rows = [
         {
             "model": result.model,
+            "measure": measure_of(result),
             "task": task,
             "accuracy": value,
             **style.columns_of(result.evaluation.score),
@@ -48,9 +50,7 @@ def checkpoints(
     runs.exit_if_any_failed()
     if not rows:
         raise HeschlError(f"{benchmark} applies to none of them: were they trained on its sounds?")
-    figure, numbers = training.checkpoint_figure(
-        pd.DataFrame(rows).assign(data=chosen.card.realism)
-    )
+    figure, numbers = curves.accuracy_figure(pd.DataFrame(rows).assign(data=chosen.card.realism))
     tables = {
         task: own.set_index("model")[["accuracy", "value"]].rename(columns={"value": "score"})
         for task, own in numbers.groupby("task")
@@ -63,6 +63,7 @@ def checkpoints(
         numbers,
         caption_for(chosen.card),
         tables,
+        realism=chosen.card.realism,
     )
     output.report(chart, folder, file_format, as_json)
 

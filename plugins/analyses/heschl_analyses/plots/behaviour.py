@@ -96,9 +96,10 @@ def accuracy_figure(results: Sequence[Result]) -> tuple[Figure, pd.DataFrame]:
     """A panel for each background."""
     numbers = accuracy_numbers(results)
     backgrounds = numbers["background"].unique()
-    figure, axes = style.panels(len(backgrounds), sharey=True)
+    figure, axes = style.panels(len(backgrounds), 5, least_inches=1.4, sharey=True)
     for background, ax in zip(backgrounds, axes, strict=True):
         plot_accuracy(results, background, ax=ax)
+    style.label_left_only(axes)
     style.share_legend(figure, axes[0])
     return figure, numbers
 
@@ -125,7 +126,11 @@ def plot_distances(result: Result, tone_set: str, *, ax: Axes | None = None) -> 
     pairs = distance_numbers(result).set_index("set").loc[tone_set]
     ax.scatter(pairs["distance"], pairs["rating"], s=7, color=style.COLOURS[0], alpha=0.6, lw=0)
     correlation = float(found["correlation"][int(found["chosen_layer"])])
-    ax.set(title=f"{tone_set}: {correlation:.2f}", xlabel="cosine distance", ylabel="rating")
+    ax.set(
+        title=f"{tone_set}\nrank correlation {correlation:.2f}",
+        xlabel="cosine distance",
+        ylabel="rating",
+    )
     ax.locator_params(nbins=4)
     return ax
 
@@ -135,8 +140,8 @@ def distance_figure(result: Result) -> tuple[Figure, pd.DataFrame]:
     """A panel for each set."""
     numbers = distance_numbers(result)
     sets = numbers["set"].unique()
-    figure, axes = style.panels(len(sets), most_columns=5)
-    figure.set_size_inches(0.8 * figure.get_size_inches())
+    figure, axes = style.panels(len(sets), most_columns=5, least_inches=1.4)
     for tone_set, ax in zip(sets, axes, strict=True):
         plot_distances(result, tone_set, ax=ax)
+    style.label_left_only(axes)
     return figure, numbers

@@ -1,7 +1,6 @@
 """A finished figure, and writing it with its numbers beside it."""
 
 import io
-import textwrap
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,9 +10,8 @@ from matplotlib.figure import Figure
 
 from heschl import BenchmarkCard
 from heschl.io import csv_text, write_atomically
-from heschl_analyses.plots.style import REFERENCE_COLOUR, styled
-
-_CAPTION_CHARACTERS_AN_INCH = 18
+from heschl_analyses.plots.page import current_page
+from heschl_analyses.plots.style import styled
 
 
 @dataclass(frozen=True)
@@ -29,20 +27,26 @@ class Chart:
     """The same numbers by layer, for the terminal."""
     attachments: Mapping[str, bytes] = field(default_factory=dict)
     """More files, by the ends of their names."""
+    realism: str = "measured"
 
     @styled()
     def save(self, folder: Path, file_format: str) -> list[Path]:
-        """Write the figure, and a CSV file of the same name."""
-        width = int(_CAPTION_CHARACTERS_AN_INCH * self.figure.get_figwidth())
-        self.figure.suptitle(textwrap.fill(self.title, width * 2 // 3))
-        self.figure.supxlabel(
-            textwrap.fill(self.caption, width), fontsize=7, color=REFERENCE_COLOUR
-        )
+        """Write the figure, with its numbers as CSV and its caption as text."""
+        if self.realism != "measured":  # the one thing that a figure must never be seen without
+            self.figure.suptitle(
+                f"{self.realism} data", x=0.01, ha="left", size="medium", weight="bold"
+            )
+        if page := current_page():
+            page.fit(self.figure)
         image = io.BytesIO()
         self.figure.savefig(image, format=file_format)
-        paths = [folder / f"{self.stem}.{suffix}" for suffix in (file_format, "csv")]
-        table = csv_text(self.numbers)
-        for path, content in zip(paths, (image.getvalue(), table.encode()), strict=True):
+        contents = {
+            file_format: image.getvalue(),
+            "csv": csv_text(self.numbers).encode(),
+            "txt": f"{self.title}\n\n{self.caption}\n".encode(),
+        }
+        paths = [folder / f"{self.stem}.{suffix}" for suffix in contents]
+        for path, content in zip(paths, contents.values(), strict=True):
             write_atomically(path, content)
         for ending, content in self.attachments.items():
             paths.append(folder / f"{self.stem}-{ending}")

@@ -12,6 +12,7 @@ from matplotlib.colors import ListedColormap, Normalize
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from numpy.typing import NDArray
+from scipy.spatial import KDTree
 
 from heschl import HeschlError
 from heschl.errors import some_of
@@ -19,9 +20,11 @@ from heschl_analyses.component_regions import COMPONENTS, VERTICES, component_re
 from heschl_analyses.plots import style
 
 Hemisphere = Literal["left", "right"]
+View = Literal["whole", "auditory"]
 
 HEMISPHERES: tuple[Hemisphere, ...] = ("left", "right")
 _ZOOM = 1.75
+_MARGIN_MM = 14
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,8 @@ def plot_cortex(
     *,
     ax: Axes | None = None,
     cmap: Any = "viridis",
+    view: View = "whole",
+    label: str | None = "score",
 ) -> Axes:
     """Values from 0 to 1, such as the groups of `nh2015-components`. `ax` must be 3D.
 
@@ -59,6 +64,8 @@ def plot_cortex(
         hemisphere: `"left"` or `"right"`.
         ax: The axes to draw on. By default, the current ones.
         cmap: A colour map of matplotlib's.
+        view: `"whole"` for the hemisphere, or `"auditory"` for auditory cortex alone.
+        label: For the colour bar. With None, there is no bar.
 
     Returns:
         The axes.
@@ -67,15 +74,32 @@ def plot_cortex(
 
     solid = ax or pyplot.subplot(projection="3d")
     colours = ScalarMappable(Normalize(0, 1), cmap)
-    paint(fsaverage_mesh(hemisphere), vertex_values(values, hemisphere), hemisphere, colours, solid)
+    mesh = fsaverage_mesh(hemisphere)
+    paint(mesh, vertex_values(values, hemisphere), hemisphere, colours, solid, view)
+    if label is not None:
+        solid.figure.colorbar(colours, ax=solid, label=label, shrink=0.6, pad=0.2)
     return solid
 
 
 def paint(
-    mesh: Mesh, values: NDArray[Any], hemisphere: str, colours: ScalarMappable, ax: Any
+    mesh: Mesh,
+    values: NDArray[Any],
+    hemisphere: str,
+    colours: ScalarMappable,
+    ax: Any,
+    view: View = "whole",
 ) -> None:
-    """Draw a hemisphere from its side, with nilearn. Vertices with NaN keep their shading."""
+    """Draw a hemisphere from its side, with nilearn. Vertices with NaN keep their shading.
+
+    The view of auditory cortex needs fsaverage's mesh.
+    """
     from nilearn.plotting import plot_surf
+
+    if view not in ("whole", "auditory"):
+        raise HeschlError(f'A view is "whole" or "auditory", not {view!r}.')
+    if view == "auditory":
+        mesh, kept = _auditory_part(mesh, hemisphere)
+        values = values[kept]
 
     plot_surf(
         (mesh.coordinates.copy(), mesh.faces),
@@ -94,6 +118,11 @@ def paint(
     ax.set_box_aspect((1, 1, 1), zoom=_ZOOM)
     ax.patch.set_visible(False)
     ax.collections[0].set(rasterized=True, clip_on=False)
+
+
+def title_of_view(hemisphere: str, view: View) -> str:
+    """What stands above a picture."""
+    return hemisphere if view == "whole" else f"{hemisphere} auditory cortex"
 
 
 @style.styled()
@@ -121,7 +150,7 @@ def _both_hemispheres(values: Mapping[str, float | None], cmap: Any) -> Figure:
     figure = Figure((4.4, 2.4))
     for left, hemisphere in zip((0, 0.5), HEMISPHERES, strict=True):
         ax = figure.add_axes((left, 0.25, 0.5, 0.72), projection="3d")
-        plot_cortex(values, hemisphere, ax=ax, cmap=cmap)
+        plot_cortex(values, hemisphere, ax=ax, cmap=cmap, label=None)
         figure.text(0.03 + 1.88 * left, 0.92, hemisphere[0].upper(), ha="center")
     return figure
 
@@ -137,6 +166,17 @@ def fsaverage_mesh(hemisphere: str) -> Mesh:
     outward = np.cross(b - a, c - a)[:, 0] * (1 if hemisphere == "right" else -1)
     shading = np.where(folds.data.parts[hemisphere] > 0, 0.4, 0.25)
     return Mesh(mesh.coordinates, mesh.faces[outward > 0], shading)
+
+
+def _auditory_part(mesh: Mesh, hemisphere: str) -> tuple[Mesh, NDArray[np.intp]]:
+    """The faces that lie near the six regions as seen from the side, and their vertices."""
+    regions = component_regions()
+    seen = mesh.coordinates[:, 1:]
+    inside = seen[regions.loc[regions["hemisphere"] == hemisphere, "vertex"]]
+    is_near = KDTree(inside).query(seen)[0] < _MARGIN_MM
+    faces = mesh.faces[is_near[mesh.faces].all(axis=1)]
+    kept, renumbered = np.unique(faces, return_inverse=True)
+    return Mesh(mesh.coordinates[kept], renumbered.reshape(faces.shape), mesh.shading[kept]), kept
 
 
 def _middle(corners: NDArray[Any]) -> float:

@@ -31,6 +31,7 @@ def similarity_chart(
         numbers.assign(a=a, b=b, metric=metric, data=card.realism),
         caption_for(card),
         {f"{a} (rows) and {b}": table},
+        realism=card.realism,
     )
 
 
@@ -55,6 +56,7 @@ def region_chart(found: RegionSimilarity, model: str, card: BenchmarkCard, metri
         numbers.assign(model=model, metric=metric, data=card.realism),
         caption_for(card),
         shown,
+        realism=card.realism,
     )
 
 

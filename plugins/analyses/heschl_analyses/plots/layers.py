@@ -1,6 +1,7 @@
 """Score by layer."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import cycle
 from typing import Any
 
 import pandas as pd
@@ -8,11 +9,15 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from heschl import HeschlError, Result
-from heschl.contracts import REFERENCE_LINES, relative_depths
+from heschl.contracts import relative_depths
 from heschl.errors import did_you_mean
-from heschl_analyses.plots import style
+from heschl_analyses.plots import lines, style
+from heschl_analyses.plots.branches import branches_of
+from heschl_analyses.plots.measures import measure_of
 
-_WHOLE = "whole benchmark"
+MOST_BANDS = 6
+"""More intervals than this would overlay into one grey band."""
+_BRANCH_DASHES = ((0, (1, 1)), (0, (4, 1, 1, 1)), (0, (6, 2)))
 
 
 def layer_numbers(results: Sequence[Result], group: str | None = None) -> pd.DataFrame:
@@ -24,42 +29,54 @@ def layer_numbers(results: Sequence[Result], group: str | None = None) -> pd.Dat
             raise HeschlError(
                 f"This result has no layer curve for {group!r}.{did_you_mean(group, found.curves)}"
             )
-        depths = relative_depths(result.model_layers) or {}
+        depths = (relative_depths(result.model_layers) if result.model_layers else None) or {}
+        branches = branches_of(result.model_layers) if depths else {}
         rows += [
             {
                 "model": result.model,
                 "layer": layer,
                 "depth": depths.get(layer),
+                "branch": branches.get(layer, ""),
                 **style.columns_of(estimate),
             }
             for layer, estimate in (found.layers if group is None else found.curves[group]).items()
         ]
-    columns = ["model", "layer", "depth", "value", "low", "high"]
+    columns = ["model", "layer", "depth", "branch", "value", "low", "high"]
     return pd.DataFrame(rows, columns=columns).astype({"depth": float})
 
 
 def draw_curves(numbers: pd.DataFrame, ax: Axes) -> None:
-    """A line and band for each model. A layer with no depth of its own runs right across."""
+    """A line and band for each model and branch. A layer with no depth runs right across."""
     styles = style.series_styles(list(numbers["model"].unique()))
     for model, own in numbers.groupby("model", sort=False):
-        look = styles[model]
-        if own["depth"].isna().all():
-            for index, (_, layer) in enumerate(own.iterrows()):
-                line: dict[str, Any] = look | {
-                    "marker": "",
-                    "label": None if index else look["label"],
-                }
-                ax.plot([0, 1], [layer["value"]] * 2, **line)
-                ax.fill_between(
-                    [0, 1], layer["low"], layer["high"], color=look["color"], alpha=0.12, lw=0
-                )
-        else:
-            own = own.sort_values("depth")
-            ax.plot(own["depth"], own["value"], **look)
-            ax.fill_between(
-                own["depth"], own["low"], own["high"], color=look["color"], alpha=0.15, lw=0
-            )
+        curves = _level_lines if own["depth"].isna().all() else _branch_lines
+        for points, look in curves(own, styles[str(model)]):
+            ax.plot(points["depth"], points["value"], **look)
+            if len(styles) <= MOST_BANDS:
+                band = points["depth"], points["low"], points["high"]
+                ax.fill_between(*band, color=look["color"], alpha=0.13, lw=0)
     ax.set(xlabel="relative depth of layer", xlim=(-0.03, 1.03))
+
+
+Line = tuple[pd.DataFrame, dict[str, Any]]
+
+
+def _level_lines(layers: pd.DataFrame, look: dict[str, Any]) -> Iterator[Line]:
+    for index in range(len(layers)):
+        points = layers.iloc[[index, index]].assign(depth=[0, 1])
+        yield points, look | {"marker": "", "label": None if index else look["label"]}
+
+
+def _branch_lines(layers: pd.DataFrame, look: dict[str, Any]) -> Iterator[Line]:
+    """The first branch has the whole trunk, and the others join it at their ends."""
+    layers = layers.sort_values("depth", kind="stable")
+    first, *others = [branch for branch in layers["branch"].unique() if branch] or [""]
+    label = f"{look['label']}, {first}" if others else look["label"]
+    yield layers[layers["branch"].isin(["", first])], look | {"label": label}
+    for branch, dashes in zip(others, cycle(_BRANCH_DASHES)):
+        path = layers[layers["branch"].isin(["", branch])]
+        is_near = (path["branch"] == branch).rolling(3, min_periods=1, center=True).max() > 0
+        yield path[is_near], look | {"linestyle": dashes, "label": f"{look['label']}, {branch}"}
 
 
 @style.styled()
@@ -78,28 +95,25 @@ def plot_layer_curves(
     """
     ax, results = style.axes_or_current(ax), style.listed(results)
     draw_curves(layer_numbers(results, group), ax)
-    for name in REFERENCE_LINES if group is None else ():
-        if (value := results[0].extras.get(name)) is not None:
-            ax.axhline(value, color=style.REFERENCE_COLOUR, linestyle=":", label=name)
-    ax.set(title=group or results[0].benchmark_card.title, ylabel=results[0].metric)
+    if group is None:
+        lines.draw_lines(results, ax)
+    ax.set(title=style.title_of(results[0], group), ylabel=measure_of(results))
     ax.legend()
     return ax
 
 
 @style.styled()
 def layer_figure(results: Sequence[Result]) -> tuple[Figure, pd.DataFrame]:
-    """A panel for the whole benchmark, and one for each group."""
-    curves = results[0].evaluation.curves
-    groups = [None, *(curves if len(curves) > 1 else ())]
+    """A panel for the whole benchmark, and one for each group that has a curve."""
+    groups = [None, *style.groups_among([result.evaluation.curves for result in results])]
     figure, axes = style.panels(len(groups), sharey=True)
+    tables = []
     for group, ax in zip(groups, axes, strict=True):
-        plot_layer_curves(results, group, ax=ax).set_title(group or _WHOLE)
-        if not ax.get_subplotspec().is_first_col():  # type: ignore[union-attr]
-            ax.set_ylabel("")
+        own = [result for result in results if group is None or group in result.evaluation.curves]
+        plot_layer_curves(own, group, ax=ax).set_title(group or style.WHOLE)
+        tables.append(layer_numbers(own, group).assign(group=group or style.WHOLE))
+    style.label_left_only(axes)
     style.share_legend(figure, axes[0])
-    tables = [layer_numbers(results, group).assign(group=group or _WHOLE) for group in groups]
-    for name in REFERENCE_LINES:
-        if reference := results[0].evaluation.extras.get(name):
-            line = {"model": name, "group": _WHOLE, **style.columns_of(reference)}
-            tables.append(pd.DataFrame([line]))
+    if (references := lines.line_numbers(results, with_ceiling=False)) is not None:
+        tables.append(references.assign(group=style.WHOLE))
     return figure, pd.concat(tables)

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from heschl_analyses.plots import style
+from heschl_analyses.plots.page import current_page
 
 
 @style.styled()
@@ -33,8 +34,10 @@ def plot_matrix(table: pd.DataFrame, *, ax: Axes | None = None, **colours: Any) 
 
 def matrix_panels(count: int, shape: tuple[int, int]) -> tuple[Figure, list[Axes]]:
     """A row of axes with room for the labels of matrices of this shape."""
-    figure, axes = style.panels(count)
-    figure.set_size_inches(count * max(4.6, 2.2 + 0.22 * shape[1]), max(4.6, 2 + 0.2 * shape[0]))
+    figure, axes = style.panels(count, least_inches=3, row_inches=max(2.9, 1.5 + 0.12 * shape[0]))
+    if not current_page():
+        width, height = max(4.6, 2.2 + 0.22 * shape[1]), max(4.6, 2 + 0.2 * shape[0])
+        figure.set_size_inches(count * width, height)
     return figure, axes
 
 

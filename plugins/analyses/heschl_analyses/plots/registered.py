@@ -25,29 +25,32 @@ def has_chart(result: Result) -> bool:
 def charts_for(results: Sequence[Result]) -> Iterator[Chart]:
     """The figures of several models' results on one benchmark."""
     card, metric = results[0].benchmark_card, results[0].metric
-    stem = file_stem(card.name if metric == card.default_metric else f"{card.name}-{metric}")
     for entry in registry.installed().figures:
-        own = list(filter(entry.is_for, results)) if entry.factory else []
+        own = [result for result in results if entry.factory and _can_show(entry, result)]
         for shown in _batches(entry, own):
             figure, numbers, *files = _drawn(entry, shown)
             model = f"-{file_stem(shown[0].model)}" if entry.each_model else ""
             yield Chart(
-                f"{stem}-{file_stem(entry.name)}{model}",
+                f"{stem_of(results[0])}-{file_stem(entry.name)}{model}",
                 _title(entry, shown),
                 figure,
                 numbers.assign(benchmark=card.name, metric=metric, data=card.realism),
                 f"{entry.caption} {caption_for(card)}".strip(),
                 attachments=files[0] if files else {},
+                realism=card.realism,
             )
+
+
+def stem_of(result: Result) -> str:
+    """What the names of its figures' files hold: the benchmark, and any metric but its own."""
+    card = result.benchmark_card
+    is_default = result.metric == card.default_metric
+    return file_stem(card.name if is_default else f"{card.name}-{result.metric}")
 
 
 def panels_for(entry: FigureEntry, results: Sequence[Result]) -> Iterator[Panel]:
     """What the site shows of one figure, for results on one benchmark."""
-    own = [
-        result
-        for result in (results if entry.heading else ())
-        if entry.is_for(result) and (not entry.uses_detail or result.has_detail)
-    ]
+    own = [result for result in results if entry.heading and _can_show(entry, result)]
     if own and entry.panels:
         with blame(f"The figure {entry.name} failed"):
             yield from import_factory(entry.panels)(own)
@@ -56,6 +59,10 @@ def panels_for(entry: FigureEntry, results: Sequence[Result]) -> Iterator[Panel]
         for shown in _batches(entry, own):
             caption = f"{shown[0].benchmark_card.title}: {entry.caption or entry.name}"
             yield Panel(caption, [code, *map(mark_of, shown)], partial(_figure, entry, shown))
+
+
+def _can_show(entry: FigureEntry, result: Result) -> bool:
+    return (not entry.uses_detail or result.has_detail) and entry.is_for(result)
 
 
 def _batches(entry: FigureEntry, results: list[Result]) -> list[list[Result]]:

@@ -4,6 +4,7 @@ import base64
 import gzip
 import io
 import json
+import warnings
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -15,15 +16,26 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 from heschl import HeschlError, Result
+from heschl.errors import HeschlWarning
 from heschl.io import file_stem
 from heschl_analyses.plots import style
-from heschl_analyses.plots.cortex import HEMISPHERES, Mesh, fsaverage_mesh, paint
-from heschl_analyses.plots.targets import MAPPED, by_subject, plot_targets, target_numbers
+from heschl_analyses.plots.cortex import (
+    HEMISPHERES,
+    Mesh,
+    View,
+    fsaverage_mesh,
+    paint,
+    title_of_view,
+)
+from heschl_analyses.plots.targets import MAPPED, by_subject, label_of, plot_targets, target_numbers
 
 # Each fsaverage mesh starts with the vertices of the coarser ones.
 _FSAVERAGE_SIZES = (10_242, 40_962, 163_842)
 _MOST_SUBJECTS_DRAWN = 4
-_NO_MESH = "To draw these on the surface, name its `mesh` in the study file."
+_NO_MESH = "To draw the vertices on the surface, name its `mesh` in the study file."
+
+Side = tuple[str, str, pd.DataFrame, dict[str, Any]]
+"""A subject, a hemisphere, the subject's targets, and the hemisphere's space."""
 
 
 def surface_maps(result: Result) -> dict[str, Any]:
@@ -57,24 +69,28 @@ def surface_figure(result: Result) -> tuple[Figure, pd.DataFrame, dict[str, byte
     numbers, sides = target_numbers(result), [own for own in _sides(result) if _has_mesh(own[3])]
     if not sides:
         figure, (ax,) = style.panels(1)
-        plot_targets(result, ax=ax).set_title(_NO_MESH, size=8)
+        plot_targets(result, ax=ax)
+        warnings.warn(_NO_MESH, HeschlWarning, stacklevel=1)
         return figure, numbers, files
     names, sides = [name for name in MAPPED if name in numbers], sides[: 2 * _MOST_SUBJECTS_DRAWN]
-    figure = Figure((max(5, 2.4 * len(sides) + 1), 1.7 * len(names) + 0.9), layout="constrained")
-    grid = figure.subplots(len(names), len(sides), squeeze=False, subplot_kw={"projection": "3d"})
+    shown: list[tuple[Side, View]] = [(own, "whole") for own in sides]
+    if len(sides) <= len(HEMISPHERES):
+        shown += [(own, "auditory") for own in sides if "mesh" not in own[3]]
+    figure = Figure((max(5, 1.7 * len(shown) + 1), 1.4 * len(names) + 0.5), layout="constrained")
+    grid = figure.subplots(len(names), len(shown), squeeze=False, subplot_kw={"projection": "3d"})
     for name, axes in zip(names, grid, strict=True):
         colours = ScalarMappable(
             Normalize(min(0, numbers[name].min()), numbers[name].max()), "viridis"
         )
-        for (subject, side, own, space), ax in zip(sides, axes, strict=True):
+        for ((subject, side, own, space), view), ax in zip(shown, axes, strict=True):
             mesh, values = _mesh(space, side), _on_vertices(own, name, side, space)
-            paint(mesh, values[: len(mesh.coordinates)], side, colours, ax)
-            ax.set_title(f"{subject} {side}" if name == names[0] else "", size=8)
-        figure.colorbar(colours, ax=axes, label=name, shrink=0.8, aspect=10)
+            paint(mesh, values[: len(mesh.coordinates)], side, colours, ax, view)
+            ax.set_title(f"{subject} {title_of_view(side, view)}" if name == names[0] else "")
+        figure.colorbar(colours, ax=axes, label=label_of(name, result), shrink=0.8, aspect=10)
     return figure, numbers, files
 
 
-def _sides(result: Result) -> Iterator[tuple[str, str, pd.DataFrame, dict[str, Any]]]:
+def _sides(result: Result) -> Iterator[Side]:
     for subject, numbers, attrs in by_subject(result):
         for side in (side for side in HEMISPHERES if f"surface_{side}" in attrs):
             yield subject, side, numbers, json.loads(attrs[f"surface_{side}"])

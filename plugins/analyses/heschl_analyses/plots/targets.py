@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 
 from heschl import Result
 from heschl_analyses.plots import style
+from heschl_analyses.plots.measures import measure_of
 
 MAPPED = ("score", "layer", "depth", "reliability", "q")
 """The columns that maps show."""
@@ -35,6 +36,12 @@ def target_numbers(result: Result) -> pd.DataFrame:
         layer=pd.Series(index + 1).where(is_scored),
         layer_name=pd.Series(detail["layer"].values[index]).where(is_scored),
     )
+
+
+def label_of(column: str, result: Result) -> str:
+    """What a colour bar says of one of the `MAPPED` columns."""
+    words = {"layer": "best layer, from 1", "depth": "relative depth", "q": "q (FDR)"}
+    return measure_of(result) if column == "score" else words.get(column, column)
 
 
 def by_subject(result: Result) -> Iterator[tuple[str, pd.DataFrame, dict[str, Any]]]:
@@ -62,16 +69,18 @@ def plot_targets(result: Result, *, ax: Axes | None = None) -> Axes:
         numbers["region"].replace("", "none") if "region" in numbers else ["all"] * len(numbers)
     )
     by_region = dict(list(numbers["score"].groupby(np.asarray(regions), sort=False)))
-    for place, scores in enumerate(by_region.values()):
+    looks = style.series_styles(list(result.groups))
+    for place, (region, scores) in enumerate(by_region.items()):
+        colour = looks[region]["color"] if region in looks else style.REFERENCE_COLOUR
         if len(scores) > 100 and scores.nunique() > 1:
             violin: Any = ax.violinplot(scores, [place], showextrema=False)
-            violin["bodies"][0].set_facecolor(style.COLOURS[0])
+            violin["bodies"][0].set_facecolor(colour)
         else:
             spread = np.linspace(-0.2, 0.2, len(scores) + 2)[1:-1]
-            ax.plot(place + spread, scores, "o", color=style.COLOURS[0], alpha=0.6, mew=0)
+            ax.plot(place + spread, scores, "o", color=colour, alpha=0.6, mew=0)
         ax.hlines(scores.median(), place - 0.3, place + 0.3, color="black", lw=1.5)
     style.slanted_ticks(ax, list(by_region))
-    ax.set(ylabel=f"each target's {result.metric}", xlim=(-0.7, len(by_region) - 0.3))
+    ax.set(ylabel=measure_of(result), xlim=(-0.7, len(by_region) - 0.3))
     return ax
 
 

@@ -55,11 +55,13 @@ def response_figure(result: Result) -> tuple[Figure, pd.DataFrame]:
     """A row for each group. The sounds run from the least response to the most."""
     means = _by_group(result, ["measured", "predicted"])
     groups, examples = means["group"].values, means.sizes["example"]
-    figure, axes = style.panels(len(groups) * examples, examples, sharex=True, sharey="row")
+    figure, axes = style.panels(
+        len(groups) * examples, examples, least_inches=0, sharex=True, sharey="row"
+    )
     figure.set_size_inches(11, 2 * len(groups) + 1.2)
     for place, ax in enumerate(axes):
         plot_timecourse(result, groups[place // examples], place % examples, ax=ax).label_outer()
-        ax.set_title(ax.get_title() if place < examples else "", size=8)
+        ax.set_title(ax.get_title() if place < examples else "", size="small")
     style.share_legend(figure, axes[0])
     return figure, means.to_dataframe().reset_index()
 
@@ -76,8 +78,9 @@ def plot_lags(result: Result, *, ax: Axes | None = None) -> Axes:
         The axes.
     """
     ax, weights = style.axes_or_current(ax), _by_group(result, ["lag_weight"])["lag_weight"]
-    for group, look in style.series_styles(weights["group"].values.tolist()).items():
-        ax.plot(1000 * weights["lag"], weights.sel(group=group), **look)
+    looks = style.series_styles(list(result.groups))
+    for group in weights["group"].values.tolist():
+        ax.plot(1000 * weights["lag"], weights.sel(group=group), **looks[group])
     ax.set(xlabel="lag (ms)", ylabel="weight, in the responses' units", ylim=(0, None))
     ax.legend()
     return ax

@@ -213,23 +213,3 @@ def filter_figure(spectra: Mapping[str, pd.DataFrame]) -> Drawn:
     last.set(xlabel="peak frequency (kHz)", ylabel="share of filters up to it")
     last.legend()
     return figure, pd.concat(tables).rename_axis("filter").reset_index()
-
-
-@style.styled()
-def checkpoint_figure(numbers: pd.DataFrame) -> Drawn:
-    """Brain score against task accuracy: a point for each checkpoint, with its 95% interval."""
-    figure, panels = _panel_for_each(numbers, "task", sharey=True)
-    for ax, own in panels:
-        ax.errorbar(
-            own["accuracy"],
-            own["value"],
-            style.error_bars(own),
-            fmt="o",
-            color=style.COLOURS[0],
-            lw=0.7,
-        )
-        if len(own) > 2 and own["accuracy"].nunique() > 1 and own["value"].nunique() > 1:
-            correlation = own["accuracy"].corr(own["value"], method="spearman")
-            ax.set_title(f"{ax.get_title()}: Spearman's r = {correlation:.2f}")
-        ax.set(xlabel=_ACCURACY, ylabel="score")
-    return figure, numbers

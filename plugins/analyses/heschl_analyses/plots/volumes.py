@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from heschl import HeschlError, Result
 from heschl.io import file_stem
 from heschl_analyses.plots import style
-from heschl_analyses.plots.targets import MAPPED, by_subject, target_numbers
+from heschl_analyses.plots.targets import MAPPED, by_subject, label_of, target_numbers
 
 MOST_ROWS = 12
 _MOST_SLICES = 8
@@ -105,20 +105,25 @@ def plot_slices(image: Any, label: str = "", *, ax: Axes | None = None) -> Axes:
 
 
 @style.styled()
-def volume_figure(maps: Mapping[str, Any]) -> Figure:
+def volume_figure(maps: Mapping[str, Any], labels: Mapping[str, str] | None = None) -> Figure:
     """A row of slices for each map."""
     figure, axes = style.panels(len(maps), most_columns=1)
     figure.set_size_inches(10, 1.9 * len(maps) + 0.9)
     for (name, image), ax in zip(maps.items(), axes, strict=True):
-        plot_slices(image, name, ax=ax)
+        plot_slices(image, (labels or {}).get(name, name), ax=ax)
     return figure
 
 
 def map_figure(result: Result) -> tuple[Figure, pd.DataFrame, dict[str, bytes]]:
     """A NIfTI study's maps, drawn and as files."""
     maps = volume_maps(result)
+    parts = {name: name.rpartition(" ") for name in maps}
+    labels = {
+        name: f"{subject}\n{label_of(column, result)}".strip()
+        for name, (subject, _, column) in parts.items()
+    }
     return (
-        volume_figure(dict(list(maps.items())[:MOST_ROWS])),
+        volume_figure(dict(list(maps.items())[:MOST_ROWS]), labels),
         target_numbers(result),
         image_files(maps),
     )

@@ -1,0 +1,41 @@
+"""`heschl report`."""
+
+from pathlib import Path
+
+from heschl.cli import chosen_benchmarks, chosen_models, options, terminal, with_companions
+from heschl_analyses.cli import output
+
+_DEFAULT_FOLDER = Path("report")
+
+
+def report(
+    models: options.Models,
+    benchmarks: options.Benchmarks = None,
+    folder: output.Folder = _DEFAULT_FOLDER,
+    file_format: output.Format = output.FileFormat.pdf,
+    size: output.Size = "auto",
+    names: output.Names = None,
+    metric: options.Metric = None,
+    arguments: options.Arguments = None,
+    layers: options.Layers = None,
+    device: options.Device = "auto",
+    seed: options.Seed = 0,
+    fresh: options.Fresh = False,
+) -> None:
+    """Write what goes into a paper: figures, a table, the methods and the references.
+
+    By default it covers the ranked benchmarks. Whatever has not been scored yet is scored first.
+    """
+    from heschl_analyses.cli.gathering import gather
+    from heschl_analyses.plots.page import Page
+    from heschl_analyses.report.writing import write_report
+
+    Page.of_size(size)  # a bad size is refused before any work
+    candidates = chosen_models(models, arguments, seed, device, fresh=fresh, layers=layers)
+    chosen = with_companions(chosen_benchmarks(benchmarks, metric), metric)
+    results, runs = gather(candidates, chosen, metric, names)
+    if results:
+        paths = write_report(results, folder, size=size, file_format=file_format)
+        terminal.say("\n".join(map(str, paths)))
+    for each in runs:
+        each.exit_if_any_failed()

@@ -1,0 +1,81 @@
+"""Several models' values for the fMRI components, as maps on one scale."""
+
+import textwrap
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import ListedColormap, Normalize
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+
+from heschl import Result
+from heschl_analyses.component_regions import COMPONENTS
+from heschl_analyses.plots import cortex, style
+from heschl_analyses.plots.measures import is_hierarchy, measure_of
+from heschl_analyses.plots.page import ONE_COLUMN, TWO_COLUMNS, current_page
+
+_MOST_MODELS = 8
+_VIEWS: tuple[tuple[cortex.Hemisphere, cortex.View], ...] = (
+    ("left", "whole"),
+    ("left", "auditory"),
+    ("right", "auditory"),
+    ("right", "whole"),
+)
+_NAME_INCHES, _TOP_INCHES, _BOTTOM_INCHES = 1.0, 0.2, 0.75
+
+
+@style.styled()
+def component_figure(results: Sequence[Result]) -> tuple[Figure, pd.DataFrame]:
+    """The key to the regions, and then a row for each model."""
+    numbers = pd.DataFrame(
+        {"model": result.model, "group": group, **style.columns_of(estimate)}
+        for result in results
+        for group, estimate in result.evaluation.groups.items()
+    )
+    label, values = measure_of(results), numbers["value"]
+    colours = ScalarMappable(Normalize(min(0, values.min()), max(values.max(), 0.01)), "viridis")
+    if any(map(is_hierarchy, results)):
+        label, colours = "relative depth of best layer", ScalarMappable(Normalize(0, 1), "plasma")
+    key = ScalarMappable(Normalize(-0.5, len(COMPONENTS) - 0.5), ListedColormap(style.COLOURS))
+    rows: list[tuple[str, Mapping[str, float | None], ScalarMappable]] = [
+        ("regions", {name: place for place, name in enumerate(COMPONENTS)}, key),
+        *((result.model, result.groups, colours) for result in results[:_MOST_MODELS]),
+    ]
+    figure = _maps(rows)
+    inch = 1 / figure.get_figheight()
+    bar = figure.add_axes((0.3, 0.65 * inch, 0.5, 0.07 * inch))
+    figure.colorbar(colours, bar, orientation="horizontal", label=label)
+    patches = [Patch(color=colour) for colour in style.COLOURS]
+    columns = len(COMPONENTS) if figure.get_figwidth() > 1.5 * ONE_COLUMN else 3
+    figure.legend(patches, COMPONENTS, loc="lower center", ncols=columns, borderaxespad=0)
+    return figure, numbers
+
+
+def _maps(rows: Sequence[tuple[str, Mapping[str, float | None], ScalarMappable]]) -> Figure:
+    """Placed by hand, since a layout engine leaves wide margins around axes in 3D."""
+    page = current_page()
+    width = (page and page.width) or TWO_COLUMNS
+    views = _VIEWS if width > 1.5 * ONE_COLUMN else _VIEWS[1:3]
+    row_inches = 0.72 * (width - _NAME_INCHES) / len(views)
+    height = _TOP_INCHES + row_inches * len(rows) + _BOTTOM_INCHES
+    figure = Figure((width, height))
+    edges: dict[str, Any] = {
+        "left": _NAME_INCHES / width,
+        "right": 1,
+        "top": 1 - _TOP_INCHES / height,
+        "bottom": _BOTTOM_INCHES / height,
+    }
+    grid = figure.add_gridspec(len(rows), len(views), wspace=0, hspace=0, **edges)
+    for row, (name, values, colours) in enumerate(rows):
+        for column, (side, view) in enumerate(views):
+            cell = grid[row, column].get_position(figure)
+            ax = figure.add_axes(cell.bounds, projection="3d")
+            painted = cortex.vertex_values(values, side)
+            cortex.paint(cortex.fsaverage_mesh(side), painted, side, colours, ax, view)
+            if row == 0:
+                title = cortex.title_of_view(side, view)
+                figure.text(cell.intervalx.mean(), cell.y1, title, ha="center", va="bottom")
+        figure.text(0.005, cell.intervaly.mean(), textwrap.fill(name, 17), va="center")
+    return figure

@@ -1,0 +1,129 @@
+"""Score over training, and against accuracy on the network's own task."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from heschl import HeschlError, Result
+from heschl.errors import some_of
+from heschl_analyses.plots import lines, style
+from heschl_analyses.plots.layers import MOST_BANDS
+from heschl_analyses.plots.measures import is_hierarchy, measure_of
+from heschl_analyses.sweeps import sweep_numbers
+from heschl_analyses.task_accuracy import with_rank_correlations
+
+_LOG_SPAN = 30
+
+
+@style.styled()
+def plot_training_curve(
+    results: Sequence[Result],
+    against: str | None = None,
+    group: str | None = None,
+    *,
+    ax: Axes | None = None,
+) -> Axes:
+    """Score against step, epoch or an argument, with a line and a 95% band for each run.
+
+    Args:
+        results: Results on one benchmark.
+        against: A tag, an argument, or the word before a number in the checkpoints' names. By
+            default, `step`, `epoch`, or else the only number that varies.
+        group: A group's name. By default, the whole benchmark.
+        ax: The axes to draw on. By default, the current ones.
+
+    Returns:
+        The axes.
+    """
+    ax = style.axes_or_current(ax)
+    _draw_curve(sweep_numbers(results, against, group), results, group, ax)
+    ax.set_title(style.title_of(results[0], group))
+    ax.legend()
+    return ax
+
+
+@style.styled()
+def curve_figure(results: Sequence[Result], against: str | None) -> tuple[Figure, pd.DataFrame]:
+    """A panel for the whole benchmark, and one for each group."""
+    groups = style.groups_among([result.groups for result in results])
+    shown = [None, *(() if any(map(is_hierarchy, results)) else groups)]
+    figure, axes = style.panels(len(shown), sharey=True)
+    tables = []
+    for group, ax in zip(shown, axes, strict=True):
+        numbers = sweep_numbers(results, against, group)
+        _draw_curve(numbers, results, group, ax)
+        ax.set_title(group or style.WHOLE)
+        tables.append(numbers.assign(group=group or style.WHOLE))
+    style.label_left_only(axes)
+    style.share_legend(figure, axes[0])
+    return figure, pd.concat(tables).assign(data=results[0].benchmark_card.realism)
+
+
+@style.styled()
+def plot_task_accuracy(
+    numbers: pd.DataFrame, task: str | None = None, *, ax: Axes | None = None
+) -> Axes:
+    """A point for each checkpoint, with its 95% interval, as in Figure 7 of Kell et al. (2018).
+
+    Args:
+        numbers: What `accuracy_numbers` gave.
+        task: One of its tasks. By default, the first.
+        ax: The axes to draw on. By default, the current ones.
+
+    Returns:
+        The axes.
+    """
+    tasks = list(numbers["task"].unique())
+    task = tasks[0] if task is None else task
+    if task not in tasks:
+        raise HeschlError(f"There is no task {task!r}. The tasks are {some_of(tasks)}.")
+    ax, own = style.axes_or_current(ax), numbers[numbers["task"] == task]
+    bars = style.error_bars(own)
+    ax.errorbar(own["accuracy"], own["value"], bars, fmt="o", color=style.COLOURS[0], lw=0.7)
+    first = own.iloc[0]
+    correlation = (
+        "n/a" if pd.isna(first["rank_correlation"]) else f"{first['rank_correlation']:z.2f}"
+    )
+    realism = "" if first["data"] == "measured" else f" ({first['data']} data)"
+    ax.set_title(f"rank correlation {correlation}, n = {len(own)}{realism}")
+    ax.set(xlabel=task if "acc" in task.lower() else f"task: {task}", ylabel=first["measure"])
+    return ax
+
+
+@style.styled()
+def accuracy_figure(numbers: pd.DataFrame) -> tuple[Figure, pd.DataFrame]:
+    """A panel for each task."""
+    numbers, tasks = with_rank_correlations(numbers), numbers["task"].unique()
+    figure, axes = style.panels(len(tasks), least_inches=2.2, sharey=True)
+    for task, ax in zip(tasks, axes, strict=True):
+        plot_task_accuracy(numbers, task, ax=ax)
+    style.label_left_only(axes)
+    return figure, numbers
+
+
+def _draw_curve(
+    numbers: pd.DataFrame, results: Sequence[Result], group: str | None, ax: Axes
+) -> None:
+    looks = style.series_styles(list(numbers["run"].unique()))
+    for run, own in numbers.groupby("run", sort=False):
+        look = looks[str(run)]
+        ax.plot(own["position"], own["value"], **look)
+        if len(looks) <= MOST_BANDS:
+            band = own["position"], own["low"], own["high"]
+            ax.fill_between(*band, color=look["color"], alpha=0.15, lw=0)
+    if group is None:
+        lines.draw_lines(results, ax)
+    ax.set(xlabel=numbers["against"].iloc[0], ylabel=measure_of(results))
+    places = np.unique(numbers["position"])
+    positive = places[places > 0]
+    is_crowded = len(positive) > 2 and np.median(positive) < positive[-1] / 5
+    if is_crowded and places[0] >= 0 and positive[-1] / positive[0] >= _LOG_SPAN:
+        # Unlike a plain logarithmic axis, this has room for step 0.
+        ax.set_xscale("symlog", linthresh=10 ** np.floor(np.log10(positive[0])))
+        ax.xaxis.set_major_formatter("{x:g}")
+        ax.set_xlim(places[0] * 0.8 - 0.1 * positive[0], places[-1] * 1.3)
+    else:
+        ax.locator_params("x", nbins=4, integer=bool((places % 1 == 0).all()))

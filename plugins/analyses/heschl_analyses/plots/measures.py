@@ -1,0 +1,52 @@
+"""What a score measures, in the words of an axis or a table's heading."""
+
+from collections.abc import Sequence
+
+from heschl import Result
+
+_OF_METRICS = {
+    "ridge-r2": "variance explained",
+    "lagged-ridge": "variance explained",
+    "lagged-ccnorm": "noise-corrected correlation",
+    "response-function": "correlation",
+    "bayes-factor": "log Bayes factor",
+    "free-energy": "log evidence",
+    "aic": "log evidence, by AIC",
+    "bic": "log evidence, by BIC",
+    "cka": "CKA",
+    "cka-biased": "biased CKA",
+    "rv": "RV coefficient",
+    "rv2": "modified RV coefficient",
+    "rsa": "RSA correlation",
+    "response-ratio": "log2 of deep / shallow ratio",
+    "confusion-similarity": "rank correlation",
+    "rank-correlation": "rank correlation",
+    "pattern-correlation": "correlation",
+    "choice-agreement": "share of choices matched",
+}
+
+
+def measure_of(results: Result | Sequence[Result]) -> str:
+    """Such as "variance explained". Another plugin's metric goes by its name.
+
+    Args:
+        results: One result, or several on one benchmark.
+
+    Returns:
+        The words.
+    """
+    results = [results] if isinstance(results, Result) else results
+    if any(map(is_hierarchy, results)):
+        return "difference in relative depth"
+    measure = _OF_METRICS.get(results[0].metric, results[0].metric)
+    return f"unique {measure}" if any(map(is_beyond_a_baseline, results)) else measure
+
+
+def is_hierarchy(result: Result) -> bool:
+    """Whether its groups hold depths, and its score is a difference between them."""
+    return "r2" in result.evaluation.beside_groups
+
+
+def is_beyond_a_baseline(result: Result) -> bool:
+    """Whether its score is what the model adds to another."""
+    return " beyond " in result.benchmark and any("joint" in name for name in result.extras)

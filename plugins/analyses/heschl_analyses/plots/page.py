@@ -1,0 +1,78 @@
+"""The room that a journal gives a figure."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from heschl import HeschlError
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+MM_AN_INCH = 25.4
+ONE_COLUMN, TWO_COLUMNS = 89 / MM_AN_INCH, 183 / MM_AN_INCH
+_WIDTHS = {"auto": None, "one-column": ONE_COLUMN, "two-column": TWO_COLUMNS}
+_MILLIMETRES = re.compile(r"(\d+(?:\.\d+)?)(?:\s*x\s*(\d+(?:\.\d+)?))?\s*mm")
+_LEAST_MM, _MOST_MM = 50, 600
+_SMALL_INCHES = (6, 4.5)  # a figure that was made no larger fits one column
+
+_current: ContextVar[Page | None] = ContextVar("page", default=None)
+
+
+@dataclass(frozen=True)
+class Page:
+    """A size in inches, where None leaves it to each figure.
+
+    Attributes:
+        models: All that the paper shows, so that each keeps its colour where another is absent.
+    """
+
+    width: float | None = None
+    height: float | None = None
+    models: tuple[str, ...] = ()
+
+    @classmethod
+    def of_size(cls, size: str) -> Page:
+        """From `auto`, `one-column`, `two-column`, `120mm` or `120x80mm`."""
+        typed = size.strip().lower()
+        if typed in _WIDTHS:
+            return cls(_WIDTHS[typed])
+        found = _MILLIMETRES.fullmatch(typed)
+        lengths = [float(length) for length in found.groups() if length] if found else []
+        if not lengths or not all(_LEAST_MM <= length <= _MOST_MM for length in lengths):
+            raise HeschlError(
+                f"A size is {', '.join(_WIDTHS)}, a width such as 120mm, or 120x80mm, with lengths "
+                f"from {_LEAST_MM} to {_MOST_MM} mm. It cannot be {size!r}."
+            )
+        return cls(*(length / MM_AN_INCH for length in lengths))  # type: ignore[arg-type]
+
+    def width_of(self, figure: Figure) -> float:
+        """The width at which a figure will be saved."""
+        is_small = all(figure.get_size_inches() < _SMALL_INCHES)
+        return self.width or (ONE_COLUMN if is_small else TWO_COLUMNS)
+
+    def fit(self, figure: Figure) -> None:
+        """Text keeps its size, so the height does not follow the width all the way."""
+        width = self.width_of(figure)
+        factor = min(max(width / figure.get_figwidth(), 0.7), 1.3)
+        figure.set_size_inches(width, self.height or factor * figure.get_figheight())
+
+
+@contextmanager
+def on_page(page: Page) -> Iterator[None]:
+    """Figures that are drawn and saved inside the block are made for this page."""
+    token = _current.set(page)
+    try:
+        yield
+    finally:
+        _current.reset(token)
+
+
+def current_page() -> Page | None:
+    """None where figures are drawn for a screen."""
+    return _current.get()

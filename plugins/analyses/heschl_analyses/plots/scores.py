@@ -1,0 +1,127 @@
+"""Models side by side, with their intervals, ties, ceiling and reference lines."""
+
+import textwrap
+from collections.abc import Sequence
+
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from heschl import HeschlError, Result
+from heschl.errors import did_you_mean
+from heschl.stats import require_comparable
+from heschl_analyses.plots import lines, style
+from heschl_analyses.plots.measures import is_hierarchy, measure_of
+from heschl_analyses.ties import letters_of, tested_pairs
+
+_NAME_CHARACTERS, _TITLE_CHARACTERS = 32, 22
+_ROW_INCHES, _MARGIN_INCHES = 0.16, 0.75
+
+
+def score_numbers(results: Sequence[Result], group: str | None = None) -> pd.DataFrame:
+    """Each model's score, with its ties; or its score on one group."""
+    require_comparable(results)
+    groups = [name for result in results for name in result.groups]
+    if group is not None and group not in groups:
+        raise HeschlError(f"These results have no group {group!r}.{did_you_mean(group, groups)}")
+    letters = letters_of(tested_pairs(results)) if group is None else {}
+    return pd.DataFrame(
+        {
+            "model": result.model,
+            **style.columns_of(
+                result.evaluation.score if group is None else result.evaluation.groups.get(group)
+            ),
+            "ties": letters.get(result.model, ""),
+        }
+        for result in results
+    )
+
+
+@style.styled()
+def plot_scores(
+    results: Result | Sequence[Result], group: str | None = None, *, ax: Axes | None = None
+) -> Axes:
+    """A row for each model, with its 95% interval. Those that share a letter are tied.
+
+    Args:
+        results: One result, or several on one benchmark.
+        group: A group's name. By default, the whole benchmark, with its ceiling and ties.
+        ax: The axes to draw on. By default, the current ones.
+
+    Returns:
+        The axes.
+    """
+    ax, results = style.axes_or_current(ax), style.listed(results)
+    _draw(results, group, [result.model for result in results], ax)
+    ax.set_title(style.title_of(results[0], group))
+    if ax.get_legend_handles_labels()[0]:
+        ax.legend(loc="upper left", bbox_to_anchor=(1, 1))
+    return ax
+
+
+@style.styled()
+def group_figure(results: Sequence[Result]) -> tuple[Figure, pd.DataFrame]:
+    """A panel for the whole benchmark, and one for each group that has a score."""
+    groups = style.groups_among([result.groups for result in results])
+    shown = [None, *(() if any(map(is_hierarchy, results)) else groups)]
+    figure, numbers = _figure([(results, group, group or style.WHOLE) for group in shown], True)
+    return figure, numbers.drop(columns=["benchmark", "metric", "data"])
+
+
+@style.styled()
+def benchmark_figure(by_benchmark: Sequence[Sequence[Result]]) -> tuple[Figure, pd.DataFrame]:
+    """A panel for each benchmark."""
+    return _figure([(own, None, own[0].benchmark_card.title) for own in by_benchmark], False)
+
+
+def _figure(
+    panels: Sequence[tuple[Sequence[Result], str | None, str]], on_one_scale: bool
+) -> tuple[Figure, pd.DataFrame]:
+    models = list(dict.fromkeys(result.model for results, *_ in panels for result in results))
+    text_lines = max(len(_wrapped(model).splitlines()) for model in models)
+    row_inches = _MARGIN_INCHES + _ROW_INCHES * len(models) * (1 + 0.7 * (text_lines - 1))
+    figure, axes = style.panels(
+        len(panels), least_inches=2, row_inches=row_inches, sharex=on_one_scale, sharey=True
+    )
+    tables = []
+    for (results, group, title), ax in zip(panels, axes, strict=True):
+        numbers = _draw(results, group, models, ax)
+        ax.set_title(textwrap.fill(title, _TITLE_CHARACTERS, break_on_hyphens=False))
+        ax.tick_params(labelbottom=True)
+        references = lines.line_numbers(results, with_ceiling=True) if group is None else None
+        first = results[0]
+        source = {"benchmark": first.benchmark, "metric": first.metric}
+        tables.append(
+            pd.concat([numbers, references]).assign(
+                group=group or style.WHOLE, **source, data=first.benchmark_card.realism
+            )
+        )
+    style.share_legend(figure, *axes)
+    return figure, pd.concat(tables)
+
+
+def _draw(
+    results: Sequence[Result], group: str | None, models: Sequence[str], ax: Axes
+) -> pd.DataFrame:
+    numbers, looks = score_numbers(results, group), style.series_styles(models)
+    for row in numbers.to_dict("records"):
+        place, look = models.index(row["model"]), looks[row["model"]]
+        if pd.isna(row["value"]):
+            ax.text(0.03, place, "n/a", transform=ax.get_yaxis_transform(), va="center")
+            continue
+        ax.hlines(place, row["low"], row["high"], color=look["color"], lw=1.2)
+        ax.plot(row["value"], place, **look | {"linestyle": "", "label": None})
+        if row["ties"]:
+            end = row["value"] if pd.isna(row["high"]) else row["high"]
+            ax.annotate(row["ties"], (end, place), (3, 0), textcoords="offset points", va="center")
+    if group is None:
+        lines.draw_lines(results, ax, with_ceiling=True, upright=True)
+    ax.set_yticks(range(len(models)), map(_wrapped, models))
+    ax.set(xlabel=measure_of(results), ylim=(len(models) - 0.5, -0.5))
+    ax.margins(x=0.15)
+    ax.locator_params("x", nbins=4)
+    return numbers
+
+
+def _wrapped(name: str) -> str:
+    return textwrap.fill(name, _NAME_CHARACTERS)

@@ -1,0 +1,166 @@
+"""The methods, in Markdown. Every statement is read from the results, and so says what ran."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from heschl import Result
+from heschl.contracts import FEWEST_SUBJECTS, NOT_STATED
+from heschl_analyses.plots.lines import lines_of
+from heschl_analyses.plots.measures import is_beyond_a_baseline, is_hierarchy, measure_of
+from heschl_analyses.report.bibliography import Bibliography
+from heschl_analyses.report.escaping import as_markdown
+from heschl_analyses.ties import tested_pairs
+
+_HOLM = "Holm (1979), Scandinavian Journal of Statistics."
+_POOLINGS = {"mean": "averaged over time", "mean-abs": "rectified and averaged over time"}
+
+
+def methods_text(by_benchmark: Sequence[Sequence[Result]], cited: Bibliography) -> str:
+    """A paragraph on the models, one on each benchmark, and one on the tests and software."""
+    results = [result for own in by_benchmark for result in own]
+    paragraphs = [
+        _models(results, cited),
+        *(_benchmark(own, cited) for own in by_benchmark),
+        [*_tests(by_benchmark, cited), *_software(results)],
+    ]
+    return "\n\n".join(["## Methods", *map(" ".join, paragraphs)]) + "\n"
+
+
+def _models(results: Sequence[Result], cited: Bibliography) -> Iterator[str]:
+    models = {result.model: result for result in results}
+    version = _listed(result.provenance.versions.get("heschl", "unknown") for result in results)
+    yield (
+        f"We scored {_count(len(models), 'model')} with Heschl {as_markdown(version)}"
+        f"{_brackets(cited.cite_heschl(version))}."
+    )
+    for name, result in models.items():
+        card, origin = result.model_card, result.provenance
+        facts = [as_markdown(card.description.rstrip("."))] if card.description else []
+        if origin.reference != name and origin.reference == card.name:
+            facts.append(f"registered as {as_markdown(card.name)}")
+        if origin.arguments:
+            pairs = (f"{key} = {value}" for key, value in origin.arguments.items())
+            facts.append(f"loaded with {as_markdown(_listed(pairs))}")
+        if card.training_data not in (NOT_STATED, "none") and not card.untrained:
+            facts.append(f"trained on {as_markdown(card.training_data)}")
+        if card.untrained:
+            facts.append(f"untrained, with seed {origin.seed}")
+        if origin.layers:
+            facts.append(f"scored only at {as_markdown(_listed(origin.layers))}")
+        elif result.model_layers:
+            facts.append(_count(len(result.model_layers), "layer"))
+        facts.append(f"fingerprint {origin.model_fingerprint[:12]}")
+        yield f"**{as_markdown(name)}**{_brackets(cited.cite(card.citation))}: {'; '.join(facts)}."
+
+
+def _benchmark(results: Sequence[Result], cited: Bibliography) -> Iterator[str]:
+    card, metric = results[0].benchmark_card, results[0].metric_card
+    yield (
+        f"**{as_markdown(card.title)}**, version {card.version}"
+        f"{_brackets(cited.cite(card.citation))}: {_sentence(card.description)}"
+    )
+    if card.realism != "measured":
+        yield f"These are {card.realism} data."
+    yield (
+        f"The metric was {as_markdown(metric.name)}, version {metric.version}"
+        f"{_brackets(cited.cite(metric.citation))}: {_sentence(metric.description)}"
+    )
+    if scored := [result for result in results if result.score is not None]:
+        if is_hierarchy(scored[0]) or is_beyond_a_baseline(scored[0]):
+            yield f"The score is the {as_markdown(measure_of(scored))}."
+        yield from _protocol(scored[0])
+        yield from _intervals(scored)
+        yield from _notes(scored)
+    if found := lines_of(results, with_ceiling=True):
+        values = (f"{name} ({line.value:z.3f})" for name, line in found.items())
+        yield f"Scores are set against: {_listed(values)}."
+    if card.limits:
+        yield _sentence(card.limits)
+    for result in results:
+        if result.score is None:
+            reason = _sentence(result.evaluation.reason)
+            yield f"It does not apply to {as_markdown(result.model)}: {reason}"
+
+
+def _protocol(result: Result) -> Iterator[str]:
+    ways = [
+        _POOLINGS.get(pooling.kind)
+        or f"taken at {pooling.rate:g} Hz{', from past sound only' if pooling.causal else ''}"
+        for pooling in result.provenance.poolings
+    ]
+    if ways and result.model_card.verified:
+        yield f"Activations were {_listed(ways)}."
+    detail = result.detail if result.has_detail else None
+    if detail is not None and result.metric == "ridge-r2" and "loo_error" in detail:
+        targets = _count(int(detail["score"].count()), "target")
+        yield (
+            f"In each of {detail.sizes['split']} splits of the sounds, each of {targets} took the "
+            "layer and ridge penalty with the least leave-one-out error on the training sounds, "
+            "and was scored on the held-out sounds."
+        )
+
+
+def _intervals(scored: Sequence[Result]) -> Iterator[str]:
+    found = next((result.evaluation for result in scored if result.ci), None)
+    if found is None or found.score is None:
+        yield "The scores have no intervals."
+    elif found.score.replicates:
+        subjects = len(found.subjects)
+        allows = bool(found.score.subject_effects) and subjects >= FEWEST_SUBJECTS
+        yield (
+            f"The 95% intervals come from {len(found.score.replicates)} resamples"
+            f"{f', and from a jackknife over the {subjects} subjects' if allows else ''}."
+        )
+        if 0 < subjects < FEWEST_SUBJECTS:
+            yield f"With {_count(subjects, 'subject')}, they do not allow for other subjects."
+
+
+def _notes(scored: Sequence[Result]) -> Iterator[str]:
+    for note in dict.fromkeys(note for result in scored for note in result.evaluation.notes):
+        owners = [result.model for result in scored if note in result.evaluation.notes]
+        whose = "" if len(owners) == len(scored) else f"For {as_markdown(_listed(owners))}: "
+        yield whose + _sentence(note)
+
+
+def _tests(by_benchmark: Sequence[Sequence[Result]], cited: Bibliography) -> Iterator[str]:
+    tested = [
+        (own[0].metric_card, pairs[0]) for own in by_benchmark if (pairs := tested_pairs(own))
+    ]
+    if any(pair.p is not None for _, pair in tested):
+        yield (
+            "Every model met the same resamples. Two models were compared by a two-sided test of "
+            "their paired difference at the 5% level, with Holm's correction"
+            f"{_brackets(cited.cite(_HOLM))} over the pairs on each benchmark. The intervals are "
+            "not corrected."
+        )
+    if any(metric.log_evidence for metric, _ in tested):
+        yield "A difference in log evidence counted as a tie below a Bayes factor of 3."
+
+
+def _software(results: Sequence[Result]) -> Iterator[str]:
+    versions: dict[str, list[str]] = {}
+    for result in results:
+        for name, version in result.provenance.versions.items():
+            versions.setdefault(name, []).append(version)
+    versions.pop("heschl", None)
+    libraries = (f"{name} {' or '.join(dict.fromkeys(own))}" for name, own in versions.items())
+    devices = _listed(result.provenance.device for result in results)
+    yield as_markdown(f"The scores were computed on {devices}, with {_listed(libraries)}.")
+
+
+def _brackets(keys: Sequence[str]) -> str:
+    """Citations as Pandoc reads them."""
+    return f" [{'; '.join(f'@{key}' for key in keys)}]" if keys else ""
+
+
+def _sentence(text: str) -> str:
+    text = as_markdown(text)
+    return text if text.endswith((".", "?", "!")) else f"{text}."
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def _listed(items: Iterable[str]) -> str:
+    *first, last = dict.fromkeys(items) or [""]
+    return f"{', '.join(first)} and {last}" if first else last

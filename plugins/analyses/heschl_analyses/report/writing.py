@@ -1,0 +1,133 @@
+"""Writing a report's files."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+
+from heschl import HeschlError, Result, progress
+from heschl.errors import some_of
+from heschl.io import csv_text, repeated, write_atomically
+from heschl.stats import require_comparable
+from heschl_analyses.naming import renamed
+from heschl_analyses.plots.chart import Chart, caption_for
+from heschl_analyses.plots.page import Page, on_page
+from heschl_analyses.plots.registered import charts_for
+from heschl_analyses.plots.scores import benchmark_figure
+from heschl_analyses.report.bibliography import Bibliography
+from heschl_analyses.report.methods import methods_text
+from heschl_analyses.report.table import table_latex, table_numbers
+from heschl_analyses.ties import EXPLANATION, tested_pairs
+
+_FORMATS = ("pdf", "png", "svg")
+_PREVIEW = r"""% A preview: pdflatex report, bibtex report, and pdflatex report twice more.
+\documentclass{article}
+\usepackage[margin=13mm]{geometry}
+\usepackage{booktabs,graphicx}
+\pagestyle{empty}
+\begin{document}
+\input{table}
+FIGURE\clearpage
+\nocite{*}
+\bibliographystyle{plain}
+\bibliography{references}
+\end{document}
+"""
+_FIGURE = r"""\begin{figure*}
+\centering
+\includegraphics{scores}
+\end{figure*}
+"""
+
+
+def write_report(
+    results: Sequence[Result],
+    folder: str | os.PathLike[str],
+    *,
+    names: Mapping[str, str] | None = None,
+    size: str = "auto",
+    file_format: str = "pdf",
+) -> list[Path]:
+    """Write the figures, table, methods and references for a paper, as `heschl report` does.
+
+    Args:
+        results: Any models' results on any benchmarks.
+        folder: Where they go. Files of the same names are replaced.
+        names: What to call each model, by its present name.
+        size: `auto`, `one-column`, `two-column`, a width such as `120mm`, or `120x80mm`.
+        file_format: The figures': `pdf`, `png` or `svg`.
+
+    Returns:
+        The files' paths.
+    """
+    if file_format not in _FORMATS:
+        raise HeschlError(
+            f"A figure's format is one of {', '.join(_FORMATS)}, not {file_format!r}."
+        )
+    results = [results] if isinstance(results, Result) else list(results)
+    if not results or not all(isinstance(result, Result) for result in results):
+        raise HeschlError("A report takes a list of results, such as `heschl.score` gives.")
+    results, folder = renamed(results, names or {}), Path(folder).expanduser()
+    by_benchmark = _by_benchmark(results)
+    models = tuple(dict.fromkeys(result.model for result in results))
+    page = replace(Page.of_size(size), models=models)
+    overview = [own for own in by_benchmark if _belongs_in_overview(own)]
+    paths = []
+    for name, text in _texts(by_benchmark, bool(overview) and file_format != "svg"):
+        paths.append(folder / name)
+        write_atomically(paths[-1], text.encode())
+    with on_page(page):
+        if overview:
+            paths += _overview(overview).save(folder, file_format)
+        for own in progress.track(by_benchmark, "Drawing figures"):
+            for chart in charts_for(own):
+                paths += chart.save(folder / "figures", file_format)
+    return paths
+
+
+def _by_benchmark(results: Sequence[Result]) -> list[list[Result]]:
+    found: dict[tuple[str, str], list[Result]] = {}
+    identities: dict[str, str] = {}
+    for result in results:
+        found.setdefault((result.benchmark, result.metric), []).append(result)
+        identity = result.provenance.model_fingerprint
+        if identities.setdefault(result.model, identity) != identity:
+            raise HeschlError(
+                f"Different models are called {result.model!r}. Give each its own name, with "
+                "`heschl.score(..., name=)`."
+            )
+    for own in found.values():
+        require_comparable(own)
+        if twice := repeated(result.model for result in own):
+            raise HeschlError(
+                f"{some_of(twice)} is given twice on {own[0].benchmark}. Give it once."
+            )
+    return list(found.values())
+
+
+def _belongs_in_overview(results: Sequence[Result]) -> bool:
+    """Circuits have a figure of their own, since only differences in evidence mean anything."""
+    has_scores = any(result.score is not None for result in results)
+    return has_scores and results[0].benchmark_card.domain != "circuit"
+
+
+def _texts(by_benchmark: list[list[Result]], has_figure: bool) -> Iterator[tuple[str, str]]:
+    cited = Bibliography()
+    yield "table.tex", table_latex(by_benchmark)
+    yield "table.csv", csv_text(table_numbers(by_benchmark))
+    pairs = [tested_pairs(own).to_frame() for own in by_benchmark]
+    yield "comparisons.csv", csv_text(pd.concat(pairs))
+    yield "methods.md", methods_text(by_benchmark, cited)
+    yield "references.bib", cited.text()
+    yield "report.tex", _PREVIEW.replace("FIGURE", _FIGURE if has_figure else "")
+
+
+def _overview(by_benchmark: list[list[Result]]) -> Chart:
+    sources = [
+        f"{own[0].benchmark_card.title}: {caption_for(own[0].benchmark_card)}"
+        for own in by_benchmark
+    ]
+    caption = "\n".join([f"Bars are 95% intervals. {EXPLANATION}", *sources])
+    return Chart("scores", "The models side by side", *benchmark_figure(by_benchmark), caption)

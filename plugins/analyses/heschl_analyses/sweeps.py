@@ -1,0 +1,194 @@
+"""Where each of a sweep's results lies along it: its step, its epoch or an argument's value."""
+
+import re
+import warnings
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from math import isfinite
+
+import pandas as pd
+
+from heschl import HeschlError, Result
+from heschl.errors import HeschlWarning, did_you_mean, some_of
+from heschl.stats import require_comparable
+from heschl_analyses.plots import style
+
+Facts = Mapping[str, float | str]
+
+COUNTERS = ("step", "epoch")
+_DIGITS, _SUFFIX = r"\d+(?:\.\d+)?(?:e[-+]\d+)?", r"[kM](?![A-Za-z])"
+_PLAIN_NUMBER = f"{_DIGITS}(?:{_SUFFIX})?"
+_WORD_AND_NUMBER = re.compile(rf"(?:([A-Za-z]+)[-_=@. ]?)?({_DIGITS})({_SUFFIX})?")
+_FACTORS = {"": 1, "k": 1e3, "M": 1e6}
+_PLURALS = {"steps": "step", "epochs": "epoch"}
+
+
+def sweep_numbers(
+    results: Sequence[Result], against: str | None = None, group: str | None = None
+) -> pd.DataFrame:
+    """Each result's score beside its place in a sweep, in order.
+
+    Args:
+        results: Results on one benchmark.
+        against: A tag, an argument, or the word before a number in the checkpoints' names. By
+            default, `step`, `epoch`, or else the only number that varies.
+        group: A group's name. By default, the whole benchmark.
+
+    Returns:
+        The columns `model`, `run`, `against`, `position`, `value`, `low` and `high`.
+    """
+    scored = scored_among(results)
+    if group is not None and group not in scored[0].groups:
+        raise HeschlError(
+            f"These results have no group {group!r}.{did_you_mean(group, scored[0].groups)}"
+        )
+    facts = list(map(facts_of, scored))
+    key, label = _axis(facts, against, scored)
+    placed = [(result, own) for result, own in zip(scored, facts, strict=True) if _has(own, key)]
+    if lacking := [
+        result.model for result, own in zip(scored, facts, strict=True) if not _has(own, key)
+    ]:
+        message = f"These have no {label}, and are left out of the curve: {some_of(lacking)}."
+        warnings.warn(message, HeschlWarning, stacklevel=2)
+    rows = [
+        {
+            "model": result.model,
+            "run": run,
+            "against": label,
+            "position": own[key],
+            **style.columns_of(
+                result.evaluation.score if group is None else result.evaluation.groups.get(group)
+            ),
+        }
+        for (result, own), run in zip(placed, _runs(placed, key), strict=True)
+    ]
+    return pd.DataFrame(rows).sort_values(["run", "position"], kind="stable", ignore_index=True)
+
+
+def is_a_sweep(results: Sequence[Result]) -> bool:
+    """Whether it is plain what to draw them against."""
+    with suppress(HeschlError):
+        return bool(_axis(list(map(facts_of, results)), None, results))
+    return False
+
+
+def scored_among(results: Sequence[Result]) -> list[Result]:
+    """Those that have a score. They must be comparable, and at least two."""
+    listed = style.listed(results)
+    require_comparable(listed)
+    scored = [result for result in listed if result.score is not None]
+    if len(scored) < 2:
+        raise HeschlError(
+            f"A curve needs at least two scores, and there are {len(scored)}. Give more "
+            "checkpoints, or choose a benchmark that applies to them."
+        )
+    return scored
+
+
+def facts_of(result: Result) -> Facts:
+    """The numbers in its names, by the word before each. Arguments overrule those, and tags all."""
+    origin = result.provenance
+    facts: dict[str, float | str] = {"seed": origin.seed}
+    for text in (origin.reference, result.model):
+        facts |= _numbers_in(text)
+    for text in filter(_is_text, origin.arguments.values()):
+        facts |= _numbers_in(text)
+    for name, value in (*origin.arguments.items(), *origin.tags.items()):
+        facts[name] = value if _is_text(value) else float(value)
+    return facts
+
+
+def _is_text(value: str | float) -> bool:
+    with suppress(ValueError):
+        return not isfinite(float(value))
+    return True
+
+
+def _numbers_in(text: str) -> dict[str, float]:
+    """Where a word comes twice, as in `step100/step100.pt`, the last one keeps it."""
+    found: dict[str, float] = {}
+    for word, digits, suffix in reversed(_WORD_AND_NUMBER.findall(text)):
+        name = _PLURALS.get(word.lower(), word.lower()) or "number"
+        value = float(digits) * _FACTORS[suffix]
+        while found.setdefault(name, value) != value:
+            name = f"earlier {name}"
+    return found
+
+
+def _has(facts: Facts, key: str) -> bool:
+    return key in facts and not isinstance(facts[key], str)
+
+
+def _axis(
+    facts: Sequence[Facts], against: str | None, results: Sequence[Result]
+) -> tuple[str, str]:
+    """The fact that places a result, and what to call it."""
+    places = {
+        key: [own.get(key) if _has(own, key) else None for own in facts]
+        for one in facts
+        for key in one
+    }
+    varying = [key for key, values in places.items() if len(set(values) - {None}) > 1]
+    if against in varying:
+        return against, against
+    holds_a_file = any(against in result.provenance.arguments for result in results)
+    is_default = against is None or (holds_a_file and not any(places[against]))
+    if is_default and (counter := next((key for key in COUNTERS if key in varying), None)):
+        return counter, counter
+    # An argument's value is in the model's name too, and is one fact under two words.
+    is_only = len({tuple(places[key]) for key in varying}) == 1
+    if is_only and is_default:
+        return varying[-1], varying[-1]
+    # In ckpt_100.pt nothing says what is counted, and the user may. In epoch3.pt something does.
+    if (
+        is_only
+        and against in COUNTERS
+        and against not in places
+        and not set(varying) & {*COUNTERS, "seed"}
+    ):
+        return varying[-1], against
+    if not varying:
+        raise HeschlError(
+            "No number varies among these models. Put the step into each checkpoint's name, as in "
+            'step100.pt, or score each with tags={"step": 100}.'
+        )
+    fault = f"{against!r} does not vary among these models." if against else "Several numbers vary."
+    raise HeschlError(f"{fault} Say which to draw against: {some_of(varying, 10)}.")
+
+
+def _runs(placed: Sequence[tuple[Result, Facts]], key: str) -> list[str]:
+    """The line that each lies on. Where two on a line share a place, another fact parts them."""
+    patterns = _patterns([result.model for result, _ in placed], [own[key] for _, own in placed])
+    runs = [
+        f"{pattern}, {sweep}" if (sweep := own.get("sweep")) else pattern
+        for pattern, (_, own) in zip(patterns, placed, strict=True)
+    ]
+    options = [runs]
+    for other in dict.fromkeys(name for _, own in placed for name in own if name != key):
+        values = [own.get(other, "none") for _, own in placed]
+        marks = [value if isinstance(value, str) else f"{value:g}" for value in values]
+        options.append([f"{run}, {other} {mark}" for run, mark in zip(runs, marks, strict=True)])
+    places = [own[key] for _, own in placed]
+    parted = [own for own in options if len(set(zip(own, places, strict=True))) == len(places)]
+    return min(parted, key=lambda own: len(set(own)), default=runs)
+
+
+def _patterns(names: Sequence[str], places: Sequence[float | str]) -> list[str]:
+    """Names with `*` for the numbers that vary along a run. Another folder is another run."""
+    runs = [_run_of(name, place) for name, place in zip(names, places, strict=True)]
+    pieces: dict[str, list[list[str]]] = {}
+    for run, name in zip(runs, names, strict=True):
+        pieces.setdefault(run, []).append(re.split(f"({_PLAIN_NUMBER})", name))
+    return [
+        "".join(same[0] if len(set(same)) == 1 else "*" for same in zip(*pieces[run], strict=True))
+        for run in runs
+    ]
+
+
+def _run_of(name: str, place: float | str) -> str:
+    """The name less its file's numbers, and less those of a folder such as `checkpoint-500`."""
+    parts = name.split("/")
+    holders = [index for index, part in enumerate(parts) if place in _numbers_in(part).values()]
+    for index in {len(parts) - 1, *holders[-1:]}:
+        parts[index] = re.sub(_PLAIN_NUMBER, "\n", parts[index])
+    return "/".join(parts)
