@@ -43,7 +43,7 @@ def sweep_numbers(
             f"These results have no group {group!r}.{did_you_mean(group, scored[0].groups)}"
         )
     facts = list(map(facts_of, scored))
-    key, label = _axis(facts, against, scored)
+    key, label = axis_of(scored, against)
     placed = [(result, own) for result, own in zip(scored, facts, strict=True) if _has(own, key)]
     if lacking := [
         result.model for result, own in zip(scored, facts, strict=True) if not _has(own, key)
@@ -68,7 +68,7 @@ def sweep_numbers(
 def is_a_sweep(results: Sequence[Result]) -> bool:
     """Whether it is plain what to draw them against."""
     with suppress(HeschlError):
-        return bool(_axis(list(map(facts_of, results)), None, results))
+        return bool(axis_of(results, None))
     return False
 
 
@@ -119,10 +119,9 @@ def _has(facts: Facts, key: str) -> bool:
     return key in facts and not isinstance(facts[key], str)
 
 
-def _axis(
-    facts: Sequence[Facts], against: str | None, results: Sequence[Result]
-) -> tuple[str, str]:
+def axis_of(results: Sequence[Result], against: str | None) -> tuple[str, str]:
     """The fact that places a result, and what to call it."""
+    facts = list(map(facts_of, results))
     places = {
         key: [own.get(key) if _has(own, key) else None for own in facts]
         for one in facts
@@ -132,7 +131,7 @@ def _axis(
     if against in varying:
         return against, against
     holds_a_file = any(against in result.provenance.arguments for result in results)
-    is_default = against is None or (holds_a_file and not any(places[against]))
+    is_default = against is None or (holds_a_file and set(places[against]) == {None})
     if is_default and (counter := next((key for key in COUNTERS if key in varying), None)):
         return counter, counter
     # An argument's value is in the model's name too, and is one fact under two words.

@@ -13,7 +13,7 @@ from heschl.errors import HeschlWarning, some_of
 from heschl.io import Table, key_of
 from heschl_analyses.plots import style
 from heschl_analyses.plots.measures import measure_of
-from heschl_analyses.sweeps import COUNTERS, facts_of, scored_among
+from heschl_analyses.sweeps import COUNTERS, axis_of, facts_of, scored_among
 
 FEWEST_RANKED = 3
 _NAME_COLUMNS = ("checkpoint", "model", "file", "filename", "path", "name")
@@ -72,6 +72,7 @@ class AccuracyTable:
 
     def __init__(self, path: str | os.PathLike[str], against: str | None) -> None:
         counters = list(dict.fromkeys([against, *COUNTERS] if against else COUNTERS))
+        self._against = against
         self._table = table = Table(path, [*_NAME_COLUMNS, *counters])
         named = table.column(*_NAME_COLUMNS)
         counted = {
@@ -131,6 +132,9 @@ class AccuracyTable:
     def _by_place(self, results: Sequence[Result]) -> list[list[bool]]:
         """By the first of its columns that the models have."""
         facts = list(map(facts_of, results))
+        if self._against in self._places:
+            fact, _ = axis_of(results, self._against)
+            return [(self._places[self._against] == own.get(fact)).tolist() for own in facts]
         shared = (name for name in self._places if any(name in own for own in facts))
         key = next(shared, self._places.columns[0])
         return [(self._places[key] == own.get(str(key))).tolist() for own in facts]

@@ -1,6 +1,5 @@
 """`heschl analyse curve`."""
 
-import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any
@@ -11,7 +10,6 @@ from matplotlib.figure import Figure
 
 from heschl import Result
 from heschl.cli import Runs, chosen_benchmarks, chosen_models, options
-from heschl.errors import HeschlWarning
 from heschl_analyses.cli import output
 from heschl_analyses.plots import curves, style
 from heschl_analyses.plots.chart import Chart, caption_for
@@ -67,8 +65,7 @@ def curve(
     results = [outcome.result for outcome in runs]
     if len(results) < 2:
         runs.exit_if_any_failed()
-    with on_page(page), warnings.catch_warnings():
-        warnings.simplefilter("default", HeschlWarning)  # once, and not for each panel
+    with on_page(page):
         for chart in _charts(results, name or None, accuracy):
             output.report(chart, folder, file_format, as_json)
     runs.exit_if_any_failed()

@@ -23,7 +23,7 @@ _VIEWS: tuple[tuple[cortex.Hemisphere, cortex.View], ...] = (
     ("right", "auditory"),
     ("right", "whole"),
 )
-_NAME_INCHES, _TOP_INCHES, _BOTTOM_INCHES = 1.0, 0.2, 0.75
+_NAME_INCHES, _TOP_INCHES, _BOTTOM_INCHES = 1.0, 0.2, 0.85
 
 
 @style.styled()
@@ -77,5 +77,5 @@ def _maps(rows: Sequence[tuple[str, Mapping[str, float | None], ScalarMappable]]
             if row == 0:
                 title = cortex.title_of_view(side, view)
                 figure.text(cell.intervalx.mean(), cell.y1, title, ha="center", va="bottom")
-        figure.text(0.005, cell.intervaly.mean(), textwrap.fill(name, 17), va="center")
+        figure.text(0.005, cell.intervaly.mean(), textwrap.fill(name, 16), va="center")
     return figure

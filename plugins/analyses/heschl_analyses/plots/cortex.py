@@ -181,4 +181,4 @@ def _auditory_part(mesh: Mesh, hemisphere: str) -> tuple[Mesh, NDArray[np.intp]]
 
 def _middle(corners: NDArray[Any]) -> float:
     """A face takes one corner's value, so that no border shows a blend that no region has."""
-    return float(np.sort(corners)[1])
+    return float(np.sort(corners)[max(0, np.isfinite(corners).sum() - 1) // 2])

@@ -1,6 +1,8 @@
 """Score over training, and against accuracy on the network's own task."""
 
+import warnings
 from collections.abc import Sequence
+from contextlib import nullcontext
 
 import numpy as np
 import pandas as pd
@@ -51,11 +53,13 @@ def curve_figure(results: Sequence[Result], against: str | None) -> tuple[Figure
     groups = style.groups_among([result.groups for result in results])
     shown = [None, *(() if any(map(is_hierarchy, results)) else groups)]
     figure, axes = style.panels(len(shown), sharey=True)
-    tables = []
+    whole, tables = style.WHOLE if len(shown) > 1 else results[0].benchmark, []
     for group, ax in zip(shown, axes, strict=True):
-        numbers = sweep_numbers(results, against, group)
+        # The first panel has said which checkpoints are left out.
+        with warnings.catch_warnings(action="ignore") if group else nullcontext():
+            numbers = sweep_numbers(results, against, group)
         _draw_curve(numbers, results, group, ax)
-        ax.set_title(group or style.WHOLE)
+        ax.set_title(group or whole)
         tables.append(numbers.assign(group=group or style.WHOLE))
     style.label_left_only(axes)
     style.share_legend(figure, axes[0])

@@ -107,10 +107,10 @@ def layer_figure(results: Sequence[Result]) -> tuple[Figure, pd.DataFrame]:
     """A panel for the whole benchmark, and one for each group that has a curve."""
     groups = [None, *style.groups_among([result.evaluation.curves for result in results])]
     figure, axes = style.panels(len(groups), sharey=True)
-    tables = []
+    whole, tables = style.WHOLE if len(groups) > 1 else results[0].benchmark, []
     for group, ax in zip(groups, axes, strict=True):
         own = [result for result in results if group is None or group in result.evaluation.curves]
-        plot_layer_curves(own, group, ax=ax).set_title(group or style.WHOLE)
+        plot_layer_curves(own, group, ax=ax).set_title(group or whole)
         tables.append(layer_numbers(own, group).assign(group=group or style.WHOLE))
     style.label_left_only(axes)
     style.share_legend(figure, axes[0])

@@ -59,7 +59,7 @@ class Page:
     def fit(self, figure: Figure) -> None:
         """Text keeps its size, so the height does not follow the width all the way."""
         width = self.width_of(figure)
-        factor = min(max(width / figure.get_figwidth(), 0.7), 1.3)
+        factor = min(max(width / figure.get_figwidth(), 0.7), 1)
         figure.set_size_inches(width, self.height or factor * figure.get_figheight())
 
 

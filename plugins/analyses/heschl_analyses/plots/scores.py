@@ -15,6 +15,7 @@ from heschl_analyses.plots.measures import is_hierarchy, measure_of
 from heschl_analyses.ties import letters_of, tested_pairs
 
 _NAME_CHARACTERS, _TITLE_CHARACTERS = 32, 22
+_BEHIND_LETTERS = {"facecolor": "white", "edgecolor": "none", "pad": 0.3}
 _ROW_INCHES, _MARGIN_INCHES = 0.16, 0.75
 
 
@@ -64,24 +65,33 @@ def group_figure(results: Sequence[Result]) -> tuple[Figure, pd.DataFrame]:
     """A panel for the whole benchmark, and one for each group that has a score."""
     groups = style.groups_among([result.groups for result in results])
     shown = [None, *(() if any(map(is_hierarchy, results)) else groups)]
-    figure, numbers = _figure([(results, group, group or style.WHOLE) for group in shown], True)
+    whole = style.WHOLE if len(shown) > 1 else results[0].benchmark
+    figure, numbers = _figure(
+        [(results, group, group or whole) for group in shown], on_one_scale=True
+    )
     return figure, numbers.drop(columns=["benchmark", "metric", "data"])
 
 
 @style.styled()
 def benchmark_figure(by_benchmark: Sequence[Sequence[Result]]) -> tuple[Figure, pd.DataFrame]:
     """A panel for each benchmark."""
-    return _figure([(own, None, own[0].benchmark_card.title) for own in by_benchmark], False)
+    return _figure(
+        [(own, None, own[0].benchmark_card.title) for own in by_benchmark], on_one_scale=False
+    )
 
 
 def _figure(
-    panels: Sequence[tuple[Sequence[Result], str | None, str]], on_one_scale: bool
+    panels: Sequence[tuple[Sequence[Result], str | None, str]], *, on_one_scale: bool
 ) -> tuple[Figure, pd.DataFrame]:
     models = list(dict.fromkeys(result.model for results, *_ in panels for result in results))
     text_lines = max(len(_wrapped(model).splitlines()) for model in models)
     row_inches = _MARGIN_INCHES + _ROW_INCHES * len(models) * (1 + 0.7 * (text_lines - 1))
     figure, axes = style.panels(
-        len(panels), least_inches=2, row_inches=row_inches, sharex=on_one_scale, sharey=True
+        len(panels),
+        least_inches=1.7 if on_one_scale else 2,
+        row_inches=row_inches,
+        sharex=on_one_scale,
+        sharey=True,
     )
     tables = []
     for (results, group, title), ax in zip(panels, axes, strict=True):
@@ -113,7 +123,14 @@ def _draw(
         ax.plot(row["value"], place, **look | {"linestyle": "", "label": None})
         if row["ties"]:
             end = row["value"] if pd.isna(row["high"]) else row["high"]
-            ax.annotate(row["ties"], (end, place), (3, 0), textcoords="offset points", va="center")
+            ax.annotate(
+                row["ties"],
+                (end, place),
+                (3, 0),
+                textcoords="offset points",
+                va="center",
+                bbox=_BEHIND_LETTERS,
+            )
     if group is None:
         lines.draw_lines(results, ax, with_ceiling=True, upright=True)
     ax.set_yticks(range(len(models)), map(_wrapped, models))

@@ -82,7 +82,7 @@ def panels(
     rows = -(-count // most_columns)
     columns = -(-count // rows)
     if page:
-        height = rows * (row_inches or min(2.4, 0.5 + 0.7 * width / columns))
+        height = rows * (row_inches or min(2.4, 0.8 + 0.6 * width / columns)) + 0.2
     else:
         width = max(6.5, _PANEL_INCHES[0] * columns)
         height = rows * (row_inches or _PANEL_INCHES[1]) + 0.4

@@ -32,6 +32,7 @@ from heschl_analyses.plots.targets import MAPPED, by_subject, label_of, plot_tar
 # Each fsaverage mesh starts with the vertices of the coarser ones.
 _FSAVERAGE_SIZES = (10_242, 40_962, 163_842)
 _MOST_SUBJECTS_DRAWN = 4
+_HIGHEST_Q = 0.05
 _NO_MESH = "To draw the vertices on the surface, name its `mesh` in the study file."
 
 Side = tuple[str, str, pd.DataFrame, dict[str, Any]]
@@ -79,9 +80,8 @@ def surface_figure(result: Result) -> tuple[Figure, pd.DataFrame, dict[str, byte
     figure = Figure((max(5, 1.7 * len(shown) + 1), 1.4 * len(names) + 0.5), layout="constrained")
     grid = figure.subplots(len(names), len(shown), squeeze=False, subplot_kw={"projection": "3d"})
     for name, axes in zip(names, grid, strict=True):
-        colours = ScalarMappable(
-            Normalize(min(0, numbers[name].min()), numbers[name].max()), "viridis"
-        )
+        low, high = np.nanmin([*numbers[name], 1 if name == "layer" else 0]), numbers[name].max()
+        colours = ScalarMappable(Normalize(low, _HIGHEST_Q if name == "q" else high), "viridis")
         for ((subject, side, own, space), view), ax in zip(shown, axes, strict=True):
             mesh, values = _mesh(space, side), _on_vertices(own, name, side, space)
             paint(mesh, values[: len(mesh.coordinates)], side, colours, ax, view)

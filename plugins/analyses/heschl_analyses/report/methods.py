@@ -34,6 +34,7 @@ def _models(results: Sequence[Result], cited: Bibliography) -> Iterator[str]:
     )
     for name, result in models.items():
         card, origin = result.model_card, result.provenance
+        layers = _count(len(result.model_layers), "layer")
         facts = [as_markdown(card.description.rstrip("."))] if card.description else []
         if origin.reference != name and origin.reference == card.name:
             facts.append(f"registered as {as_markdown(card.name)}")
@@ -46,8 +47,8 @@ def _models(results: Sequence[Result], cited: Bibliography) -> Iterator[str]:
             facts.append(f"untrained, with seed {origin.seed}")
         if origin.layers:
             facts.append(f"scored only at {as_markdown(_listed(origin.layers))}")
-        elif result.model_layers:
-            facts.append(_count(len(result.model_layers), "layer"))
+        elif result.model_layers and layers not in card.description:
+            facts.append(layers)
         facts.append(f"fingerprint {origin.model_fingerprint[:12]}")
         yield f"**{as_markdown(name)}**{_brackets(cited.cite(card.citation))}: {'; '.join(facts)}."
 
@@ -58,8 +59,6 @@ def _benchmark(results: Sequence[Result], cited: Bibliography) -> Iterator[str]:
         f"**{as_markdown(card.title)}**, version {card.version}"
         f"{_brackets(cited.cite(card.citation))}: {_sentence(card.description)}"
     )
-    if card.realism != "measured":
-        yield f"These are {card.realism} data."
     yield (
         f"The metric was {as_markdown(metric.name)}, version {metric.version}"
         f"{_brackets(cited.cite(metric.citation))}: {_sentence(metric.description)}"
@@ -71,8 +70,8 @@ def _benchmark(results: Sequence[Result], cited: Bibliography) -> Iterator[str]:
         yield from _intervals(scored)
         yield from _notes(scored)
     if found := lines_of(results, with_ceiling=True):
-        values = (f"{name} ({line.value:z.3f})" for name, line in found.items())
-        yield f"Scores are set against: {_listed(values)}."
+        values = (f"{name} is {line.value:z.3f}" for name, line in found.items())
+        yield f"For reference, {_listed(values)}."
     if card.limits:
         yield _sentence(card.limits)
     for result in results:
