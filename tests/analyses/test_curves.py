@@ -135,7 +135,7 @@ def test_accuracy_is_joined_by_name_or_by_step_and_never_by_position(sweep):
         ("checkpoint,acc\nx,.1", one, "No row"),
         ("checkpoint,acc\nc1,85%\nc2,90%", one, "not numbers"),
         ("checkpoint,step\nc1,1", one, "no accuracy"),
-        ("acc,loss\n.1,.2", one, "needs a column checkpoint"),
+        ("acc,loss\n.1,.2", one, "the column checkpoint"),
     ]:
         with pytest.raises(heschl.HeschlError, match=message):
             joined(text, results)

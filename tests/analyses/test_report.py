@@ -25,7 +25,7 @@ from tests.support.studies import loudness_table, toml
 from tests.support.synthetic import Lookup, Loudness, ids, random_model
 
 ODD_NAME = "my_net 50% & co"
-MARKS = r"[x] *#$ {\input{a} ~^ <b>|" + '"q" --é α'
+MARKS = r"[x] *#$ {\input{a} ~^ <b>|" + '"q" --é β'
 
 
 def published(benchmark, *models):

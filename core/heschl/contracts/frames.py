@@ -74,10 +74,15 @@ def html_of_results(results: Sequence[Result]) -> str:
     frame["score"] = [
         "n/a" if result.score is None else f"{result.score:z.3f}" for result in results
     ]
-    labels = frame.iloc[:, len(_WIDE) :].map(lambda value: "" if pd.isna(value) else str(value))
+    labels = frame.iloc[:, len(_WIDE) :].map(_as_text)
     shown = frame[["model", "benchmark", "metric", "score", "ci_low", "ci_high", "best_layer"]]
     limits = dict.fromkeys(result.benchmark_card.limits for result in results)
     return html_of("", [shown.fillna({"best_layer": ""}).join(labels)], limits)
+
+
+def _as_text(label: object) -> str:
+    """A learning rate would vanish at three decimals."""
+    return "" if pd.isna(label) else f"{label:.7g}" if isinstance(label, float) else str(label)
 
 
 def _table(title: str, parts: Mapping[str, Estimate | None]) -> pd.DataFrame:

@@ -105,12 +105,13 @@ def _entry(
     factory: str | None,
     applies: tuple[str, ...] | Callable[[Result], bool],
     panels: str | None = None,
-    caption: str = "",
     **more: Any,
 ) -> FigureEntry:
     """Each of these is on the site as its panels, or not at all."""
     whole, small = factory and f"{_PLOTS}.{factory}", panels and f"{_PLOTS}.panels:{panels}"
-    return FigureEntry(name, caption, whole, applies, panels=small, **{"heading": "", **more})
+    return FigureEntry(
+        name, more.pop("caption", ""), whole, applies, panels=small, **{"heading": "", **more}
+    )
 
 
 def _has_layer_scores(result: Result) -> bool:

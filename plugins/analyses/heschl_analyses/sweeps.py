@@ -94,7 +94,10 @@ def facts_of(result: Result) -> Facts:
     for text in filter(_is_text, origin.arguments.values()):
         facts |= _numbers_in(text)
     for name, value in (*origin.arguments.items(), *origin.tags.items()):
-        facts[name] = value if _is_text(value) else float(value)
+        if not _is_text(value):
+            facts[name] = float(value)
+        elif name in origin.tags or name not in facts:  # checkpoint=checkpoint-500 keeps its number
+            facts[name] = value
     return facts
 
 

@@ -3,6 +3,7 @@
 import os
 import warnings
 from collections.abc import Sequence
+from itertools import compress
 from pathlib import PurePosixPath
 
 import numpy as np
@@ -80,11 +81,6 @@ class AccuracyTable:
             for name in counters
             if (column := table.column(name)) is not None and column != named
         }
-        if named is None and not counted:
-            raise HeschlError(
-                f"{table.path} needs a column checkpoint, {' or '.join(counters)}. It has "
-                f"{some_of(table.header, 10)}."
-            )
         columns = table.numeric_columns([named, *counted.values()])
         if not columns:
             raise HeschlError(f"{table.path} has no accuracy. Add a column of numbers for a task.")
@@ -110,7 +106,7 @@ class AccuracyTable:
             )
         for line, fitting in zip(self._table.lines, fits.T, strict=True):
             if fitting.sum() > 1:
-                models = some_of(results[index].model for index in np.flatnonzero(fitting))
+                models = some_of(result.model for result in compress(results, fitting))
                 raise HeschlError(
                     f"Line {line} of {path} fits several models: {models}. Give it a column "
                     "checkpoint, with each one's whole path."

@@ -120,7 +120,8 @@ def _draw(
             ax.text(0.03, place, "n/a", transform=ax.get_yaxis_transform(), va="center")
             continue
         ax.hlines(place, row["low"], row["high"], color=look["color"], lw=1.2)
-        ax.plot(row["value"], place, **look | {"linestyle": "", "label": None})
+        look.update(linestyle="", label=None)
+        ax.plot(row["value"], place, **look)
         if row["ties"]:
             end = row["value"] if pd.isna(row["high"]) else row["high"]
             ax.annotate(

@@ -52,8 +52,14 @@ _IN_PRINT: Any = {
 @contextmanager
 def styled() -> Iterator[None]:
     """Use Heschl's look inside the block, or the function that this decorates."""
-    with matplotlib.rc_context(_SETTINGS | (_IN_PRINT if current_page() else {})):
+    ours = _SETTINGS | (_IN_PRINT if current_page() else {})
+    theirs = {name: matplotlib.rcParams[name] for name in ours}
+    matplotlib.rcParams.update(ours)
+    try:
         yield
+    finally:
+        # rc_context would also undo what a notebook sets on its first figure, and hide the rest.
+        matplotlib.rcParams.update(theirs)
 
 
 def axes_or_current(ax: Axes | None) -> Axes:

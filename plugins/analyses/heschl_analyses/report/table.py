@@ -46,7 +46,7 @@ def table_numbers(by_benchmark: Sequence[Sequence[Result]]) -> pd.DataFrame:
 
 def table_latex(by_benchmark: Sequence[Sequence[Result]]) -> str:
     """As many tables as it takes for each to fit a page. They need only `booktabs`."""
-    tables = []
+    tables: list[str] = []
     for start in range(0, len(by_benchmark), _BENCHMARKS_A_TABLE):
         columns = by_benchmark[start : start + _BENCHMARKS_A_TABLE]
         models = list(dict.fromkeys(result.model for results in columns for result in results))
@@ -63,7 +63,11 @@ def _table(columns: Sequence[Sequence[Result]], models: Sequence[str], label: st
     yield from (r"\begin{table*}", r"\centering")
     yield rf"\caption{{{as_latex(_caption(columns, any(letters)))}}}"
     yield rf"\label{{{label}}}"
-    yield from (r"\footnotesize", rf"\begin{{tabular}}{{l{'l' * len(columns)}}}", r"\toprule")
+    yield from (
+        r"\smallskip\footnotesize",
+        rf"\begin{{tabular}}{{l{'l' * len(columns)}}}",
+        r"\toprule",
+    )
     yield _row("Model", [_text(own[0].benchmark_card.title) for own in columns])
     yield _row("", [rf"\textit{{{_text(measure_of(own))}}}" for own in columns])
     yield r"\midrule"
