@@ -8,6 +8,7 @@ from importlib import metadata
 
 SCRIPTS = (
     "ridge",
+    "joint",
     "rsa",
     "cochleagram",
     "commands",

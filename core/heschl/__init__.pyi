@@ -13,7 +13,7 @@ from . import (
     stats,
     wrapping,
 )
-from .api import activations, compare, results, score
+from .api import activations, compare, fit, results, score
 from .audio.sounds import Sound
 from .contracts.benchmark import ONLY_DATASETS, Benchmark, Context
 from .contracts.cards import BenchmarkCard, DatasetCard, MetricCard, ModelCard
@@ -36,6 +36,7 @@ from .contracts.sampling import draw_resamples, draw_splits
 from .errors import DataUnavailableError, HeschlError, NotApplicableError
 from .plugins.hooks import hookimpl
 from .plugins.loading import load_benchmark, load_metric
+from .scoring.encoding import EncodingModel
 from .scoring.models import load_model
 from .stats.comparison import Comparison, Comparisons
 from .stats.selection import select, select_families, select_results
@@ -58,6 +59,7 @@ __all__ = [
     "DatasetEntry",
     "Description",
     "EncodingMetric",
+    "EncodingModel",
     "Estimate",
     "Evaluation",
     "EvidenceMetric",
@@ -96,6 +98,7 @@ __all__ = [
     "draw_splits",
     "errors",
     "fingerprints",
+    "fit",
     "hookimpl",
     "io",
     "label_responses",

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack, overload
@@ -10,27 +9,30 @@ from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack, overload
 import pandas as pd
 
 from heschl import progress
-from heschl.audio.sounds import Sound
 from heschl.contracts.model import MEAN, Pooling
 from heschl.contracts.result import Result, Results
 from heschl.errors import HeschlError
 from heschl.plugins.loading import BenchmarkLike, load_benchmark, metric_for
 from heschl.scoring import store
+from heschl.scoring.given import beyond
 from heschl.scoring.labels import Labels
 from heschl.scoring.layer_choice import with_layers
 from heschl.scoring.models import ModelLike, as_candidate, as_candidates, members_of, told_apart
 from heschl.scoring.run import Run
+from heschl.scoring.sounds import SoundLike, as_sounds
 from heschl.stats.comparison import Comparisons, compare_results
 
 if TYPE_CHECKING:
     import xarray as xr
 
-SoundLike = Sound | str | os.PathLike[str]
+    from heschl.scoring.encoding import EncodingModel
+
 
 Layers = str | Sequence[str] | None
 
 
 class _ScoreOptions(TypedDict, total=False):
+    given: ModelLike | None
     layers: Layers
     name: str | None
     tags: Mapping[str, Any] | None
@@ -65,6 +67,7 @@ def score(
     benchmark: Any,
     metric: str | None = None,
     *,
+    given: ModelLike | None = None,
     layers: Layers = None,
     name: str | None = None,
     tags: Mapping[str, Any] | None = None,
@@ -78,6 +81,8 @@ def score(
         model: A MODEL, as the command line takes it, or a model object; or a list of them.
         benchmark: A registered name, a study's file, or a `Benchmark`; or a list of them.
         metric: A metric in place of the benchmark's own.
+        given: A baseline, as a model or `"category"`. The score is then what is explained beyond
+            it.
         layers: The names or globs of the layers to score. By default, all of them.
         name: What to call the model, in place of its own name.
         tags: Your own labels for the result, such as `{"step": 100}`.
@@ -98,19 +103,24 @@ def score(
     benchmarks = [load_benchmark(each) for each in _listed(benchmark)]
     for each in benchmarks:
         metric_for(each.card, metric)  # a bad pairing is refused before any work
-    found = Results()
-    if isinstance(model, list | tuple):
-        with as_candidates(model, layers=layers, seed=seed, device=device, fresh=fresh) as models:
-            if name and len(models) > 1:
-                raise HeschlError("`name` is for one model. Score these one by one, or use `tags`.")
-            for candidate in progress.track(models, "Scoring models"):
+    found, is_list = Results(), isinstance(model, list | tuple)
+    with beyond(benchmarks, given, seed=seed, device=device, fresh=fresh) as benchmarks:
+        if is_list:
+            with as_candidates(
+                model, layers=layers, seed=seed, device=device, fresh=fresh
+            ) as models:
+                if name and len(models) > 1:
+                    raise HeschlError(
+                        "`name` is for one model. Score these one by one, or use `tags`."
+                    )
+                for candidate in progress.track(models, "Scoring models"):
+                    found += [Run(candidate, each, metric, labels).score() for each in benchmarks]
+                    candidate.unload()
+        else:
+            with as_candidate(model, seed=seed, device=device, fresh=fresh) as whole:
+                (candidate,) = with_layers([whole], layers)
                 found += [Run(candidate, each, metric, labels).score() for each in benchmarks]
-                candidate.unload()
-        return found
-    with as_candidate(model, seed=seed, device=device, fresh=fresh) as whole:
-        (candidate,) = with_layers([whole], layers)
-        found += [Run(candidate, each, metric, labels).score() for each in benchmarks]
-    return found if isinstance(benchmark, list | tuple) else found[0]
+    return found if is_list or isinstance(benchmark, list | tuple) else found[0]
 
 
 def compare(
@@ -118,6 +128,7 @@ def compare(
     benchmark: BenchmarkLike | None = None,
     metric: str | None = None,
     *,
+    given: ModelLike | None = None,
     layers: Layers = None,
     seed: int | None = None,
     device: str | None = None,
@@ -129,6 +140,8 @@ def compare(
         models: Two or more, each a MODEL, a model object, or a `Result` that is taken as it is.
         benchmark: A registered name, a study's file, or a `Benchmark`. Results alone need none.
         metric: A metric in place of the benchmark's own.
+        given: A baseline, as a model or `"category"`. The models are compared on what they add to
+            it.
         layers: The names or globs of the layers to score. By default, all of them.
         seed: Seeds the model's `load`, and any untrained control.
         device: `auto`, `cpu`, `cuda`, `cuda:N` or `mps`.
@@ -148,21 +161,65 @@ def compare(
     ready = [model for model in models if isinstance(model, Result)]
     unscored = [model for model in models if not isinstance(model, Result)]
     loaded = None if benchmark is None else load_benchmark(benchmark)
-    _require_asked_for(ready, loaded.card.name if loaded else None, metric)
-    if layers is not None and not unscored:
-        raise HeschlError("These results are scored already. Give `layers` to `heschl.score`.")
+    _require_asked_for(ready, loaded.card.name if loaded and given is None else None, metric)
+    if (layers is not None or given is not None) and not unscored:
+        raise HeschlError("These results are scored already. Pass `layers` and `given` to `score`.")
     if not unscored:
         return compare_results(told_apart(ready))
     if loaded is None:
         raise HeschlError("Name the benchmark on which these models are to be compared.")
     new = iter(
-        score(unscored, loaded, metric, layers=layers, seed=seed, device=device, fresh=fresh)
+        score(
+            unscored,
+            loaded,
+            metric,
+            given=given,
+            layers=layers,
+            seed=seed,
+            device=device,
+            fresh=fresh,
+        )
     )
     scored: list[Result] = []
     for model in models:
         count = len(members_of(model)) if isinstance(model, str) else 1
         scored += [model] if isinstance(model, Result) else islice(new, count)
     return compare_results(told_apart(scored))
+
+
+def fit(
+    model: ModelLike,
+    benchmark: BenchmarkLike,
+    *,
+    without: Iterable[str] = (),
+    layers: Layers = None,
+    seed: int | None = None,
+    device: str | None = None,
+) -> EncodingModel:
+    """Fit a model to all of a benchmark's sounds, so that it can predict the responses to others.
+
+    Args:
+        model: A MODEL, as the command line takes it, or a model object.
+        benchmark: A registered name, a study's file, or a `Benchmark`.
+        without: The ids of sounds to leave out of the fit.
+        layers: The names or globs of the layers that targets may choose. By default, all of them.
+        seed: Seeds the model's `load`, and any untrained control.
+        device: `auto`, `cpu`, `cuda`, `cuda:N` or `mps`.
+
+    Returns:
+        The fitted model, which has `predict(sounds)` and `held_out`.
+
+    Example:
+        >>> cortex = heschl.fit("mel", "simulated-voxels")
+        >>> cortex.predict(cortex.benchmark.stimuli()[:2]).shape
+        (2, 180)
+    """
+    from heschl.scoring.encoding import EncodingModel
+
+    left_out = [without] if isinstance(without, str) else list(without)
+    with as_candidate(model, seed=seed, device=device) as whole:
+        (candidate,) = with_layers([whole], layers)
+        return EncodingModel(candidate, load_benchmark(benchmark), left_out)
 
 
 def activations(
@@ -196,13 +253,7 @@ def activations(
     """
     from heschl.scoring.extraction import extract_sounds
 
-    listed = [sounds] if isinstance(sounds, Sound | str | os.PathLike) else list(sounds)
-    if not all(isinstance(sound, Sound | str | os.PathLike) for sound in listed):
-        raise HeschlError(
-            "Sounds are paths of files, or heschl.Sound objects. "
-            "For an array, use heschl.Sound.from_array(samples, rate, id)."
-        )
-    made = [sound if isinstance(sound, Sound) else Sound.from_file(sound) for sound in listed]
+    made = as_sounds(sounds)
     pooling = Pooling(pooling) if isinstance(pooling, str) else pooling
     with as_candidate(model, seed=seed, device=device, fresh=fresh) as whole:
         (candidate,) = with_layers([whole], layers)

@@ -126,6 +126,13 @@ def test_a_worker_scores_only_the_chosen_layers(cli, cluster):
     assert (again["key"], again["cached"]) == (sent["key"], True)
 
 
+def test_a_worker_scores_beyond_a_baseline(cli, cluster):
+    words = ("score", "mel", "-b", "simulated-voxels", "--given", "m5-untrained", "--json")
+    (remote,) = cli(*words, "--scheduler", cluster[0]).records
+    (local,) = cli(*words).records
+    assert (local["cached"], local["key"]) == (True, remote["key"])
+
+
 def test_killing_a_worker_and_then_the_client_loses_nothing(cli, cluster, command):
     address, folder = cluster
     (folder / "hold-2").touch()

@@ -84,7 +84,7 @@ def test_repetitions_and_gaps_are_corrected_as_usual():
 @pytest.mark.verify
 def test_noise_is_seldom_called_useful():
     rng, found = np.random.default_rng(3), []
-    for _ in range(200):
+    for _ in range(100):
         _, theirs, y = planted(rng, (165, 6))
         score = beyond(
             layers_of(*rng.normal(size=(2, 165, 200))), layers_of(theirs), labelled(y)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from heschl.cli import options, terminal
 from heschl.cli.formatting import cells, interval, number
-from heschl.cli.runs import Runs, chosen_benchmarks, chosen_models
+from heschl.cli.runs import Runs, beyond_given, chosen_benchmarks, chosen_models
 from heschl.cli.score import show_sources
 from heschl.cli.standings import show_standings, show_strengths
 from heschl.errors import HeschlError
@@ -25,6 +25,7 @@ def compare(
     models: options.Models,
     benchmark: options.Benchmark,
     metric: options.Metric = None,
+    given: options.Given = None,
     arguments: options.Arguments = None,
     layers: options.Layers = None,
     device: options.Device = "auto",
@@ -38,7 +39,8 @@ def compare(
     candidates = chosen_models(models, arguments, seed, device, fresh=fresh, layers=layers)
     if len(candidates) < 2:
         raise HeschlError("A comparison needs at least two models. Name another.")
-    runs = Runs(candidates, chosen_benchmarks([benchmark], metric), metric)
+    chosen = beyond_given(chosen_benchmarks([benchmark], metric), given, seed, device, fresh=fresh)
+    runs = Runs(candidates, chosen, metric)
     results = _comparable(runs)
     pairs, selection = compare_results(results), _selection(results)
     if as_json:

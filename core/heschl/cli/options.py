@@ -35,6 +35,14 @@ Layers = Annotated[
         show_default=False,
     ),
 ]
+Given = Annotated[
+    str | None,
+    typer.Option(
+        "--given",
+        metavar="BASELINE",
+        help="Score only the variance that is explained beyond this MODEL, or beyond `category`.",
+    ),
+]
 Device = Annotated[str, typer.Option("--device", help="auto, cpu, cuda, cuda:N or mps.")]
 Seed = Annotated[
     int,

@@ -89,6 +89,20 @@ def chosen_benchmarks(references: Sequence[str] | None, metric: str | None) -> l
     return benchmarks
 
 
+def beyond_given(
+    benchmarks: Sequence[Benchmark], given: str | None, seed: int, device: str, *, fresh: bool
+) -> list[Benchmark]:
+    """Each benchmark beyond the value of `--given`, or as it is if there is none."""
+    if given is None:
+        return list(benchmarks)
+    from heschl.scoring.given import CATEGORY, Beyond
+
+    baselines = (
+        [None] if given == CATEGORY else chosen_models([given], (), seed, device, fresh=fresh)
+    )
+    return [Beyond(benchmark, baselines[0]) for benchmark in benchmarks]
+
+
 def usual_benchmarks() -> list[str]:
     """The names of the ranked ones, and of those whose cards ask to be run beside them."""
     cards = [entry.card for entry in registry.installed().benchmarks]

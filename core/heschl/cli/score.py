@@ -9,7 +9,7 @@ import typer
 
 from heschl.cli import options, terminal
 from heschl.cli.formatting import NOT_APPLICABLE, cells, number
-from heschl.cli.runs import Runs, chosen_benchmarks, chosen_models, with_companions
+from heschl.cli.runs import Runs, beyond_given, chosen_benchmarks, chosen_models, with_companions
 from heschl.errors import HeschlError
 
 if TYPE_CHECKING:
@@ -22,6 +22,7 @@ def score(
     models: options.Models,
     benchmarks: options.Benchmarks = None,
     metric: options.Metric = None,
+    given: options.Given = None,
     arguments: options.Arguments = None,
     layers: options.Layers = None,
     device: options.Device = "auto",
@@ -42,7 +43,11 @@ def score(
         candidate.entry.card.kind == "generative" for candidate in candidates
     ):
         raise HeschlError("A circuit is fitted to particular data. Name them with -b.")
-    chosen = with_companions(chosen_benchmarks(benchmarks, metric), metric)
+    chosen = chosen_benchmarks(benchmarks, metric)
+    if given and not benchmarks:
+        chosen = [each for each in chosen if each.card.compares == "representations"]
+    chosen = beyond_given(chosen, given, seed, "cpu" if scheduler else device, fresh=fresh)
+    chosen = with_companions(chosen, metric)
     if scheduler is None:
         runs = Runs(candidates, chosen, metric)
     else:

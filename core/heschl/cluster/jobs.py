@@ -11,6 +11,7 @@ from heschl.contracts.benchmark import Benchmark
 from heschl.io import home
 from heschl.plugins import registry
 from heschl.scoring.candidate import Candidate
+from heschl.scoring.given import CATEGORY, Beyond, given_for
 from heschl.scoring.layer_choice import LayerChoice, chosen_layers
 from heschl.scoring.witnesses import extend_record, identity_of_record
 
@@ -27,6 +28,7 @@ class Job:
     device: str
     benchmarks: tuple[str, ...]
     metric: str | None
+    given: str | None
     fresh: bool
     folder: str
     """The client's working directory."""
@@ -72,6 +74,12 @@ def job_for(
     is_registered = candidate.reference.rpartition(":")[2] in installed.models
     named = [] if is_registered and candidate.is_pinned else [candidate.reference]
     named += [name for name in references if name not in installed.benchmarks]
+    given = given_for(benchmarks[0])
+    named += (
+        [given]
+        if given and given != CATEGORY and given.rpartition(":")[2] not in installed.models
+        else []
+    )
     # A bare word, as in mode=train, is no path just because a folder has that name.
     named += [
         argument
@@ -86,11 +94,12 @@ def job_for(
         device=device,
         benchmarks=references,
         metric=metric,
+        given=given,
         fresh=candidate.workspace.written is not None,
         folder=str(Path.cwd()),
         user_folder=str(Path.home()),
         files=parcel_of(filter(None, (path_in(reference)[1] for reference in named))),
-        probes=probes_of(candidate),
+        probes=probes_of(candidate) | _probes_of_baseline(benchmarks[0]),
     )
 
 
@@ -104,6 +113,11 @@ def probes_of(candidate: Candidate) -> dict[str, bytes]:
         for path in candidate.workspace.probes.glob("*/*.safetensors")
         if identity_of_record(path) == fingerprint
     }
+
+
+def _probes_of_baseline(benchmark: Benchmark) -> dict[str, bytes]:
+    baseline = benchmark.baseline if isinstance(benchmark, Beyond) else None
+    return probes_of(baseline) if baseline else {}
 
 
 def take_in(probes: Mapping[str, bytes]) -> None:

@@ -92,6 +92,7 @@ def _answers(job: Job, root: Path) -> Iterator[Answer]:
     from heschl.plugins.loading import load_benchmark
     from heschl.plugins.registry import installed
     from heschl.scoring.candidate import Candidate
+    from heschl.scoring.given import beyond
     from heschl.scoring.layer_choice import with_layers
     from heschl.scoring.run import Run
 
@@ -122,7 +123,11 @@ def _answers(job: Job, root: Path) -> Iterator[Answer]:
             started = time.perf_counter()
             try:
                 with blame(f"Scoring {reference} failed"):
-                    result = Run(candidate, load_benchmark(here(reference)), job.metric).score()
+                    named, given = [load_benchmark(here(reference))], job.given and here(job.given)
+                    with beyond(named, given, seed=job.seed, device=device, fresh=job.fresh) as (
+                        own,
+                    ):
+                        result = Run(candidate, own, job.metric).score()
                     used = [
                         Run(
                             candidate, load_benchmark(dependency.benchmark), dependency.metric

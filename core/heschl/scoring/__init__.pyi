@@ -3,6 +3,8 @@ from .candidate import Candidate
 from .checking import check_model
 from .context import RunContext
 from .editions import Editions, edition_of, named_apart
+from .encoding import EncodingModel
+from .given import beyond
 from .layer_choice import chosen_layers, with_layers
 from .models import ModelLike, as_candidate, as_candidates, told_apart
 from .run import Run, score_by_name
@@ -11,12 +13,14 @@ from .workspace import Workspace
 __all__ = [
     "Candidate",
     "Editions",
+    "EncodingModel",
     "ModelLike",
     "Run",
     "RunContext",
     "Workspace",
     "as_candidate",
     "as_candidates",
+    "beyond",
     "check_model",
     "chosen_layers",
     "edition_of",

@@ -1,6 +1,7 @@
 """What a model adds to a baseline, as a benchmark of its own."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any
@@ -11,9 +12,11 @@ from heschl.contracts.evaluation import Evaluation
 from heschl.contracts.model import MEAN
 from heschl.errors import HeschlError, NotApplicableError
 from heschl.fingerprints.digests import digest
+from heschl.plugins.loading import metric_for
 from heschl.scoring.candidate import Candidate
 from heschl.scoring.context import RunContext
-from heschl.scoring.identity import is_trained_on
+from heschl.scoring.identity import Measurement
+from heschl.scoring.models import ModelLike, as_candidate
 from heschl.scoring.run import score_by_name
 
 CATEGORY = "category"
@@ -31,10 +34,9 @@ class Beyond(Benchmark):
     def __init__(self, benchmark: Benchmark, baseline: Candidate | None) -> None:
         if baseline and baseline.entry.card.kind != "sound":
             raise HeschlError(f"{baseline.name} is a circuit. A baseline is a model of sound.")
-        self._benchmark, self._baseline = benchmark, baseline
+        self._benchmark, self.baseline = benchmark, baseline
         card, self.reference = benchmark.card, benchmark.reference
         freshness = baseline and baseline.freshness  # loads a user's model, which may name itself
-        self.given = baseline.reference if baseline else CATEGORY
         name = baseline.name if baseline else CATEGORY
         update = {
             "name": f"{card.name} beyond {name}"[:120],
@@ -60,10 +62,10 @@ class Beyond(Benchmark):
         return self._fingerprint
 
     def evaluate(self, model: Any, metric: Any, context: Context) -> Evaluation:
-        baseline = self._baseline
+        baseline = self.baseline
         if baseline is None:
             return self._benchmark.evaluate_beyond(metric, context, None)
-        if is_trained_on(baseline, self._benchmark):
+        if Measurement(baseline, self._benchmark, metric_for(self.card, None)).is_trained_on:
             raise NotApplicableError(f"the baseline {baseline.name} was trained on these sounds")
         own = RunContext(baseline, partial(score_by_name, baseline))
         found = self._benchmark.evaluate_beyond(metric, context, own)
@@ -71,9 +73,47 @@ class Beyond(Benchmark):
 
     @cached_property
     def _fingerprint(self) -> str | None:
-        own, baseline = self._benchmark.fingerprint(), self._baseline
+        own, baseline = self._benchmark.fingerprint(), self.baseline
         if baseline and baseline.needs_witnesses:
             baseline.confirm(self.stimuli(), MEAN)
         return own and digest(
             own, baseline.fingerprint if baseline else self._benchmark.categories()
         )
+
+
+@contextmanager
+def beyond(
+    benchmarks: Sequence[Benchmark],
+    given: ModelLike | None,
+    *,
+    seed: int | None = None,
+    device: str | None = None,
+    fresh: bool = False,
+) -> Iterator[list[Benchmark]]:
+    """The benchmarks, each beyond the baseline if one is given.
+
+    Args:
+        benchmarks: The benchmarks.
+        given: A MODEL, a model object, `"category"`, or None.
+        seed: Seeds the baseline's `load`, and any untrained control.
+        device: `auto`, `cpu`, `cuda`, `cuda:N` or `mps`.
+        fresh: Whether to compute the baseline's activations again.
+
+    Yields:
+        The benchmarks to score.
+    """
+    if given is None:
+        yield list(benchmarks)
+    elif isinstance(given, str) and given == CATEGORY:
+        yield [Beyond(benchmark, None) for benchmark in benchmarks]
+    else:
+        own_seed = None if isinstance(given, Candidate) else seed
+        with as_candidate(given, seed=own_seed, device=device, fresh=fresh) as baseline:
+            yield [Beyond(benchmark, baseline) for benchmark in benchmarks]
+
+
+def given_for(benchmark: Benchmark) -> str | None:
+    """The value of `--given` that makes this benchmark, if any does."""
+    if not isinstance(benchmark, Beyond):
+        return None
+    return benchmark.baseline.reference if benchmark.baseline else CATEGORY

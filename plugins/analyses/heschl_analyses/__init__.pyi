@@ -2,6 +2,7 @@ from .plots.behaviour import plot_accuracy, plot_confusions, plot_distances
 from .plots.circuits import plot_circuit, plot_evidence, plot_signal
 from .plots.cortex import plot_cortex
 from .plots.curves import plot_task_accuracy, plot_training_curve
+from .plots.errors import plot_errors
 from .plots.findings import plot_probes
 from .plots.layers import plot_layer_curves
 from .plots.matrices import plot_matrix
@@ -38,6 +39,7 @@ __all__ = [
     "plot_cut_offs",
     "plot_depths",
     "plot_distances",
+    "plot_errors",
     "plot_evidence",
     "plot_filters",
     "plot_lags",

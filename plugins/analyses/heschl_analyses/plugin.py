@@ -19,6 +19,11 @@ def heschl_commands() -> list[CommandEntry]:
             "heschl_analyses.cli.report:report",
         ),
         CommandEntry(
+            "predict",
+            "Fit a model to a benchmark, and predict the responses to new sounds.",
+            "heschl_analyses.cli.predict:predict",
+        ),
+        CommandEntry(
             "analyse",
             "Look inside a model: its likeness to another, to brain regions, and what it holds.",
             "heschl_analyses.cli.analyse:analyse",
