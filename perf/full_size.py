@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import torch
+import xarray as xr
 
 import heschl
 from heschl_metrics import score_responses
@@ -20,8 +21,8 @@ SOUNDS, VOXELS, SCANS = 165, 7_694, 3
 ROWS, COLUMNS = 515_940, (1_024, 3_180)
 
 
-def kell() -> None:
-    """Print the analysis's time and memory, and the time of scikit-learn's fits, from a sample."""
+def kell_arrays() -> tuple[dict[str, xr.DataArray], xr.DataArray]:
+    """Layers and responses with the shapes of Kell's."""
     rng, names = np.random.default_rng(0), [f"sound{number}" for number in range(SOUNDS)]
     sources = rng.normal(size=(SOUNDS, 20))
     layers = [
@@ -37,11 +38,19 @@ def kell() -> None:
         subjects=[str(voxel * 8 // VOXELS) for voxel in range(VOXELS)],
         score_over="targets",
     )
-    labelled = {str(depth): heschl.label_responses(x, names) for depth, x in enumerate(layers)}
+    return {
+        str(depth): heschl.label_responses(x, names) for depth, x in enumerate(layers)
+    }, responses
+
+
+def kell() -> None:
+    """Print the analysis's time and memory, and the time of scikit-learn's fits, from a sample."""
+    layers, responses = kell_arrays()
     ridge: Any = heschl.load_metric("ridge-r2", device="cpu")
-    (ours,) = best_times(lambda: score_responses(ridge, labelled, responses), rounds=1)
+    (ours,) = best_times(lambda: score_responses(ridge, layers, responses), rounds=1)
     gigabytes = peak_gigabytes()  # before scikit-learn, which needs far more
-    (one,) = best_times(lambda: plain_ridge.fit(layers[3][:83], values[:83, :, 0]), rounds=2)
+    x, y = layers["3"].values[:83], responses.values[:83]
+    (one,) = best_times(lambda: plain_ridge.fit(x, y), rounds=2)
     print(ours, gigabytes, one * len(layers) * 10 * (SCANS + 1))
 
 

@@ -1,0 +1,269 @@
+"""Small cases that take every kind of model and every metric down each of its paths.
+
+They download nothing: the data are simulated, and the Hugging Face encoders are tiny and random.
+"""
+
+import io
+import tempfile
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import chdir, redirect_stdout
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+import xarray as xr
+from numpy.typing import ArrayLike
+
+import heschl
+from heschl.audio.export import export_sounds
+from heschl.cli.main import main as command_line
+from heschl.contracts import HeldOutRun, Stretch, average_repetitions, responses_to
+from heschl_analyses.training.recipe import load_request
+from heschl_analyses.training.trainer import Trainer
+from heschl_benchmarks import ChoiceBenchmark, Choices
+from heschl_benchmarks.brain.responses import ResponseBenchmark
+from heschl_metrics import ridge_predict, score_responses
+from heschl_models.pretrained.unpadded import load_unpadded
+from tests.support.synthetic import (
+    Loudness,
+    labelled,
+    layers_of,
+    noises,
+    score_spike_counts,
+    timed,
+)
+from tests.support.tiny_encoders import FAMILIES, save_tiny_encoder
+
+_BENCHMARK = "simulated-voxels"
+_RECIPE = """
+network = "m5"
+epochs = 1
+optimiser = "sgd"
+tasks.parity = { sounds = "sounds", seconds = 1 }
+"""
+_HEAR = """
+import torch
+
+def load_model():
+    model = torch.nn.Conv1d(1, 16, 400, 160)
+    model.sample_rate = 16_000
+    return model
+
+def get_timestamp_embeddings(audio, model):
+    frames = model(audio[:, None]).abs().mT
+    times = 12.5 + 10 * torch.arange(frames.shape[1], device=audio.device)
+    return frames, times.expand(len(audio), -1)
+
+def get_scene_embeddings(audio, model):
+    return get_timestamp_embeddings(audio, model)[0].amax(dim=1)
+"""
+
+
+@dataclass(frozen=True)
+class Case:
+    """`compute` takes the name of a device, and gives numbers that must not depend on it."""
+
+    subject: str
+    metric: str
+    compute: Callable[[str], ArrayLike]
+
+
+def small_cases(folder: Path) -> Iterator[Case]:
+    """The files that they need are written in `folder`."""
+    network = str(folder / "network.py")
+    with redirect_stdout(io.StringIO()):
+        command_line(["new", "model", network])
+    few = _FewVoxels()
+    for name, load in _models(folder, network).items():
+        yield Case(name, "ridge-r2", partial(_score, load, few, None))
+    by_network = partial(_score, lambda: network)
+    card = heschl.load_benchmark(_BENCHMARK).card
+    for metric in (entry.card for entry in heschl.registry.installed().metrics):
+        if card.takes(metric):
+            yield Case("network.py", metric.name, partial(by_network, _BENCHMARK, metric.name))
+        elif metric.kind == "evidence":
+            circuit = partial(_score, lambda: "kumar2007-1", "kumar2007-simulated", metric.name)
+            yield Case("kumar2007-1", metric.name, circuit)
+        else:
+            yield Case("random arrays", metric.name, partial(_on_arrays, metric.name))
+    yield Case("network.py, given mel", "ridge-r2", partial(by_network, few, None, given="mel"))
+    yield Case("random arrays, given others", "lagged-ridge", _beyond_a_baseline_over_time)
+    for name in ("ridge-r2", "bayes-factor", "cka", "lagged-ridge"):
+        yield Case("an uneven design", name, partial(_uneven, name))
+    for name in ("ridge-r2", "bayes-factor"):
+        yield Case("within categories", name, partial(_within_categories, name))
+    for name in ("cka", "rsa", "bayes-factor"):
+        yield Case("two tall arrays", name, partial(_on_tall_arrays, name))
+    yield Case("continuous runs", "ridge-r2", _on_runs)
+    yield Case("network.py", "fit and predict", partial(_fit_and_predict, network))
+    yield Case("network.py", "a readout's choices", partial(by_network, _Levels(), None))
+    yield Case("83 x 768, 30,000 targets", "ridge_predict", _solve)
+    yield Case("M5, one epoch's loss", "train", partial(_train, folder))
+
+
+def _models(folder: Path, network: str) -> dict[str, Callable[[], Any]]:
+    names = ["mel", "cochleagram", "spectemp", "spectemp-power"]
+    models: dict[str, Callable[[], Any]] = {
+        name: partial(heschl.load_model, name) for name in names
+    }
+    models["permuted:network.py"] = partial(heschl.load_model, f"permuted:{network}")
+    for family in FAMILIES:
+        save_tiny_encoder(family, folder / family)
+        models[f"hf:{family}"] = partial(heschl.load_model, f"hf:{folder / family}")
+    for name in ("kell2018-untrained", "thompson2019-untrained", "m5-untrained"):
+        models[name] = partial(heschl.load_model, name, width=0.125)
+    models["Whisper, unpadded"] = partial(load_unpadded, str(folder / "Whisper"), None)
+    (folder / "tiny_hear.py").write_text(_HEAR)
+    with chdir(folder):
+        by_hear = heschl.load_model("hear:tiny_hear")
+    return models | {"hear:tiny_hear": lambda: by_hear}
+
+
+class _FewVoxels(ResponseBenchmark):
+    """The first sounds of `simulated-voxels`, since each model is run on them once a device."""
+
+    card = heschl.BenchmarkCard(name="few-voxels", description="Simulated voxels.")
+
+    def __init__(self) -> None:
+        whole = heschl.load_benchmark(_BENCHMARK)
+        self._sounds = whole.stimuli()[:24]
+        means = average_repetitions(whole.responses())
+        self._responses = responses_to(means, [sound.id for sound in self._sounds])
+
+    def stimuli(self) -> list[heschl.Sound]:
+        return self._sounds
+
+    def responses(self) -> xr.DataArray:
+        return self._responses
+
+    def fingerprint(self) -> str:
+        return heschl.ONLY_DATASETS
+
+
+class _Levels(ChoiceBenchmark):
+    """Simulated listeners say whether each noise is soft, middling or loud."""
+
+    card = heschl.BenchmarkCard(
+        name="levels",
+        description="Simulated choices.",
+        default_metric="pattern-correlation",
+        compares="patterns",
+    )
+
+    def choices(self) -> Choices:
+        sounds, classes = noises(60, 0.25), np.array(["soft", "middling", "loud"])
+        ranks = np.argsort(np.argsort([sound.wave(sound.rate).std() for sound in sounds]))
+        chances = np.exp(-np.square((ranks[:, None] - [10, 30, 50]) / 15))
+        return Choices(
+            sounds=sounds,
+            classes=classes.tolist(),
+            intended=classes[ranks // 20].tolist(),
+            talkers=[f"talker{rank % 10}" for rank in ranks],
+            answers=np.random.default_rng(0).multinomial(30, chances / chances.sum(1)[:, None]),
+        )
+
+
+def numbers_in(evaluation: heschl.Evaluation) -> list[float]:
+    """The score and its standard error, and those of each group and layer."""
+    estimates = [evaluation.score, *evaluation.groups.values(), *evaluation.layers.values()]
+    return [number for own in estimates for number in (own.value, own.standard_error or 0)]
+
+
+def _score(
+    load: Callable[[], Any], benchmark: Any, metric: str | None, device: str, **options: Any
+) -> list[float]:
+    return numbers_in(heschl.score(load(), benchmark, metric, device=device, **options).evaluation)
+
+
+def _on_arrays(name: str, device: str) -> ArrayLike:
+    metric, rng = heschl.load_metric(name, device=device), np.random.default_rng(0)
+    if metric.card.kind == "similarity":
+        return [metric(*rng.random((2, 10, 10)))]
+    if metric.card.kind == "continuous":
+        x, bins = rng.normal(size=(3_009, 6)).astype("f4"), np.arange(3_000)
+        y = x[4:-5, :3] + rng.normal(size=(3_000, 3)).astype("f4")
+        fit = metric([Stretch(x, y, bins // 600, bins // 750)], 5, 4)
+        return np.concatenate([fit.scores.ravel(), fit.weights.ravel()])
+    if metric.card.compares == "spike counts":
+        return score_spike_counts(metric, rng).detail["score"]
+    x, y = _time_courses(rng)
+    return score_responses(metric, {"layer": timed(x)}, timed(y)).detail["score"]
+
+
+def _time_courses(rng: np.random.Generator, units: int = 300) -> tuple[np.ndarray, np.ndarray]:
+    x = rng.normal(size=(40, units, 50)) / np.arange(1, units + 1)[:, None]
+    return x, np.roll(x[:, :5], 2, axis=2) + 0.3 * rng.normal(size=(40, 5, 50))
+
+
+def _beyond_a_baseline_over_time(device: str) -> ArrayLike:
+    x, y = _time_courses(np.random.default_rng(0), units=8)
+    metric = heschl.load_metric("lagged-ridge", device=device).given({"odd": timed(x[:, 1::2])})
+    return score_responses(metric, {"even": timed(x[:, ::2])}, timed(y)).detail["score"]
+
+
+def _planted(rng: np.random.Generator) -> tuple[dict[str, Any], np.ndarray]:
+    """A narrow layer and a wide one, and three trials of the targets that they drive."""
+    x = rng.normal(size=(60, 8))
+    y = (x @ rng.normal(size=(8, 12)))[..., None] + rng.normal(size=(60, 12, 3))
+    return layers_of(x[:, :6], np.tanh(x @ rng.normal(size=(8, 90)))), y
+
+
+def _uneven(name: str, device: str) -> list[float]:
+    """Some targets lack whole sounds, and others lack trials or moments."""
+    metric, rng = heschl.load_metric(name, device=device), np.random.default_rng(0)
+    if metric.card.compares == "time courses":
+        x, y = _time_courses(rng, units=8)
+        y[:8, :2], y[30:, :, 35:] = np.nan, np.nan
+        return numbers_in(score_responses(metric, {"layer": timed(x)}, timed(y)))
+    layers, y = _planted(rng)
+    y[:15, :3], y[:, 3:6, 2], y[20:30, 6:9, 1:] = np.nan, np.nan, np.nan
+    return numbers_in(score_responses(metric, layers, labelled(y)))
+
+
+def _within_categories(name: str, device: str) -> list[float]:
+    layers, y = _planted(np.random.default_rng(0))
+    responses = labelled(y[..., 0])
+    responses.coords["baseline_category"] = "presentation", np.arange(len(y)) % 17
+    return numbers_in(score_responses(heschl.load_metric(name, device=device), layers, responses))
+
+
+def _on_tall_arrays(name: str, device: str) -> list[float]:
+    x, noise = np.random.default_rng(0).normal(size=(2, 300, 10))
+    return [heschl.load_metric(name, device=device)(x, x + noise)]
+
+
+def _on_runs(device: str) -> ArrayLike:
+    metric, rng = heschl.load_metric("ridge-r2", device=device), np.random.default_rng(0)
+    x, noise = torch.from_numpy(rng.normal(size=(2, 400, 20)).astype("f4")).to(metric.device)
+    y = x + noise
+    run = HeldOutRun(x[300:], y[300:], x.new_full((1, 100), 0.01))
+    (scores,), error = metric.score_runs(x[:300], y[:300], np.arange(300) // 100, [run])
+    return torch.cat([scores[0], error]).numpy(force=True)
+
+
+def _fit_and_predict(network: str, device: str) -> ArrayLike:
+    fitted = heschl.fit(network, Loudness(), device=device)
+    with warnings.catch_warnings(action="ignore"):  # that a sound is far from those of the fit
+        return np.concatenate([fitted.predict(noises(30)[24:]), fitted.held_out["predicted"]])
+
+
+def _solve(device: str) -> list[float]:
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(165, 768)) / np.arange(1, 769)
+    y = x @ rng.normal(size=(768, 30_000)) + rng.normal(size=(165, 30_000))
+    return [np.mean((ridge_predict(x[:83], y[:83], x[83:], device=device) - y[83:]) ** 2)]
+
+
+def _train(folder: Path, device: str) -> list[float]:
+    sounds = heschl.load_benchmark(_BENCHMARK).stimuli()[:40]
+    for label in (0, 1):
+        export_sounds(sounds[label::2], folder / "sounds" / str(label))
+    (folder / "recipe.toml").write_text(_RECIPE)
+    trainer = Trainer(
+        load_request(str(folder / "recipe.toml")), Path(tempfile.mkdtemp(dir=folder)), device
+    )
+    return [trainer.run(trainer.jobs[0]).history[0]["loss"]]
