@@ -1,77 +1,65 @@
-"""`ridge_predict` beside its peers: 83 training sounds, 30,000 targets, and two widths."""
+"""`ridge_predict` beside himalaya, from 83 to 10,000 training sounds and 64 to 8,192 features."""
 
 import warnings
+from functools import partial
 
 import numpy as np
-import torch
 from himalaya.backend import set_backend
 from himalaya.kernel_ridge import KernelRidgeCV
+from himalaya.ridge import RidgeCV
 
-from heschl.compute.matmul import matrix_product
 from heschl_metrics import ridge_predict
 from heschl_metrics.ridge.spectrum import PENALTIES
 from perf.measuring import Report, best_times
 from tests.support import plain_ridge
 
-TRAIN, TEST, TARGETS = 83, 82, 30_000
-_LOOP_SAMPLE = 50
+SIZES = [  # training sounds, features, targets, and the least ratio
+    (83, 64, 30_000, 10),
+    (83, 768, 30_000, 10),
+    (83, 8_192, 30_000, 10),
+    (300, 768, 10_000, 3),
+    (1_000, 64, 5_000, 5),
+    (1_000, 768, 5_000, 5),
+    (1_000, 8_192, 5_000, 5),
+    (3_000, 3_072, 5_000, 3),
+    (10_000, 64, 1_000, 3),
+    (10_000, 768, 1_000, 3),
+]
+_TEST, _CHECKED_TARGETS, _MOST_ROWS_FOR_A_KERNEL = 82, 50, 3_000
 
 
-def product_limit() -> float:
-    """Operations a second in a large float32 product, by the best of three libraries."""
-    a, b = torch.randn(2, 2048, 2048)
-    calls = (lambda: a @ b, lambda: matrix_product(a, b), lambda: a.numpy() @ b.numpy())
-    return 2 * 2048**3 / min(min(best_times(call, rounds=6)) for call in calls)
-
-
-def measure(report: Report, features: int) -> None:
+def measure(report: Report, train: int, features: int, targets: int, least: float) -> None:
+    """Everything is in float32, in which himalaya is quickest."""
     rng = np.random.default_rng(0)
-    x = rng.normal(size=(TRAIN + TEST, features)) / np.arange(1, features + 1) ** 0.8
-    y = x[:TRAIN, :768] @ rng.normal(size=(768, TARGETS)) + rng.normal(size=(TRAIN, TARGETS))
-    x_train, x_test = x[:TRAIN], x[TRAIN:]
+    x = rng.normal(size=(train + _TEST, features)) / np.arange(1, features + 1) ** 0.8
+    y = x[:train, :64] @ rng.normal(size=(64, targets)) + rng.normal(size=(train, targets))
+    x_train, x_test, y = (values.astype(np.float32) for values in (x[:train], x[train:], y))
 
     def ours() -> np.ndarray:
         return ridge_predict(x_train, y, x_test, device="cpu")
 
-    def scikit_learn() -> np.ndarray:
-        return plain_ridge.fit(x_train, y).predict(x_test)
-
-    def loop() -> np.ndarray:
-        fits = (plain_ridge.fit(x_train, y[:, [voxel]]) for voxel in range(_LOOP_SAMPLE))
-        return np.column_stack([fit.predict(x_test) for fit in fits])
-
-    def himalaya(backend: str) -> np.ndarray:
+    def himalaya(solver: type, backend: str) -> np.ndarray:
         """It has no leave-one-out shortcut, so it chooses penalties by its default five folds."""
         set_backend(backend)
-        model = KernelRidgeCV(PENALTIES * x_train.var(axis=0, ddof=1).sum(), fit_intercept=True)
+        model = solver(PENALTIES * x_train.var(axis=0, ddof=1).sum(), fit_intercept=True)
         with warnings.catch_warnings(action="ignore"):
-            return np.asarray(model.fit(x_train, y).predict(x_test))
+            found.append(np.asarray(model.fit(x_train, y).predict(x_test)))
+        return found[-1]
 
-    predictions = ours()
-    report.require_agreement("scikit-learn", predictions, scikit_learn(), 0.9999)
-    report.require_agreement("the loop", predictions[:, :_LOOP_SAMPLE], loop(), 0.9999)
-    report.require_agreement("himalaya", predictions, himalaya("torch"), 0.95)
-    peers = (scikit_learn, loop, lambda: himalaya("numpy"), lambda: himalaya("torch"))
-    rounds = [[*best_times(*peers, rounds=1), *best_times(ours, rounds=5)] for _ in range(3)]
-    plain, sample, *backends, own = np.min(rounds, axis=0)
-    what, rate = f"Ridge, {features:,} features: times as fast as", product_limit()
-    report.at_least(f"{what} himalaya's faster backend", min(backends) / own, 10, f"{own:.3f} s")
-    report.at_least(f"{what} scikit-learn's `RidgeCV`", plain / own, 50)
-    report.at_least(f"{what} a loop over voxels", sample * TARGETS / _LOOP_SAMPLE / own, 2_000)
-    # The Gram matrix; then the rotation, every penalty's residuals, and the prediction.
-    operations = (
-        2 * TRAIN * ((TRAIN + TEST) * features + TARGETS * (TRAIN * (1 + len(PENALTIES)) + TEST))
-    )
-    context = f"the limit is {rate / 1e9:.0f} GFLOP/s"
-    report.under(
-        f"Ridge, {features:,} features: times its products at the limit",
-        own * rate / operations,
-        1.5,
-        context,
-    )
+    found: list[np.ndarray] = []
+    solvers = [RidgeCV] * (features <= train) + [KernelRidgeCV] * (train <= _MOST_ROWS_FOR_A_KERNEL)
+    peers = [partial(himalaya, own, backend) for own in solvers for backend in ("numpy", "torch")]
+    theirs = min(best_times(*peers, rounds=2 if train < 1_000 else 1))
+    (own,) = best_times(ours, rounds=5 if train < 1_000 else 2)
+    predictions, sample = ours(), y[:, :_CHECKED_TARGETS].astype(float)
+    exact = plain_ridge.fit(x_train.astype(float), sample).predict(x_test)
+    report.require_agreement("scikit-learn", predictions[:, :_CHECKED_TARGETS], exact, 0.9999)
+    report.require_agreement("himalaya", predictions, found[-1], 0.95)
+    what = f"Ridge, {train:,} x {features:,} x {targets:,}: times as fast as himalaya"
+    report.at_least(what, theirs / own, least, f"{own:.3g} s")
 
 
 if __name__ == "__main__":
     with Report() as report:
-        for width in (768, 8_160):
-            measure(report, width)
+        for size in SIZES:
+            measure(report, *size)

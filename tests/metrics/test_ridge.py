@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 import torch
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.linear_model import Ridge, RidgeCV
 
 import heschl
 from heschl_metrics import ridge_predict
-from heschl_metrics.ridge import solver
+from heschl_metrics.ridge import leave_one_out, solver
 from heschl_metrics.ridge.spectrum import PENALTIES, Features
 from tests.support import plain_ridge
 
@@ -43,12 +43,27 @@ def test_repeated_sounds_and_constant_or_duplicate_units(features):
 
 
 def test_blocks_of_penalties_and_targets_change_nothing(monkeypatch):
-    monkeypatch.setattr(solver, "_OPERATOR_ELEMENTS", 1_000)
-    monkeypatch.setattr(solver, "_FEWEST_TARGETS_A_BLOCK", 5)
-    monkeypatch.setitem(solver._BLOCK_ELEMENTS, "cpu", 1)
+    monkeypatch.setattr(leave_one_out, "_OPERATOR_ELEMENTS", 1_000)
+    monkeypatch.setattr(solver, "_FEWEST_TARGETS_A_CHUNK", 5)
+    monkeypatch.setattr(leave_one_out, "_FEWEST_TARGETS_A_BLOCK", 5)
+    monkeypatch.setitem(leave_one_out._BLOCK_ELEMENTS, "cpu", 1)
     monkeypatch.setitem(solver._CHUNK_ELEMENTS, "cpu", 30 * 8)
     for features in (10, 60):
         assert_like_scikit_learn(*problem(30, features))
+
+
+@settings(max_examples=12, deadline=None, derandomize=True)
+@given(st.sampled_from([70, 249, 600]), st.floats(0, 3), st.floats(-3, 1), st.integers(0, 99))
+def test_mixed_curves_give_every_penalty_the_error_of_scikit_learn(features, decay, noise, seed):
+    rng = np.random.default_rng(seed)
+    x = rng.normal(size=(250, features)) / np.arange(1, features + 1) ** decay
+    y = x @ rng.normal(size=(features, 300)) + 10**noise * rng.normal(size=(250, 300))
+    rows, cpu = np.arange(250), torch.device("cpu")
+    ridge = solver.Ridge(Features(x, cpu).spectrum(rows, rows[:1]), cpu)
+    assert isinstance(next(iter(ridge.operators(300))), leave_one_out.Mixed)
+    plain = RidgeCV(PENALTIES * x.var(axis=0, ddof=1).sum(), store_cv_results=True).fit(x, y)
+    found = ridge.errors(torch.tensor(y - y.mean(axis=0)).float())
+    np.testing.assert_allclose(found, plain.cv_results_.mean(axis=0), rtol=2e-4)
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64, np.int16])

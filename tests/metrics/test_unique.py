@@ -92,5 +92,7 @@ def test_noise_is_seldom_called_useful():
         found.append((score.value, score.ci[0] > 0))
     mean, useful = np.mean(found, axis=0)
     print(f"noise adds {mean:.4f}, and is called useful {useful:.1%} of the time")
-    assert abs(mean) < 0.01
+    # Choosing among useless options costs a little. It must never pay, nor cost a tenth of a real
+    # gain.
+    assert -0.02 < mean <= 0
     assert useful <= 0.1

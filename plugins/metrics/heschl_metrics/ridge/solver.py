@@ -10,8 +10,9 @@ The last term of the residual is the part of y that the features don't span.
 """
 
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -22,15 +23,16 @@ from heschl import HeschlError
 from heschl.compute import choose_device, full_precision, matrix_product
 from heschl_metrics.inputs.arrays import as_matrix, convert, require_finite, require_same_rows
 from heschl_metrics.inputs.pairing import like_columns, paired
+from heschl_metrics.ridge.leave_one_out import Mixed, Stacked, stacked
 from heschl_metrics.ridge.spectrum import PENALTIES, Features, Spectrum
 
-_BLOCK_ELEMENTS = {"cpu": 2**19, "cuda": 2**27, "mps": 2**23}  # on a CPU, about its cache
-_FEWEST_TARGETS_A_BLOCK = 256
-_OPERATOR_ELEMENTS = 2**22
-_TARGETS_A_RANK_FOR_QR = 50  # with fewer, factoring costs more than it saves
-_NARROWEST_BAND = 48
+_FEWEST_TARGETS_A_CHUNK = 256
+_SMALLEST_BASIS_TO_MIX = 2**14
+_KEPT_ELEMENTS = 2**22
 _CHUNK_ELEMENTS = {"cpu": 2**19, "cuda": 2**26, "mps": 2**22}
 _MOST_DECADES = 10
+
+_Operator = Stacked | Mixed
 
 
 @dataclass(frozen=True)
@@ -43,29 +45,6 @@ class Choice:
     """The mean squared leave-one-out error at that penalty."""
     predicted: torch.Tensor
     """`(test, target)`, without the baseline."""
-
-
-@dataclass(frozen=True)
-class _Operator:
-    """For some penalties: from z, and the part of y that it leaves, to leave-one-out errors."""
-
-    bands: list[torch.Tensor]
-    """Each is `(penalty, row, column)`, and acts on as many of z's last columns."""
-    weights: torch.Tensor
-
-    def errors(self, z: torch.Tensor, outside: torch.Tensor | None) -> torch.Tensor:
-        """`(target, penalty)`: mean squares. One product serves all the penalties."""
-        errors = z.new_zeros(len(z), len(self.weights))
-        for band in self.bands:
-            stacked, own = band.flatten(0, 1), z[:, z.shape[1] - band.shape[2] :].contiguous()
-            size = max(_FEWEST_TARGETS_A_BLOCK, _BLOCK_ELEMENTS[z.device.type] // len(stacked))
-            for targets in (slice(start, start + size) for start in range(0, len(z), size)):
-                residuals = matrix_product(own[targets], stacked.T).unflatten(1, band.shape[:2])
-                if outside is not None:
-                    residuals.addcmul_(outside[targets, None, :], self.weights)
-                norms = torch.linalg.vector_norm(residuals, dim=2)
-                errors[targets].addcmul_(norms, norms)
-        return errors
 
 
 class Ridge:
@@ -88,7 +67,7 @@ class Ridge:
         self._basis = convert(spectrum.basis, like)
         self._readout = convert(spectrum.readout, like)
         self._inverse = convert(inverse, like)
-        self._shrinkage = convert(penalties * inverse, like)
+        self._shrinkage = penalties * inverse
         self._weights = convert(weights, like)
 
     def fit(self, y: torch.Tensor, operators: Iterable[_Operator] | None = None) -> Choice:
@@ -105,27 +84,16 @@ class Ridge:
         """`(test, target)`: the predictions at given penalties, without the baseline."""
         return self._predicted(matrix_product(y.T, self._basis), penalty)
 
-    def operators(self, targets: int) -> Iterator[_Operator]:
-        """What gives the errors of so many targets, for a few penalties at a time."""
-        rank = self._basis.shape[1]
-        step = max(1, _OPERATOR_ELEMENTS // max(1, self._basis.numel()))
-        for start in range(0, len(PENALTIES), step):
-            weights, shrinkage = (
-                values[start : start + step] for values in (self._weights, self._shrinkage)
-            )
-            whole = weights[:, :, None] * self._basis * shrinkage[:, None, :]
-            if not (
-                self._is_complete and whole.is_cpu and targets >= _TARGETS_A_RANK_FOR_QR * rank > 0
-            ):
-                yield _Operator([whole], weights)
-                continue
-            # A triangular factor gives the same norms, and its zeros need not be multiplied.
-            upper, band = torch.linalg.qr(whole, mode="r").R, max(_NARROWEST_BAND, -(-rank // 4))
-            bands = [
-                upper[:, start : start + band, start:].contiguous()
-                for start in range(0, rank, band)
-            ]
-            yield _Operator(bands, weights)
+    def operators(self, targets: int) -> Iterable[_Operator]:
+        """What gives the errors of so many targets."""
+        if self._basis.numel() >= _SMALLEST_BASIS_TO_MIX:
+            return [self._mixed]
+        shrinkage = convert(self._shrinkage, self._basis)
+        return stacked(self._basis, shrinkage, self._weights, targets if self._is_complete else 0)
+
+    @cached_property
+    def _mixed(self) -> Mixed:
+        return Mixed(self._basis, self._shrinkage, self._weights)
 
     def _errors(
         self, y: torch.Tensor, z: torch.Tensor, operators: Iterable[_Operator] | None
@@ -164,10 +132,10 @@ def ridge_predict(
     features = Features(np.concatenate([x, x_new]), chosen, trainable=len(x))
     rows = np.arange(len(x) + len(x_new))
     predictions = np.empty((len(x_new), y.shape[1]))
-    size = max(_FEWEST_TARGETS_A_BLOCK, _CHUNK_ELEMENTS[chosen.type] // len(x))
+    size = max(_FEWEST_TARGETS_A_CHUNK, _CHUNK_ELEMENTS[chosen.type] // len(x))
     with full_precision(chosen):
         ridge = Ridge(features.spectrum(rows[: len(x)], rows[len(x) :]), chosen)
-        is_small = len(PENALTIES) * len(x) ** 2 <= _OPERATOR_ELEMENTS
+        is_small = len(PENALTIES) * len(x) ** 2 <= _KEPT_ELEMENTS
         operators = list(ridge.operators(y.shape[1])) if is_small else None
         for start in range(0, y.shape[1], size):
             scaled, mean, scale = _in_float32(y[:, start : start + size])
