@@ -14,6 +14,7 @@ SCRIPTS = (
     "commands",
     "full_size",
     "scaling",
+    "stores",
     "recordings",
     "circuits",
     "leaderboard",

@@ -11,6 +11,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, FiniteFloat
 
+from heschl.contracts.replicates import Replicates
+
 Z_95 = 1.96
 FEWEST_SUBJECTS = 3
 CEILING = "ceiling"
@@ -37,7 +39,7 @@ class Estimate(BaseModel):
     standard_error: FiniteFloat | None = None
     degrees_of_freedom: FiniteFloat | None = None
     """Of the standard error, where few subjects leave it uncertain."""
-    replicates: tuple[FiniteFloat | None, ...] = Field(default=(), repr=False)
+    replicates: Replicates = Field(default_factory=Replicates, repr=False)
     """Their standard deviation is a standard error. None where a resample gave no number."""
     subject_effects: tuple[FiniteFloat, ...] = Field(default=(), repr=False)
     """Each subject's pull on the value. Their squares sum to the jackknife's variance."""
@@ -86,7 +88,7 @@ class Estimate(BaseModel):
             value=value,
             standard_error=float(error),
             degrees_of_freedom=float(freedom) if np.isfinite(freedom) else None,
-            replicates=tuple(draw if math.isfinite(draw) else None for draw in draws.tolist()),
+            replicates=Replicates(draws),
             subject_effects=tuple(effects.tolist()),
         )
 
@@ -147,7 +149,7 @@ class Estimate(BaseModel):
 
     def brief(self) -> Estimate:
         """The same with its interval alone, for numbers that are shown but never compared."""
-        return self.model_copy(update={"replicates": (), "subject_effects": ()})
+        return self.model_copy(update={"replicates": Replicates(), "subject_effects": ()})
 
 
 def combined_error(

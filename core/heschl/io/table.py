@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from heschl.io.paths import reading
 from heschl.io.sheets import Row, cell_text, open_sheet
 
 STIMULUS_COLUMN = ("stimulus_id", "stimulus", "stim_id", "stim_file", "sound", "filename", "file")
+_MOST_NAMED = 1_000
 _MARKED_NUMBER = re.compile(r"[^\w]{0,4}\d[\d.,]*(e[-+]?\d+)?(\s*[(±].*|[^\d._/]{0,8})")
 
 
@@ -123,14 +125,18 @@ class Table:
         Returns:
             Their indices.
         """
-        _, first = next(self._rows())
-        numeric = []
+        named = set()
         for column in sorted(set(range(len(self.header))) - set(besides)):
             if not self.header[column] or self.header[column].startswith("Unnamed: "):
                 self._require_no_data(column)
-            elif _is_value(first[column]) or any(map(_is_figure, self.texts(column))):
-                numeric.append(column)
-        return numeric
+            else:
+                named.add(column)
+        rows = (cells for _, cells in self._rows())
+        first = next(rows)
+        of_words = {column for column in named if not _is_value(first[column])}
+        while of_words and (cells := next(rows, None)):
+            of_words = {column for column in of_words if not _is_figure(cells[column])}
+        return sorted(named - of_words)
 
     def numbers(
         self, columns: Sequence[int], problems: Problems | None = None, remedy: str = ""
@@ -147,21 +153,19 @@ class Table:
         """
         mark, wrong = self._decimal_mark(columns), list[str]()
         values = np.empty((len(self.lines), len(columns)))
+        gaps: dict[Cell, float] = {}  # the same few spellings recur, and NumPy can read the rest
         for row, (line, cells) in zip(values, self._rows(), strict=True):
             chosen = [cells[column] for column in columns]
             if mark == ".":
-                try:
-                    row[:] = chosen
+                with suppress(ValueError):
+                    row[:] = list(map(gaps.get, chosen, chosen)) if gaps else chosen
                     continue
-                except ValueError:
-                    pass
-            read = [read_number(cell, mark) for cell in chosen]
-            row[:] = np.array(read, float)
-            wrong += [
-                f"{cell!r} (line {line}, {self.header[column]})"
-                for column, cell, value in zip(columns, chosen, read, strict=True)
-                if value is None and len(wrong) < 1000
-            ]
+            row[:] = np.array(read := [read_number(cell, mark) for cell in chosen], float)
+            for place in np.flatnonzero(np.isnan(row)).tolist():
+                if read[place] is None and len(wrong) < _MOST_NAMED:
+                    wrong.append(f"{chosen[place]!r} (line {line}, {self.header[columns[place]]})")
+                else:
+                    gaps[chosen[place]] = np.nan
         if wrong:
             problem = (
                 f"{self.path} has cells that are not numbers with {mark!r} as the decimal mark: "

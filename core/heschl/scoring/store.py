@@ -1,9 +1,13 @@
 """The result store: for each result, a JSON file with its netCDF detail beside it."""
 
+import gc
 import hashlib
-import json
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+
+from pydantic_core import from_json
 
 from heschl.contracts.result import FORMAT_VERSION, Result
 from heschl.errors import HeschlError, HeschlWarning
@@ -61,7 +65,7 @@ def load(path: Path) -> Result:
         The result, in the present format.
     """
     try:
-        fields = json.loads(path.read_bytes())
+        fields = from_json(path.read_bytes())
         if fields["format_version"] > FORMAT_VERSION:
             raise HeschlError(
                 f"{path} has result format {fields['format_version']}, and this Heschl reads up "
@@ -100,7 +104,20 @@ def stored_results(root: Path | None = None, benchmark: str | None = None) -> li
     """
     pattern = f"{file_stem(benchmark) if benchmark else '*'}/*.json"
     found = filter(None, map(_load_or_warn, (root or home.results_folder()).glob(pattern)))
-    return sorted(found, key=lambda result: result.provenance.created)
+    with _without_collection():
+        return sorted(found, key=lambda result: result.provenance.created)
+
+
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """Searching thousands of new results for cycles takes longer than reading them."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def _load_or_warn(path: Path) -> Result | None:

@@ -1,0 +1,73 @@
+"""Reading 3,000 stored results, and a table with many cells that are not numbers."""
+
+import tempfile
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from heschl import HeschlError
+from heschl.io import Table, home
+from heschl.scoring import store
+from heschl_leaderboard.published import FOLDER
+from perf.measuring import Report, best_times, empty_home, run_python
+
+_RESULTS = 3_000
+
+
+def fill_store() -> None:
+    """With the published results, again and again under other names."""
+    published = store.stored_results(FOLDER)
+    for number in range(_RESULTS):
+        turn, result = number // len(published), published[number % len(published)]
+        name = f"{result.model} {turn}"
+        origin = result.provenance.model_copy(update={"model_fingerprint": name, "reference": name})
+        card = result.model_card.model_copy(update={"name": name})
+        update = {"model": name, "key": f"{number:016x}", "provenance": origin, "model_card": card}
+        copy = result.model_copy(update=update)
+        path = store.path_of(copy, home.results_folder())
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(copy.model_dump_json(), "utf-8")
+
+
+def results(report: Report) -> None:
+    calls = {
+        "`heschl.results()`": ("-c", "import heschl; heschl.results()"),
+        "`leaderboard show`": ("-m", "heschl", "leaderboard", "show"),
+    }
+    with empty_home():
+        fill_store()
+        for what, arguments in calls.items():
+            used = min((run_python(*arguments) for _ in range(2)), key=lambda own: own.seconds)
+            report.under(f"{what} on {_RESULTS:,} results, s", used.seconds, 2)
+            report.under("The same, GB", used.gigabytes, 0.5)
+
+
+def tables(report: Report) -> None:
+    def read(path: Path) -> None:
+        table = Table(path, ["stimulus_id"])
+        with suppress(HeschlError):
+            table.numbers(table.numeric_columns([0]))
+
+    rng = np.random.default_rng(0)
+    clean = rng.normal(size=(500, 2_000)).round(5).astype(str)
+    is_spoilt = rng.random(clean.shape) < 0.2
+    with tempfile.TemporaryDirectory() as scratch:
+        paths = {cell: Path(scratch, f"{len(cell)}.csv") for cell in ("0.5", "", "bad trial")}
+        for cell, path in paths.items():
+            rows = enumerate(np.where(is_spoilt, cell, clean).tolist())
+            header = ["stimulus_id", *(f"v{number}" for number in range(clean.shape[1]))]
+            lines = [header, *([f"s{number}", *row] for number, row in rows)]
+            path.write_text("\n".join(map(",".join, lines)), "utf-8")
+        plain, *spoilt = best_times(*(partial(read, path) for path in paths.values()))
+    for kind, seconds in zip(("empty", "words"), spoilt, strict=True):
+        report.under(
+            f"A table with a fifth of its cells {kind}: times a clean one", seconds / plain, 2
+        )
+
+
+if __name__ == "__main__":
+    with Report() as report:
+        results(report)
+        tables(report)
