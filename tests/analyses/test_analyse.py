@@ -27,7 +27,7 @@ def test_similarity_is_the_metric_on_each_pair_of_layers(cli, metric):
         expected, abs=1e-5
     )
     assert f"{expected['3']:.3f}" in cli(*command, "--metric", metric).out
-    assert {path.suffix for path in Path("figures").iterdir()} == {".png", ".csv"}
+    assert {path.suffix for path in Path("figures").iterdir()} == {".png", ".csv", ".txt"}
     assert "fit are: cka, cka-biased" in cli(*command, "--metric", "ridge-r2", status=1).err
 
 

@@ -95,6 +95,13 @@ def test_models_stand_beside_their_ceiling_with_their_intervals_and_ties():
     assert [text.get_text() for text in ax.texts] == ["a", "b", "b"]
 
 
+def test_two_models_of_one_name_are_drawn_apart():
+    results = published("timbre", "wav2vec2-base", "whisper-tiny")
+    twins = [result.model_copy(update={"model": "net"}) for result in results]
+    for plot in (plot_layer_curves, plot_scores):
+        assert len({line.get_color() for line in plot(twins, ax=Figure().subplots()).lines}) == 2
+
+
 def test_the_view_of_auditory_cortex_holds_every_painted_face_and_has_a_colour_bar():
     coloured, faces = [], []
     for view in ("whole", "auditory"):

@@ -20,13 +20,17 @@ def gather(
     benchmarks: Sequence[Benchmark],
     metric: str | None,
     names: Sequence[str] | None,
+    *,
+    with_controls: bool,
 ) -> tuple[list[Result], list[Runs]]:
-    """The results under the user's names, with controls where a benchmark shows them.
+    """The results under the user's names, and any controls that the benchmarks ask for.
 
     The runs come too, since they know what has failed.
     """
     new_names = parse_names(names or (), [candidate.name for candidate in candidates])
-    controlled = [benchmark for benchmark in benchmarks if benchmark.card.shows_control]
+    controlled = [
+        benchmark for benchmark in benchmarks if with_controls and benchmark.card.shows_control
+    ]
     of_models, results, controls = Runs(candidates, benchmarks, metric), [], {}
     for outcome in of_models:
         results.append(outcome.result)

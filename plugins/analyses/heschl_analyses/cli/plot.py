@@ -47,7 +47,7 @@ def plot(
     candidates = chosen_models(models, arguments, seed, device, fresh=fresh, layers=layers)
     references = benchmarks or (None if metric else usual_benchmarks())
     chosen = with_companions(chosen_benchmarks(references, metric), metric)
-    results, runs = gather(candidates, chosen, metric, names)
+    results, runs = gather(candidates, chosen, metric, names, with_controls=True)
 
     by_benchmark: dict[str, list[Result]] = {}
     for result in results:

@@ -33,7 +33,8 @@ def report(
     Page.of_size(size)  # a bad size is refused before any work
     candidates = chosen_models(models, arguments, seed, device, fresh=fresh, layers=layers)
     chosen = with_companions(chosen_benchmarks(benchmarks, metric), metric)
-    results, runs = gather(candidates, chosen, metric, names)
+    # A control that nobody named would change the correction, and so the table's ties.
+    results, runs = gather(candidates, chosen, metric, names, with_controls=False)
     if results:
         paths = write_report(results, folder, size=size, file_format=file_format)
         terminal.say("\n".join(map(str, paths)))

@@ -142,6 +142,6 @@ def distance_figure(result: Result) -> tuple[Figure, pd.DataFrame]:
     sets = numbers["set"].unique()
     figure, axes = style.panels(len(sets), most_columns=5, least_inches=1.4)
     for tone_set, ax in zip(sets, axes, strict=True):
-        plot_distances(result, tone_set, ax=ax)
+        plot_distances(result, tone_set, ax=ax).title.set_fontsize("small")
     style.label_left_only(axes)
     return figure, numbers

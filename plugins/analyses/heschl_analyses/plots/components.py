@@ -23,7 +23,7 @@ _VIEWS: tuple[tuple[cortex.Hemisphere, cortex.View], ...] = (
     ("right", "auditory"),
     ("right", "whole"),
 )
-_NAME_INCHES, _TOP_INCHES, _BOTTOM_INCHES = 1.0, 0.2, 0.85
+_NAME_INCHES, _TOP_INCHES, _BOTTOM_INCHES = 1.0, 0.2, 0.9
 
 
 @style.styled()
@@ -45,7 +45,7 @@ def component_figure(results: Sequence[Result]) -> tuple[Figure, pd.DataFrame]:
     ]
     figure = _maps(rows)
     inch = 1 / figure.get_figheight()
-    bar = figure.add_axes((0.3, 0.65 * inch, 0.5, 0.07 * inch))
+    bar = figure.add_axes((0.3, 0.72 * inch, 0.5, 0.07 * inch))
     figure.colorbar(colours, bar, orientation="horizontal", label=label)
     patches = [Patch(color=colour) for colour in style.COLOURS]
     columns = len(COMPONENTS) if figure.get_figwidth() > 1.5 * ONE_COLUMN else 3

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter
 
 from heschl import HeschlError, Result
 from heschl.errors import some_of
@@ -127,7 +128,7 @@ def _draw_curve(
     if is_crowded and places[0] >= 0 and positive[-1] / positive[0] >= _LOG_SPAN:
         # Unlike a plain logarithmic axis, this has room for step 0.
         ax.set_xscale("symlog", linthresh=10 ** np.floor(np.log10(positive[0])))
-        ax.xaxis.set_major_formatter("{x:g}")
+        ax.xaxis.set_major_formatter(EngFormatter(sep="") if positive[0] >= 1 else "{x:g}")
         ax.set_xlim(places[0] * 0.8 - 0.1 * positive[0], places[-1] * 1.3)
     else:
         ax.locator_params("x", nbins=4, integer=bool((places % 1 == 0).all()))

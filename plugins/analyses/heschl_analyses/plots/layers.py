@@ -93,7 +93,7 @@ def plot_layer_curves(
     Returns:
         The axes.
     """
-    ax, results = style.axes_or_current(ax), style.listed(results)
+    ax, results = style.axes_or_current(ax), style.distinct(results)
     draw_curves(layer_numbers(results, group), ax)
     if group is None:
         lines.draw_lines(results, ax)

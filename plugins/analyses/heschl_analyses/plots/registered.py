@@ -62,7 +62,7 @@ def panels_for(entry: FigureEntry, results: Sequence[Result]) -> Iterator[Panel]
 
 
 def _can_show(entry: FigureEntry, result: Result) -> bool:
-    return (not entry.uses_detail or result.has_detail) and entry.is_for(result)
+    return entry.is_for(result) and (not entry.uses_detail or result.has_detail)
 
 
 def _batches(entry: FigureEntry, results: list[Result]) -> list[list[Result]]:

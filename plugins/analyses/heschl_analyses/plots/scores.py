@@ -52,7 +52,7 @@ def plot_scores(
     Returns:
         The axes.
     """
-    ax, results = style.axes_or_current(ax), style.listed(results)
+    ax, results = style.axes_or_current(ax), style.distinct(results)
     _draw(results, group, [result.model for result in results], ax)
     ax.set_title(style.title_of(results[0], group))
     if ax.get_legend_handles_labels()[0]:
@@ -114,11 +114,10 @@ def _draw(
     results: Sequence[Result], group: str | None, models: Sequence[str], ax: Axes
 ) -> pd.DataFrame:
     numbers, looks = score_numbers(results, group), style.series_styles(models)
-    for row in numbers.to_dict("records"):
+    blanks = dict.fromkeys(models, "not scored") | dict.fromkeys(numbers["model"], "n/a")
+    for row in numbers.dropna(subset="value").to_dict("records"):
+        del blanks[row["model"]]
         place, look = models.index(row["model"]), looks[row["model"]]
-        if pd.isna(row["value"]):
-            ax.text(0.03, place, "n/a", transform=ax.get_yaxis_transform(), va="center")
-            continue
         ax.hlines(place, row["low"], row["high"], color=look["color"], lw=1.2)
         look.update(linestyle="", label=None)
         ax.plot(row["value"], place, **look)
@@ -132,6 +131,8 @@ def _draw(
                 va="center",
                 bbox=_BEHIND_LETTERS,
             )
+    for model, words in blanks.items():
+        ax.text(0.03, models.index(model), words, transform=ax.get_yaxis_transform(), va="center")
     if group is None:
         lines.draw_lines(results, ax, with_ceiling=True, upright=True)
     ax.set_yticks(range(len(models)), map(_wrapped, models))

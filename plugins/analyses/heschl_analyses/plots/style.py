@@ -13,6 +13,7 @@ from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 
 from heschl import Estimate, Result
+from heschl.scoring import told_apart
 from heschl_analyses.component_regions import COMPONENTS
 from heschl_analyses.plots.page import ONE_COLUMN, TWO_COLUMNS, current_page
 
@@ -194,6 +195,11 @@ def _colours(names: Sequence[str]) -> dict[str, str]:
 def listed(results: Result | Sequence[Result]) -> Sequence[Result]:
     """One result or several."""
     return [results] if isinstance(results, Result) else results
+
+
+def distinct(results: Result | Sequence[Result]) -> Sequence[Result]:
+    """The same with a name each, since two models of one name would be drawn as one."""
+    return list({result.model: result for result in told_apart(listed(results))}.values())
 
 
 def columns_of(estimate: Estimate | None) -> dict[str, float]:

@@ -1,5 +1,7 @@
 """Predictions over time, and the lags that they rest on."""
 
+import textwrap
+
 import pandas as pd
 import xarray as xr
 from matplotlib.axes import Axes
@@ -8,6 +10,7 @@ from matplotlib.figure import Figure
 from heschl import Result
 from heschl.contracts import REGION_SEPARATOR
 from heschl_analyses.plots import style
+from heschl_analyses.plots.page import current_page
 
 _MOST_GROUPS = 6
 
@@ -59,9 +62,13 @@ def response_figure(result: Result) -> tuple[Figure, pd.DataFrame]:
         len(groups) * examples, examples, least_inches=0, sharex=True, sharey="row"
     )
     figure.set_size_inches(11, 2 * len(groups) + 1.2)
+    page = current_page()
+    letters = int(14 * (page.width_of(figure) if page else figure.get_figwidth()) / examples)
     for place, ax in enumerate(axes):
         plot_timecourse(result, groups[place // examples], place % examples, ax=ax).label_outer()
-        ax.set_title(ax.get_title() if place < examples else "", size="small")
+        ax.set_title(
+            textwrap.fill(ax.get_title(), letters) if place < examples else "", size="small"
+        )
     style.share_legend(figure, axes[0])
     return figure, means.to_dataframe().reset_index()
 
