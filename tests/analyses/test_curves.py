@@ -134,6 +134,7 @@ def test_accuracy_is_joined_by_name_or_by_step_and_never_by_position(sweep):
         ("checkpoint,acc\nc1,.1\nc1,.3", one, "several values"),
         ("checkpoint,acc\nx,.1", one, "No row"),
         ("checkpoint,acc\nc1,85%\nc2,90%", one, "not numbers"),
+        ("checkpoint,acc\nc1,\nc2,\nc3,.5", one, "has an accuracy"),
         ("checkpoint,step\nc1,1", one, "no accuracy"),
         ("acc,loss\n.1,.2", one, "the column checkpoint"),
     ]:

@@ -95,6 +95,16 @@ def test_a_model_that_fails_or_does_not_apply_is_never_shown_as_a_number(cli):
     assert "It does not apply to" in Path("report/methods.md").read_text()
 
 
+@pytest.mark.parametrize(
+    ("name", "extras", "measure"),
+    [("x beyond y", {"joint": 0.5}, "unique variance"), ("beyond words", {}, "variance")],
+)
+def test_what_a_model_adds_is_called_unique(name, extras, measure):
+    result = heschl.score("mel", Loudness(name=name))
+    found = result.evaluation.adding(extras=dict.fromkeys(extras, result.evaluation.score))
+    assert measure_of(result.model_copy(update={"evaluation": found})) == f"{measure} explained"
+
+
 def test_bad_requests_are_refused(cli):
     first, second = (heschl.score(random_model(seed=n), Loudness(), name="a") for n in (0, 1))
     other = heschl.score("mel", Loudness())

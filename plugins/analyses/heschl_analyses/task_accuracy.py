@@ -40,6 +40,11 @@ def accuracy_numbers(
     """
     scored = scored_among(results)
     tasks = _from_tags(scored) if table is None else AccuracyTable(table, against).of(scored)
+    if not any(tasks):
+        raise HeschlError(
+            "None of these models has an accuracy. Give a table with a column of numbers for a "
+            'task, or score with tags={"accuracy": 0.9}.'
+        )
     if lacking := [result.model for result, own in zip(scored, tasks, strict=True) if not own]:
         message = f"These have no accuracy, and are left out: {some_of(lacking)}."
         warnings.warn(message, HeschlWarning, stacklevel=2)
@@ -147,7 +152,7 @@ class AccuracyTable:
 
 
 def _from_tags(results: Sequence[Result]) -> list[dict[str, float]]:
-    tasks = [
+    return [
         {
             name: float(value)
             for name, value in result.provenance.tags.items()
@@ -155,9 +160,6 @@ def _from_tags(results: Sequence[Result]) -> list[dict[str, float]]:
         }
         for result in results
     ]
-    if not any(tasks):
-        raise HeschlError('Give a table of accuracies, or score with tags={"accuracy": 0.9}.')
-    return tasks
 
 
 def _parts(name: str) -> tuple[str, ...]:

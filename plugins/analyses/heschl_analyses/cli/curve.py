@@ -115,5 +115,4 @@ def _chart(
         numbers.assign(kind=kind, benchmark=card.name, metric=result.metric),
         f"{note} {caption_for(card)}",
         tables,
-        realism=card.realism,
     )

@@ -80,5 +80,4 @@ def _chart(
         f"{_CAPTION} {caption}",
         tables,
         files,
-        realism=data or "measured",
     )

@@ -63,7 +63,6 @@ def checkpoints(
         numbers,
         caption_for(chosen.card),
         tables,
-        realism=chosen.card.realism,
     )
     output.report(chart, folder, file_format, as_json)
 

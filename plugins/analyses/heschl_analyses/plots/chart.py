@@ -22,20 +22,19 @@ class Chart:
     title: str
     figure: Figure
     numbers: pd.DataFrame
+    """Its column `data` says if they are simulated or stand in, and the figure then does too."""
     caption: str
     tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
     """The same numbers by layer, for the terminal."""
     attachments: Mapping[str, bytes] = field(default_factory=dict)
     """More files, by the ends of their names."""
-    realism: str = "measured"
 
     @styled()
     def save(self, folder: Path, file_format: str) -> list[Path]:
         """Write the figure, with its numbers as CSV and its caption as text."""
-        if self.realism != "measured":  # the one thing that a figure must never be seen without
-            self.figure.suptitle(
-                f"{self.realism} data", x=0.01, ha="left", size="medium", weight="bold"
-            )
+        realism, *others = set(self.numbers.get("data", ())) or {"measured"}
+        if realism != "measured" and not others:  # where they are mixed, each panel says its own
+            self.figure.suptitle(f"{realism} data", x=0.01, ha="left", size="medium", weight="bold")
         if page := current_page():
             page.fit(self.figure)
         image = io.BytesIO()

@@ -31,7 +31,6 @@ def similarity_chart(
         numbers.assign(a=a, b=b, metric=metric, data=card.realism),
         caption_for(card),
         {f"{a} (rows) and {b}": table},
-        realism=card.realism,
     )
 
 
@@ -56,7 +55,6 @@ def region_chart(found: RegionSimilarity, model: str, card: BenchmarkCard, metri
         numbers.assign(model=model, metric=metric, data=card.realism),
         caption_for(card),
         shown,
-        realism=card.realism,
     )
 
 

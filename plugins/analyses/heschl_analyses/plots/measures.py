@@ -49,4 +49,4 @@ def is_hierarchy(result: Result) -> bool:
 
 def is_beyond_a_baseline(result: Result) -> bool:
     """Whether its score is what the model adds to another."""
-    return " beyond " in result.benchmark and any("joint" in name for name in result.extras)
+    return " beyond " in result.benchmark and "joint" in result.extras

@@ -37,7 +37,6 @@ def charts_for(results: Sequence[Result]) -> Iterator[Chart]:
                 numbers.assign(benchmark=card.name, metric=metric, data=card.realism),
                 f"{entry.caption} {caption_for(card)}".strip(),
                 attachments=files[0] if files else {},
-                realism=card.realism,
             )
 
 

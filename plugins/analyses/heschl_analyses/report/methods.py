@@ -64,7 +64,7 @@ def _benchmark(results: Sequence[Result], cited: Bibliography) -> Iterator[str]:
         f"{_brackets(cited.cite(metric.citation))}: {_sentence(metric.description)}"
     )
     if scored := [result for result in results if result.score is not None]:
-        if is_hierarchy(scored[0]) or is_beyond_a_baseline(scored[0]):
+        if is_hierarchy(scored[0]):
             yield f"The score is the {as_markdown(measure_of(scored))}."
         yield from _protocol(scored[0])
         yield from _intervals(scored)
@@ -88,6 +88,9 @@ def _protocol(result: Result) -> Iterator[str]:
     ]
     if ways and result.model_card.verified:
         yield f"Activations were {_listed(ways)}."
+    if is_beyond_a_baseline(result):
+        yield "The model's and the baseline's layers were fitted jointly, and each also alone."
+        return
     detail = result.detail if result.has_detail else None
     if detail is not None and result.metric == "ridge-r2" and "loo_error" in detail:
         targets = _count(int(detail["score"].count()), "target")
