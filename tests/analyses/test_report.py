@@ -95,14 +95,20 @@ def test_a_model_that_fails_or_does_not_apply_is_never_shown_as_a_number(cli):
     assert "It does not apply to" in Path("report/methods.md").read_text()
 
 
-@pytest.mark.parametrize(
-    ("name", "extras", "measure"),
-    [("x beyond y", {"joint": 0.5}, "unique variance"), ("beyond words", {}, "variance")],
-)
-def test_what_a_model_adds_is_called_unique(name, extras, measure):
-    result = heschl.score("mel", Loudness(name=name))
-    found = result.evaluation.adding(extras=dict.fromkeys(extras, result.evaluation.score))
-    assert measure_of(result.model_copy(update={"evaluation": found})) == f"{measure} explained"
+def test_what_a_model_adds_is_called_unique(cli):
+    loudness_table().to_csv("responses.csv", index=False)
+    assert "with -b" in cli("report", "cochleagram", "--given", "mel", status=1).err
+    cli("report", "cochleagram", "-b", toml(), "--given", "mel")
+    (row,) = pd.read_csv("report/table.csv").to_dict("records")
+    assert (row["benchmark"], row["measure"]) == (
+        "my study beyond mel",
+        "unique variance explained",
+    )
+    assert row["score"] == pytest.approx(
+        heschl.score("cochleagram", toml(), given="mel").score, 1e-5
+    )
+    assert "fitted jointly" in Path("report/methods.md").read_text()
+    assert measure_of(heschl.score("mel", Loudness(name="a beyond b"))) == "variance explained"
 
 
 def test_bad_requests_are_refused(cli):

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from heschl import HeschlError
 from heschl.cli import number, terminal
 
 if TYPE_CHECKING:
@@ -38,6 +39,12 @@ Names = Annotated[
     list[str] | None,
     typer.Option("--name", metavar="OLD=NEW", help="What to call a model; may be repeated."),
 ]
+
+
+def require_benchmarks(given: str | None, benchmarks: list[str] | None) -> None:
+    """Most of the usual benchmarks have no variance to divide."""
+    if given and not benchmarks:
+        raise HeschlError("With --given, name the benchmarks with -b.")
 
 
 def report(chart: Chart, folder: Path, file_format: str, as_json: bool) -> None:

@@ -28,6 +28,7 @@ def plot(
     size: output.Size = "auto",
     names: output.Names = None,
     metric: options.Metric = None,
+    given: options.Given = None,
     arguments: options.Arguments = None,
     layers: options.Layers = None,
     device: options.Device = "auto",
@@ -39,15 +40,20 @@ def plot(
     By default it draws the ranked benchmarks, and a few that go with them. Whatever has not
     been scored yet is scored first.
     """
+    from heschl.scoring import beyond
     from heschl_analyses.cli.gathering import gather
     from heschl_analyses.plots.page import Page, on_page
     from heschl_analyses.plots.registered import charts_for, has_chart
 
     page = Page.of_size(size)
+    output.require_benchmarks(given, benchmarks)
     candidates = chosen_models(models, arguments, seed, device, fresh=fresh, layers=layers)
     references = benchmarks or (None if metric else usual_benchmarks())
-    chosen = with_companions(chosen_benchmarks(references, metric), metric)
-    results, runs = gather(candidates, chosen, metric, names, with_controls=True)
+    chosen = chosen_benchmarks(references, metric)
+    with beyond(chosen, given, seed=seed, device=device, fresh=fresh) as chosen:
+        results, runs = gather(
+            candidates, with_companions(chosen, metric), metric, names, with_controls=True
+        )
 
     by_benchmark: dict[str, list[Result]] = {}
     for result in results:

@@ -16,6 +16,7 @@ def report(
     size: output.Size = "auto",
     names: output.Names = None,
     metric: options.Metric = None,
+    given: options.Given = None,
     arguments: options.Arguments = None,
     layers: options.Layers = None,
     device: options.Device = "auto",
@@ -26,15 +27,20 @@ def report(
 
     By default it covers the ranked benchmarks. Whatever has not been scored yet is scored first.
     """
+    from heschl.scoring import beyond
     from heschl_analyses.cli.gathering import gather
     from heschl_analyses.plots.page import Page
     from heschl_analyses.report.writing import write_report
 
     Page.of_size(size)  # a bad size is refused before any work
+    output.require_benchmarks(given, benchmarks)
     candidates = chosen_models(models, arguments, seed, device, fresh=fresh, layers=layers)
-    chosen = with_companions(chosen_benchmarks(benchmarks, metric), metric)
-    # A control that nobody named would change the correction, and so the table's ties.
-    results, runs = gather(candidates, chosen, metric, names, with_controls=False)
+    chosen = chosen_benchmarks(benchmarks, metric)
+    with beyond(chosen, given, seed=seed, device=device, fresh=fresh) as chosen:
+        # A control that nobody named would change the correction, and so the table's ties.
+        results, runs = gather(
+            candidates, with_companions(chosen, metric), metric, names, with_controls=False
+        )
     if results:
         paths = write_report(results, folder, size=size, file_format=file_format)
         terminal.say("\n".join(map(str, paths)))

@@ -64,6 +64,4 @@ def error_chart(fitted: EncodingModel, stem: str) -> Chart:
         plot_errors(fitted, by_category=number > 0, ax=ax)
     caption = f"The dotted line is the median over all the sounds. {caption_for(card)}"
     title = f"The errors of {fitted.model.name} on {card.title}"
-    return Chart(
-        stem, title, figure, table.assign(data=card.realism), caption, realism=card.realism
-    )
+    return Chart(stem, title, figure, table.assign(data=card.realism), caption)
