@@ -1,6 +1,7 @@
 """However a table was saved, it gives the same responses."""
 
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import openpyxl
@@ -10,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import heschl
+from heschl.errors import Problems
 from heschl.io.table import Table
 from tests.support.studies import loudness_table, toml
 
@@ -107,3 +109,21 @@ def test_a_row_for_each_subject_and_repetition():
         f"{subject}/e{n}" for subject in "ab" for n in range(3)
     ]
     np.testing.assert_allclose(own.values[:, [0, 3]] - table["e0"][3], [[0, 2], [1, 3]], atol=1e-9)
+
+
+def test_a_table_is_read_once_however_many_columns_begin_with_a_word(tmp_path, monkeypatch):
+    rows = [["id", *(f"v{number}" for number in range(60)), "kind"]]
+    rows += [
+        ["a", *["bad"] * 60, "dog"],
+        *([f"s{row}", *["", "NA", "1.5"] * 20, "cat"] for row in range(3)),
+    ]
+    rows += [["z", *["2"] * 60, "cow"]]
+    (tmp_path / "t.csv").write_text("\n".join(map(",".join, rows)))
+    table, problems = Table(tmp_path / "t.csv", ["id"]), Problems()
+    monkeypatch.setattr(table, "_rows", passes := mock.Mock(wraps=table._rows))
+    assert table.numeric_columns([0]) == list(range(1, 61))
+    assert passes.call_count == 1
+    found = table.numbers(range(1, 61), problems)
+    expected = [[np.nan] * 60, *[[np.nan, np.nan, 1.5] * 20] * 3, [2] * 60]
+    np.testing.assert_array_equal(found, expected)
+    assert "'bad' (line 2, v0)" in problems[0]

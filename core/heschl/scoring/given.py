@@ -41,6 +41,9 @@ class Beyond(Benchmark):
         update = {
             "name": f"{card.name} beyond {name}"[:120],
             "description": f"Variance in {card.name} that a model explains and {name} does not.",
+            "citation": "; ".join(
+                filter(None, [card.citation, baseline and baseline.entry.card.citation])
+            ),
             "ranked": False,
             "summary": "",
             "ceiling": None,

@@ -88,7 +88,7 @@ class FittedRidge:
             }
             predicted[tested] = fit.predict(layers).values
         variance = self._means.var("presentation").values
-        errors = np.square(predicted - self._means).values / np.where(
+        errors = np.square((predicted - self._means).values) / np.where(
             variance > 0, variance, np.nan
         )
         found = xr.Dataset({"measured": self._means, "predicted": predicted})

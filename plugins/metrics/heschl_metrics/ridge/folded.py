@@ -42,12 +42,10 @@ def fit_by_folds(x: torch.Tensor, y: torch.Tensor, folds: NDArray[np.intp]) -> F
     penalties = gram.new_tensor(PENALTIES) * (float(gram.trace()) / (len(x) - 1) or 1)
     errors = y.new_zeros(len(PENALTIES), y.shape[1])
     for (left_x, left_y), own_gram, own_cross in zip(parts, grams, crosses, strict=True):
-        values, vectors = torch.linalg.eigh(gram - own_gram)
-        inverse = convert(1 / (values.clamp_min(0)[:, None] + penalties), x)
-        along, rotated = (
-            convert(vectors.T @ (cross - own_cross), x),
-            matrix_product(left_x, convert(vectors, x)),
-        )
+        # The folds only choose the penalty, and their sums were made in float32 anyway.
+        values, vectors = (convert(own, x) for own in torch.linalg.eigh((gram - own_gram).float()))
+        inverse = 1 / (values.clamp_min(0)[:, None] + convert(penalties, x))
+        along, rotated = vectors.T @ convert(cross - own_cross, x), matrix_product(left_x, vectors)
         for start in range(0, y.shape[1], _TARGETS_A_CHUNK):
             chunk = slice(start, start + _TARGETS_A_CHUNK)
             weights = inverse[:, :, None] * along[:, None, chunk]
