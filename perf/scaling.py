@@ -13,7 +13,7 @@ RATE = 16_000
 _SCORE = ("-m", "heschl", "score", "mel", "--device", "cpu", "-b")
 _EXTRACT = """
 import sys, time, pathlib, heschl
-model = heschl.load_model("m5-untrained", device="cpu")
+model = heschl.load_model(sys.argv[2], device="cpu")
 model.describe()
 started = time.perf_counter()
 heschl.activations(model, pathlib.Path(sys.argv[1]).iterdir())
@@ -59,7 +59,7 @@ def sounds(report: Report, folder: Path) -> None:
     runs = []
     for count in (200, 2_000):
         write_noises(folder / str(count), count, 1)
-        runs.append(run_python("-c", _EXTRACT, str(folder / str(count))))
+        runs.append(run_python("-c", _EXTRACT, str(folder / str(count)), "m5-untrained"))
     small, large = runs
     report.under(
         "Extracting 2,000 sounds: times as long as 200",
@@ -67,6 +67,20 @@ def sounds(report: Report, folder: Path) -> None:
         12,
     )
     report.under("The same: times the memory", large.gigabytes / small.gigabytes, 1.2)
+
+
+def front_ends(report: Report, folder: Path) -> None:
+    """A sound is held twice: as it was read, and as the model's own copy."""
+    lengths = {folder / str(minutes): 60 * minutes for minutes in (1, 60)}
+    for own, seconds in lengths.items():
+        write_noises(own, 1, seconds)
+    for name in ("mel", "cochleagram", "spectemp"):
+        short, long = (
+            run_python("-c", _EXTRACT, str(own), name).gigabytes - 2 * 4 * RATE * seconds / 1e9
+            for own, seconds in lengths.items()
+        )
+        what = f"`{name}` on an hour of sound: times the memory of a minute, beyond the samples"
+        report.under(what, long / short, 1.2, f"{long:.2f} GB")
 
 
 def continuous(report: Report, folder: Path) -> None:
@@ -95,7 +109,7 @@ def _continuous(folder: Path, minutes: int) -> Usage:
 
 if __name__ == "__main__":
     with Report() as report:
-        for case in (voxels, sounds, continuous):
+        for case in (voxels, sounds, front_ends, continuous):
             if case.__name__ in (sys.argv[1:] or [case.__name__]):
                 with empty_home() as home:
                     case(report, home / "work")

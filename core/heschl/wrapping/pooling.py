@@ -60,10 +60,7 @@ class Pooler:
 
     def pooled(self) -> dict[Pooling, Activations]:
         """Both averages, which cost next to nothing, and the series if that was asked for."""
-        pooled = {
-            pooling: {name: _numpy(mean) for name, mean in means.items()}
-            for pooling, means in self._means.items()
-        }
+        pooled = {pooling: _downloaded(means) for pooling, means in self._means.items()}
         if self._pooling.rate is not None:
             pooled[self._pooling] = {
                 name: _numpy(series.mT) for name, series in self._series.items()
@@ -105,6 +102,15 @@ class Pooler:
 def _time_mean(frames: torch.Tensor) -> torch.Tensor:
     """Exact for a constant unit, whose rounding error would otherwise reveal the sound's length."""
     return frames[:, 0] + (frames - frames[:, :1]).mean(dim=1)
+
+
+def _downloaded(means: dict[str, torch.Tensor]) -> Activations:
+    """All the layers at once, since a GPU is waited for at each transfer."""
+    if not means:
+        return {}
+    joined = torch.cat(list(means.values()), dim=1).cpu()
+    parts = joined.split([own.shape[1] for own in means.values()], dim=1)
+    return dict(zip(means, map(_numpy, parts), strict=True))
 
 
 def _numpy(values: torch.Tensor) -> np.ndarray:

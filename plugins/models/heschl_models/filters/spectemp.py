@@ -7,7 +7,7 @@ in each of two directions: 29,736 in all. The units come in blocks of 63 frequen
 
 import math
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 import torch
@@ -27,6 +27,7 @@ from heschl.audio import (
 )
 from heschl.contracts import Activations, Waves
 from heschl.wrapping import FrameModel, Pooler
+from heschl_models.filters.pieces import pieces_of
 
 RATES = 2.0 ** np.arange(-1, 7.5, 0.5)
 """0.5 to 128 Hz."""
@@ -39,6 +40,8 @@ _LAYER = "spectemp"
 _REFINEMENT = 3
 _SPECTRAL_FFT_SIZE = 1_024
 _RINGING_CYCLES = 3  # of silence after the sound, by when a temporal filter has died away
+_MARGIN_SECONDS = 8
+_GPU_SAMPLES = 40 * SAMPLE_RATE
 
 
 class Spectemp(FrameModel):
@@ -54,16 +57,20 @@ class Spectemp(FrameModel):
         return Description(sample_rate=self.sample_rate, layers=(layer,))
 
     def run(self, waves: torch.Tensor, pooler: Pooler) -> None:
-        seconds = waves.shape[1] / self.sample_rate
-        for block, response in enumerate(modulations(cochleagram(waves.to(self.device)))):
-            power = squared_magnitude(response)
-            pooler.add_frames(
-                str(block), (power if self._exponent == 2 else power.sqrt_()).mT, seconds
-            )
+        for piece in pieces_of(waves, COCHLEAR_FRAME_RATE, _MARGIN_SECONDS):
+            for block, response in enumerate(modulations(cochleagram(piece.waves.to(self.device)))):
+                power = squared_magnitude(response[..., piece.frames])
+                frames = power if self._exponent == 2 else power.sqrt_()
+                pooler.add_frames(str(block), frames.mT, piece.seconds)
 
     def extract_all(self, waves: Waves, pooling: Pooling) -> dict[Pooling, Activations]:
-        """Pool a sound and a block of filters at a time; all at once would take gigabytes."""
-        each = [super(Spectemp, self).extract_all(wave, pooling) for wave in np.atleast_2d(waves)]
+        """Pool a few sounds and a block of filters at a time; all at once would take gigabytes."""
+        batch = np.atleast_2d(waves)
+        size = 1 if self.device.type == "cpu" else max(1, _GPU_SAMPLES // batch.shape[1])
+        each = [
+            super(Spectemp, self).extract_all(batch[start : start + size], pooling)
+            for start in range(0, len(batch), size)
+        ]
         return {
             kind: {_LAYER: np.concatenate([np.hstack(list(one[kind].values())) for one in each])}
             for kind in each[0]
@@ -83,9 +90,7 @@ def powers() -> Spectemp:
 def modulations(cochleagrams: torch.Tensor) -> Iterator[torch.Tensor]:
     """Blocks of complex `(sound, filter, frame)` responses to `(sound, 211, frame)` input."""
     plain, analytic = (
-        torch.as_tensor(matrix, dtype=torch.complex64, device=cochleagrams.device)
-        @ cochleagrams.to(torch.complex64)
-        for matrix in _spectral_filters()
+        matrix @ cochleagrams.to(torch.complex64) for matrix in _filters_on(cochleagrams.device)
     )
     yield analytic
     # Conjugating the spectral part turns a filter for one direction into that for the other.
@@ -97,9 +102,9 @@ def modulations(cochleagrams: torch.Tensor) -> Iterator[torch.Tensor]:
         size = next_fast_len(frames + math.ceil(padding), real=True)
         if size not in spectra:
             spectra = {size: torch.fft.fft(signals, size)[..., : size // 2 + 1].contiguous()}
-        hertz = np.fft.rfftfreq(size, 1 / COCHLEAR_FRAME_RATE)
-        gains = torch.as_tensor(temporal_gain(hertz, rate), dtype=torch.complex64)
-        yield torch.fft.ifft(spectra[size] * gains.to(signals.device), size)[..., :frames]
+        yield torch.fft.ifft(spectra[size] * _gains_on(signals.device, size, rate), size)[
+            ..., :frames
+        ]
 
 
 def spectral_gain(cycles_an_octave: NDArray[np.float64], scale: float) -> NDArray[np.float64]:
@@ -118,7 +123,19 @@ def temporal_gain(hertz: NDArray[np.floating], rate: float) -> NDArray[np.comple
     return np.where(hertz > 0, transform(hertz / rate) / np.abs(transform(1.0)), 0)
 
 
+@lru_cache(4 * len(RATES))
+def _gains_on(device: torch.device, size: int, rate: float) -> torch.Tensor:
+    gains = temporal_gain(np.fft.rfftfreq(size, 1 / COCHLEAR_FRAME_RATE), rate)
+    return torch.as_tensor(gains, dtype=torch.complex64, device=device)
+
+
 @cache
+def _filters_on(device: torch.device) -> list[torch.Tensor]:
+    return [
+        torch.as_tensor(own, dtype=torch.complex64, device=device) for own in _spectral_filters()
+    ]
+
+
 def _spectral_filters() -> tuple[NDArray[np.float64], NDArray[np.complex128]]:
     """Matrices from cochlear channels to the 63 frequencies: unfiltered, and at each scale."""
     grid = np.geomspace(FREQUENCIES[0], FREQUENCIES[-1], _REFINEMENT * (len(FREQUENCIES) - 1) + 1)
