@@ -19,6 +19,7 @@ Pool = Callable[[Values, Members], Values]
 """Reduces `(..., target)` over the given targets."""
 
 _MOST_EXPLAINED = 0.999  # atanh is infinite at 1
+_ROWS_A_SORT = 64
 
 
 @dataclass(frozen=True)
@@ -123,6 +124,9 @@ class Grouping:
 
 def _median(values: Values, members: Members) -> Values:
     """numpy's median over the members. Its vectorised sort is quicker than its partition."""
+    if values.ndim > 1 and len(values) > _ROWS_A_SORT:  # a copy of them all would be large
+        starts = range(0, len(values), _ROWS_A_SORT)
+        return np.concatenate([_median(values[first:][:_ROWS_A_SORT], members) for first in starts])
     ordered = values.take(members, axis=-1)
     ordered.sort()
     return np.asarray((ordered[..., (len(members) - 1) // 2] + ordered[..., len(members) // 2]) / 2)

@@ -41,9 +41,8 @@ class Aligned:
         self.layer_names = list(layers)
         self._responses = responses.transpose(*_DIMS, ...)
         self._presentations = self._index_presentations(presented)
-        self.is_complete = bool(
-            self._presentations.min() >= 0 and np.isfinite(self._responses.values).all()
-        )
+        extremes = [self._responses.values.min(initial=0), self._responses.values.max(initial=0)]
+        self.is_complete = bool(self._presentations.min() >= 0 and np.isfinite(extremes).all())
         if not self.is_complete and np.isinf(self._responses.values).any():
             raise HeschlError("There are infinite values in the responses. Leave them out first.")
         self._groups = responses.coords.get("stimulus_group", responses["stimulus_id"]).values
