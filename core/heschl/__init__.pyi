@@ -42,6 +42,7 @@ from .stats.selection import select, select_families, select_results
 from .stats.strengths import strengths_of
 from .wrapping.function_model import FunctionModel
 from .wrapping.layers import Layer
+from .wrapping.onnx_model import OnnxModel
 from .wrapping.torch_model import TorchModel
 
 __all__ = [
@@ -74,6 +75,7 @@ __all__ = [
     "ModelEntry",
     "NoisePrior",
     "NotApplicableError",
+    "OnnxModel",
     "Pooling",
     "Priors",
     "ReaderEntry",

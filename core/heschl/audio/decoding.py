@@ -1,4 +1,4 @@
-"""Reading sound files: whole, as one channel, or not at all."""
+"""Reading sound files: whole, or not at all."""
 
 import os
 import re
@@ -43,6 +43,14 @@ def read(
     Returns:
         The samples, and their rate in Hz.
     """
+    channels, rate = read_channels(path, start, seconds, channel=channel)
+    return mono(channels, path), rate
+
+
+def read_channels(
+    path: str | os.PathLike[str], start: float, seconds: float | None, *, channel: int | None
+) -> tuple[Wave, int]:
+    """As `read`, but as `(channel, sample)`, with nothing averaged."""
     with _opened(Path(path)) as file:
         rate, first = file.samplerate, round(start * file.samplerate)
         wanted = None if seconds is None else round(seconds * rate)
@@ -54,7 +62,12 @@ def read(
             channels = file.read(file.frames if wanted is None else wanted, "float32", True)
     if wanted is not None and len(channels) < wanted:
         raise HeschlError(f"The sound {path} ends before {(first + wanted) / rate:g} s.")
-    return _mono(channels, channel, path), rate
+    count = channels.shape[1]
+    if channel is None or count == 1:
+        return channels.T, rate
+    if not 1 <= channel <= count:
+        raise HeschlError(f"The sound {path} has {count} channels, so no `channel` {channel}.")
+    return channels.T[channel - 1 : channel], rate
 
 
 def duration(path: Path) -> float:
@@ -117,18 +130,16 @@ def _decoded_mp3(path: Path, *_version: int) -> NDArray[np.float32]:
     return np.frombuffer(decoded.samples, np.float32).reshape(-1, decoded.nchannels)
 
 
-def _mono(channels: NDArray[np.float32], channel: int | None, path: object) -> Wave:
-    count = channels.shape[1]
+def mono(channels: Wave, name: object) -> Wave:
+    """The mean of `(channel, sample)`, unless that would cancel the sound."""
+    count = len(channels)
     if count == 1:
-        return channels[:, 0].copy()
-    if channel is not None:
-        if not 1 <= channel <= count:
-            raise HeschlError(f"The sound {path} has {count} channels, so no `channel` {channel}.")
-        return channels[:, channel - 1].copy()
-    mean: Wave = channels.mean(axis=1)
+        return channels[0].copy()  # type: ignore[no-any-return]
+    mean: Wave = channels.T.mean(axis=1)
     if np.square(mean).sum() < _LEAST_POWER_KEPT * np.square(channels).sum() / count**2:
         raise HeschlError(
-            f"The channels of {path} have opposite polarity, and cancel when they are averaged. "
-            "Choose one, with `channel = 1` in a study file or channel=1 in Sound.from_file."
+            f"The channels of {name} have opposite polarity, and cancel when they are averaged. "
+            "Choose one, with `channel = 1` in a study file or channel=1 in Sound.from_file; or "
+            "score a model that takes two channels."
         )
     return mean

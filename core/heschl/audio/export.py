@@ -20,8 +20,9 @@ def export_sounds(
     folder: Path,
     facts: Mapping[str, Mapping[str, Any]] | None = None,
     tables: Mapping[str, str] | None = None,
+    channels: int = 1,
 ) -> int:
-    """Write 32-bit mono WAV files and their index, with any `facts` by id. Gives their number.
+    """Write 32-bit WAV files and their index, with any `facts` by id. Gives their number.
 
     `tables` are more files, by name. Nothing that the folder holds is replaced by something else.
     """
@@ -32,6 +33,7 @@ def export_sounds(
     files = {name: f"{name if _is_safe(name) else file_stem(name)}.wav" for name in by_id}
     rows = [
         {"stimulus_id": name, "file": files[name], "rate": sound.rate, "seconds": sound.seconds}
+        | ({} if sound.full_scale_db is None else {"full_scale_db": sound.full_scale_db})
         | dict((facts or {}).get(name, {}))
         for name, sound in by_id.items()
     ]
@@ -40,7 +42,7 @@ def export_sounds(
     other = [
         files[name]
         for name in present
-        if Sound.from_file(folder / files[name]).digest != by_id[name].digest
+        if Sound.from_file(folder / files[name]).digest != by_id[name].as_heard(channels).digest
     ]
     other += [
         text
@@ -52,7 +54,8 @@ def export_sounds(
     for name in by_id.keys() - present:
         with replacing(folder / files[name]) as scratch:
             sound = by_id[name]
-            soundfile.write(scratch, sound.wave(sound.rate), sound.rate, "FLOAT", format="WAV")
+            samples = sound.wave(sound.rate, channels).T
+            soundfile.write(scratch, samples, sound.rate, "FLOAT", format="WAV")
     for name, text in texts.items():
         write_atomically(folder / name, text.encode())
     return len(by_id)

@@ -1,18 +1,21 @@
-"""Sounds: read as mono, identified by their content, and resampled in this one place."""
+"""Sounds: identified by their content, and resampled in this one place."""
 
 from __future__ import annotations
 
+import math
 import os
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import soxr
 from numpy.typing import ArrayLike
 
+from heschl.audio.calibration import DEFAULT_FULL_SCALE_DB, pascals_at
 from heschl.audio.decoding import Wave as Wave
-from heschl.audio.decoding import read
+from heschl.audio.decoding import mono, read_channels
 from heschl.errors import HeschlError
 from heschl.fingerprints.digests import digest, digest_array
 
@@ -31,17 +34,34 @@ def resample(wave: Wave, rate: int, new_rate: int) -> Wave:
     return wave if rate == new_rate else np.asarray(soxr.resample(wave, rate, new_rate))
 
 
+class _Summary(NamedTuple):
+    digest: str
+    channels: int
+    length: int
+    rate: int
+    peak: float
+    rms: float
+
+
 class Sound:
-    """A mono sound with an id. One from a file is read when needed, and not held in memory.
+    """A sound with an id. One from a file is read when needed, and not held in memory.
 
     Args:
         id: Its `stimulus_id`.
-        source: Gives its samples and their rate, whenever they are needed.
+        source: Gives its samples and their rate, whenever they are needed. The samples are
+            one-dimensional, or `(channel, sample)` with the left ear first.
+        full_scale_db: The dB SPL at which a signal with an RMS of 1 was heard, if that is known.
     """
 
-    def __init__(self, id: str, source: Callable[[], tuple[Wave, int]]) -> None:
+    def __init__(
+        self, id: str, source: Callable[[], tuple[Wave, int]], full_scale_db: float | None = None
+    ) -> None:
+        if full_scale_db is not None and not math.isfinite(full_scale_db):
+            raise HeschlError(f"The level of {id} must be a number of dB, not {full_scale_db}.")
         self.id = id
+        self.full_scale_db = full_scale_db
         self._source = source
+        self._as_heard: dict[tuple[int, bool], Sound] = {}
 
     @classmethod
     def from_file(
@@ -52,6 +72,7 @@ class Sound:
         start: float = 0.0,
         seconds: float | None = None,
         channel: int | None = None,
+        full_scale_db: float | None = None,
     ) -> Sound:
         """A file, or `seconds` of it from `start`. The id defaults to the file's stem.
 
@@ -60,62 +81,119 @@ class Sound:
             id: Its `stimulus_id`.
             start: Where to start, in seconds.
             seconds: How much to take. By default, all the rest.
-            channel: The channel to take, counting from 1. By default, the mean of all.
+            channel: The channel to take, counting from 1. By default, all.
+            full_scale_db: As for `Sound`.
 
         Returns:
             The sound.
         """
         file = Path(path).absolute()
         return cls(
-            file.stem if id is None else id, lambda: read(file, start, seconds, channel=channel)
+            file.stem if id is None else id,
+            lambda: read_channels(file, start, seconds, channel=channel),
+            full_scale_db,
         )
 
     @classmethod
-    def from_array(cls, samples: ArrayLike, rate: int, id: str) -> Sound:
-        """A one-dimensional array of samples, with full scale at 1.
+    def from_array(
+        cls, samples: ArrayLike, rate: int, id: str, *, full_scale_db: float | None = None
+    ) -> Sound:
+        """An array of samples with full scale at 1: one-dimensional, or `(2, sample)` for two ears.
 
         Args:
             samples: The samples.
             rate: Their rate, in Hz.
             id: Its `stimulus_id`.
+            full_scale_db: As for `Sound`.
 
         Returns:
             The sound.
         """
         given = np.asarray(samples)
-        if given.ndim != 1 or given.dtype.kind != "f":
+        if not given.ndim or given.shape[:-1] not in ((), (2,)) or given.dtype.kind != "f":
             raise HeschlError(
                 f"The sound {id} is {given.dtype} with shape {given.shape}. "
-                "Give one channel of floating-point samples, with full scale at 1."
+                "Give one channel of floating-point samples, or two as (2, samples), with full "
+                "scale at 1."
             )
         wave = given.astype(np.float32)
-        return cls(id, lambda: (wave.copy(), rate))
+        return cls(id, lambda: (wave.copy(), rate), full_scale_db)
 
-    def wave(self, rate: int) -> Wave:
+    def wave(self, rate: int, channels: int = 1) -> Wave:
         """The samples at the given rate.
 
         Args:
             rate: The rate that is wanted, in Hz.
+            channels: 1 for the mean of its channels, or 2 for the left and right ears. A sound
+                with one channel reaches both ears alike.
 
         Returns:
-            Float32 samples.
+            Float32 samples: one-dimensional, or `(2, sample)`.
         """
-        return resample(*self._read(), rate)
+        own, own_rate = self._read()
+        if channels == 1:
+            return resample(mono(own, self.id), own_rate, rate)
+        if len(own) > 2:
+            raise HeschlError(
+                f"The sound {self.id} has {len(own)} channels, and the model has two ears. "
+                "Save it with the left and right channels only."
+            )
+        ears = [resample(np.ascontiguousarray(ear), own_rate, rate) for ear in own]
+        return np.stack([ears[0], ears[-1]])
+
+    def as_heard(self, channels: int = 1, *, pascals: bool = False) -> Sound:
+        """The sound that a model is given, whose digest therefore says what the model hears.
+
+        Args:
+            channels: How many the model takes.
+            pascals: Whether it takes pressures, and not the samples as they are.
+
+        Returns:
+            A sound with the same id.
+        """
+        if not pascals and self.full_scale_db is None and self.channels <= channels:
+            return self
+        level = DEFAULT_FULL_SCALE_DB if self.full_scale_db is None else self.full_scale_db
+        gain = np.float32(pascals_at(level) if pascals else 1)
+        if (channels, pascals) not in self._as_heard:
+            self._as_heard[channels, pascals] = Sound(
+                self.id, lambda: (gain * self.wave(self.rate, channels), self.rate)
+            )
+        return self._as_heard[channels, pascals]
+
+    def calibrated(self, full_scale_db: float | None) -> Sound:
+        """The same samples, with their level stated.
+
+        Args:
+            full_scale_db: As for `Sound`.
+
+        Returns:
+            A sound with the same id.
+        """
+        if full_scale_db == self.full_scale_db:
+            return self
+        return Sound(self.id, self._source, full_scale_db)
 
     @property
     def digest(self) -> str:
-        """A digest of the samples and their rate, whatever the file's name or format."""
-        return self._summary[0]
+        """A digest of the samples, their rate and any stated level, whatever the file's format."""
+        own = self._summary.digest
+        return own if self.full_scale_db is None else digest(own, f"{self.full_scale_db:.4f}")
+
+    @property
+    def channels(self) -> int:
+        """The number of channels. Where all are alike, they count as one."""
+        return self._summary.channels
 
     @property
     def length(self) -> int:
         """The number of samples at the sound's own rate."""
-        return self._summary[1]
+        return self._summary.length
 
     @property
     def rate(self) -> int:
         """The sound's own sample rate."""
-        return self._summary[2]
+        return self._summary.rate
 
     @property
     def seconds(self) -> float:
@@ -125,20 +203,35 @@ class Sound:
     @property
     def peak(self) -> float:
         """The largest absolute sample."""
-        return self._summary[3]
+        return self._summary.peak
+
+    @property
+    def rms(self) -> float:
+        """The root mean square, over all channels."""
+        return self._summary.rms
 
     def __repr__(self) -> str:
         return f"Sound({self.id!r})"
 
     @cached_property
-    def _summary(self) -> tuple[str, int, int, float]:
-        wave, rate = self._read()
-        return digest(digest_array(wave), int(rate)), len(wave), rate, float(np.abs(wave).max())
+    def _summary(self) -> _Summary:
+        own, rate = self._read()
+        samples = np.ascontiguousarray(own[0] if len(own) == 1 else own)
+        return _Summary(
+            digest(digest_array(samples), int(rate)),
+            len(own),
+            own.shape[1],
+            rate,
+            float(np.abs(own).max()),
+            math.sqrt(np.square(own).mean(dtype=float)),
+        )
 
     def _read(self) -> tuple[Wave, int]:
+        """`(channel, sample)`."""
         wave, rate = self._source()
         if wave.size == 0:
             raise HeschlError(f"The sound {self.id} is empty. Replace it or leave it out.")
         if not np.isfinite(wave).all():
             raise HeschlError(f"The sound {self.id} has NaN or infinite samples. Replace it.")
-        return wave, rate
+        own = np.atleast_2d(wave)
+        return own[:1] if (own[1:] == own[0]).all() else own, rate

@@ -22,6 +22,7 @@ _SEGMENT_SECONDS = 0.03
 def export(
     folder: Annotated[Path, typer.Argument(metavar="DIR", file_okay=False)],
     benchmarks: options.Benchmarks = None,
+    channels: Annotated[int, typer.Option(min=1, max=2, help="2 keeps the ears apart.")] = 1,
 ) -> None:
     """Write the exact sounds that benchmarks play, with their ids: by default, the ranked ones'."""
     from heschl.audio.export import export_sounds
@@ -30,7 +31,7 @@ def export(
     sounds = [sound for benchmark in chosen for sound in benchmark.stimuli()]
     if not sounds:
         raise HeschlError(f"{chosen[0].card.name} plays no sounds.")
-    tell_written(export_sounds(sounds, folder), folder)
+    tell_written(export_sounds(sounds, folder, channels=channels), folder)
     for card in (benchmark.card for benchmark in chosen):
         terminal.say(f"{card.title}: {card.citation} Licence: {card.licence}.", "dim")
 

@@ -12,7 +12,7 @@ from .evaluation import (
 )
 from .gaps import complete_part, is_complete
 from .metric import ContinuousFit, ContinuousMetric, HeldOutRun, Stretch
-from .model import MEAN, MEAN_ABS, Activations, Waves, relative_depths
+from .model import MEAN, MEAN_ABS, WINDOW_SECONDS, Activations, Waves, relative_depths
 from .responses import (
     REGION_SEPARATOR,
     average_repetitions,
@@ -53,6 +53,7 @@ __all__ = [
     "NOT_STATED",
     "REFERENCE_LINES",
     "REGION_SEPARATOR",
+    "WINDOW_SECONDS",
     "Z_95",
     "Activations",
     "Card",

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     import torch
 
 Waves = NDArray[np.float32]
-"""Mono sounds of one length, `(sound, sample)`, at the model's rate."""
+"""Sounds of one length at the model's rate: `(sound, sample)`, or `(sound, 2, sample)`."""
 
 Activations = dict[str, NDArray[np.float32]]
 """By layer: `(sound, unit)`, or `(sound, unit, time)` for a time series."""
@@ -53,6 +53,7 @@ class Pooling:
 
 MEAN = Pooling("mean")
 MEAN_ABS = Pooling("mean-abs")
+WINDOW_SECONDS, LONGEST_WINDOW_SECONDS = 0.25, 60
 
 
 class LayerInfo(Card):
@@ -75,6 +76,12 @@ class Description(Card):
     """Whether sounds were seen to affect their batch mates, so that each is run alone."""
     permutable: bool = False
     """Whether `permuted` can give its untrained control."""
+    channels: Literal[1, 2] = 1
+    """With 2, it is given `(sound, 2, sample)`, with the left ear first."""
+    pascals: bool = False
+    """Whether it is given pressures at the ear, and not the samples as they were stored."""
+    window_seconds: float = Field(WINDOW_SECONDS, gt=0, le=LONGEST_WINDOW_SECONDS)
+    """If no layer has time: the length of the sliding window that gives it a time course."""
 
 
 def relative_depths(layers: Sequence[LayerInfo]) -> dict[str, float] | None:

@@ -11,6 +11,7 @@ from heschl.compute.devices import choose_device, is_out_of_memory, seeded
 from heschl.contracts.model import Activations, Description, Model, Pooling
 from heschl.errors import HeschlError, blame, some_of
 from heschl.wrapping.causal import causal_series
+from heschl.wrapping.sliding import sliding_series, window_seconds
 
 # Audio in one batch. A CPU gains nothing from more, and a GPU's share halves if it doesn't fit.
 _BATCH_SECONDS = {"cpu": 16.0, "cuda": 512.0, "mps": 64.0}
@@ -25,6 +26,7 @@ def play(
 ) -> Iterator[Heard]:
     """Only sounds of equal length share a batch, so none is ever padded to make one."""
     description, budget = model.describe(), _BATCH_SECONDS[choose_device(device).type]
+    slides = window_seconds(description, pooling) is not None
     by_length: dict[tuple[int, int], list[Sound]] = {}
     for sound in sounds:
         by_length.setdefault((sound.length, sound.rate), []).append(sound)
@@ -41,7 +43,7 @@ def play(
                 continue
             start += len(batch)
             poolings = {
-                kind: checked(arrays, name, description, batch, kind)
+                kind: checked(arrays, name, description, batch, kind, slides=slides)
                 for kind, arrays in poolings.items()
             }
             for row, sound in enumerate(batch):
@@ -58,16 +60,21 @@ def _run(
     model: Model, name: str, batch: list[Sound], pooling: Pooling, budget: float
 ) -> dict[Pooling, Activations] | None:
     """Run one batch. Gives None if it must be halved to fit in memory."""
-    first, rate = batch[0], model.describe().sample_rate
-    waves = np.stack([sound.wave(rate) for sound in batch])
-    what = f"{first.id}, which lasts {first.seconds:.3g} s ({waves.shape[1]:,} samples)"
+    first, description = batch[0], model.describe()
+    waves = np.stack([sound.wave(description.sample_rate, description.channels) for sound in batch])
+    what = f"{first.id}, which lasts {first.seconds:.3g} s ({waves.shape[-1]:,} samples)"
     remedy = (
         "If the model needs longer sounds, or sounds of one length, give TorchModel or "
         "FunctionModel input_seconds=..., and Heschl will pad or cut each sound to that."
     )
+    if window := window_seconds(description, pooling):
+        what = f"{window:g} s windows of {what}"
+        remedy += " Or lengthen the windows, with window_seconds=."
     # Seeded by the sound, a model that draws random numbers gives the same ones in every run.
     with blame(f"{name} failed on {what}", remedy), seeded(int(first.digest[:8], 16)):
         try:
+            if window:
+                return {pooling: sliding_series(model, waves, pooling, budget)}
             if pooling.causal:
                 return {pooling: causal_series(model, waves, pooling, budget)}
             return model.extract_all(waves, pooling)
@@ -88,12 +95,14 @@ def checked(
     description: Description,
     sounds: Sequence[Sound],
     pooling: Pooling,
+    *,
+    slides: bool = False,
 ) -> Activations:
     """The layers that `description` names, which must have the right shape and be finite."""
     is_series = pooling.kind == "series"
     axes, found = "sound, unit, time" if is_series else "sound, unit", {}
     for layer in description.layers:
-        if is_series and layer.frame_rate is None:
+        if is_series and layer.frame_rate is None and not slides:
             continue
         values = np.asarray(arrays.get(layer.name, ()), np.float32)
         if values.ndim != 2 + is_series or len(values) != len(sounds) or values.size == 0:

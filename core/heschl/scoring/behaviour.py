@@ -9,13 +9,15 @@ import torch
 from heschl.audio.sounds import Sound
 from heschl.audio.synthesis.probe_sounds import PROBE_SECONDS, probe_waves
 from heschl.compute.devices import seeded
-from heschl.contracts.model import MEAN, Activations, Model, Pooling
+from heschl.contracts.model import MEAN, Activations, Description, Model, Pooling
 from heschl.errors import blame
 from heschl.fingerprints.digests import digest
 from heschl.scoring.batches import Heard, play
 from heschl.scoring.cache import ModelCache
 from heschl.scoring.witnesses import Versions, identity_of_record, sketch_of, witnesses_among
 from heschl.wrapping.agreement import agree
+
+_HEARING = {"channels", "pascals", "window_seconds"}
 
 
 class Behaviour:
@@ -28,7 +30,7 @@ class Behaviour:
         description = model.describe()
         with blame(f"{name} failed on the probe sound"):
             before = model.state()
-            output, again = (self._probe(description.sample_rate) for _ in range(2))
+            output, again = (self._probe(description) for _ in range(2))
             after = model.state()
         self.is_repeatable = agree(output, again)
         # What changes merely because the model ran, like a counter, is no part of what it is.
@@ -36,7 +38,9 @@ class Behaviour:
             {key: now for key, now in after.items() if before.get(key, now) == now}
         )
         layers = [(layer.name, layer.depth) for layer in description.layers]
-        shape = digest(description.sample_rate, layers, arguments)
+        # Left out at their defaults, so that models which never set them keep their identities.
+        hearing = description.model_dump(include=_HEARING, exclude_defaults=True)
+        shape = digest(description.sample_rate, layers, arguments, *hearing.items())
         self._versions = Versions(probes / shape, {"probe": sketch_of(output)})
 
     @property
@@ -76,7 +80,8 @@ class Behaviour:
             self._versions.heard.setdefault(f"{sound.digest} {kind}", sketch_of(activations))
         return heard
 
-    def _probe(self, rate: int) -> Activations:
+    def _probe(self, description: Description) -> Activations:
+        waves = probe_waves(1, PROBE_SECONDS, description.sample_rate, description.channels)
         with seeded(0):
-            output = self._model.extract(probe_waves(1, PROBE_SECONDS, rate), MEAN)
+            output = self._model.extract(waves, MEAN)
         return {name: np.array(values, np.float32, order="C") for name, values in output.items()}

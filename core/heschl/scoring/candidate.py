@@ -147,7 +147,19 @@ class Candidate(Model):
             pooling: What becomes of time.
         """
         if self._behaviour:
-            self._behaviour.confirm(sounds, pooling, self.cache)
+            self._behaviour.confirm(self.as_heard(sounds), pooling, self.cache)
+
+    def as_heard(self, sounds: Sequence[Sound]) -> list[Sound]:
+        """The sounds, with the channels and in the units that it takes.
+
+        Args:
+            sounds: As a benchmark gives them.
+
+        Returns:
+            As the model is given them.
+        """
+        own = self._own_description
+        return [sound.as_heard(own.channels, pascals=own.pascals) for sound in sounds]
 
     def cache(self) -> ModelCache:
         """Its part of the cache."""

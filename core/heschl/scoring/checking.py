@@ -38,13 +38,13 @@ def check_model(candidate: Candidate) -> CheckReport:
         Its layers, and its faults.
     """
     description = candidate.describe()
-    rate = description.sample_rate
+    rate, channels = description.sample_rate, description.channels
 
     def run(waves: Waves) -> Activations:
-        with blame(f"{candidate.name} failed on {waves.shape[1] / rate:g} s of sound"):
+        with blame(f"{candidate.name} failed on {waves.shape[-1] / rate:g} s of sound"):
             return candidate.extract(waves.copy(), MEAN)
 
-    waves = probe_waves(2, PROBE_SECONDS, rate)
+    waves = probe_waves(2, PROBE_SECONDS, rate, channels)
     together, first, again = run(waves), run(waves[:1]), run(waves[:1])
     second = run(waves[1:])
     alone = {name: np.concatenate([first[name], second[name]]) for name in first}
@@ -74,7 +74,7 @@ def check_model(candidate: Candidate) -> CheckReport:
     if timed and not problems:
         with blame(f"{candidate.name} failed to give a time series"):
             seconds = min(PROBE_SECONDS, description.input_seconds or PROBE_SECONDS)
-            misplaced = misplaced_clicks(candidate.extract, timed, rate, seconds)
+            misplaced = misplaced_clicks(candidate.extract, timed, rate, seconds, channels)
         if misplaced:
             problems.append(
                 f"Out of time: {some_of(misplaced, 3)}. Time courses would be scored at the wrong "
@@ -84,7 +84,7 @@ def check_model(candidate: Candidate) -> CheckReport:
     if constant := [name for name, values in alone.items() if np.array_equal(*values)]:
         warnings.append(f"Constant: {some_of(constant)} gave the same for different sounds.")
     try:
-        run(probe_waves(1, _SHORTEST_SECONDS, rate))
+        run(probe_waves(1, _SHORTEST_SECONDS, rate, channels))
     except HeschlError:
         warnings.append(
             f"It fails on a sound of {_SHORTEST_SECONDS} s, and some benchmarks play those. "

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
+from heschl.audio.calibration import DEFAULT_FULL_SCALE_DB
 from heschl.contracts.benchmark import Context
 from heschl.contracts.model import MEAN, Pooling
 from heschl.contracts.result import Dependency, Result
@@ -14,6 +15,15 @@ if TYPE_CHECKING:
     import xarray as xr
 
     from heschl.audio.sounds import Sound
+
+_DEFAULT_LEVEL = (
+    "The model takes pascals, and no level is stated for these sounds. Heschl assumed that an RMS "
+    f"of 1 is {DEFAULT_FULL_SCALE_DB:g} dB SPL."
+)
+_SLIDING = (
+    "None of the model's layers has time, so its time course comes from a sliding window of "
+    "{seconds:g} s that {place} each bin."
+)
 
 
 class RunContext(Context):
@@ -28,17 +38,29 @@ class RunContext(Context):
         self._candidate, self._score = candidate, score
         self.poolings: dict[Pooling, None] = {}
         self.dependencies: list[Dependency] = []
+        self.notes: dict[str, None] = {}
+        """What a reader must know of how the sounds were played."""
 
     def activations(
         self, sounds: Sequence[Sound], pooling: Pooling = MEAN
     ) -> dict[str, xr.DataArray]:
         from heschl.scoring.extraction import extract_sounds
+        from heschl.wrapping.sliding import window_seconds
 
         self.poolings[pooling] = None
-        return extract_sounds(self._candidate, sounds, pooling)
+        found = extract_sounds(self._candidate, sounds, pooling)
+        description = self._candidate.describe()
+        if description.pascals and any(own.full_scale_db is None and own.peak for own in sounds):
+            self.notes[_DEFAULT_LEVEL] = None
+        if found and (seconds := window_seconds(description, pooling)):
+            place = "ends with" if pooling.causal else "is centred on"
+            self.notes[_SLIDING.format(seconds=seconds, place=place)] = None
+        return found
 
     def result(self, benchmark: str, metric: str | None = None) -> Result:
         found = self._score(benchmark, metric)
+        if _DEFAULT_LEVEL in found.evaluation.notes:
+            self.notes[_DEFAULT_LEVEL] = None
         self.dependencies.append(
             Dependency(
                 benchmark=benchmark, metric=found.metric, key=found.key, findings=found.findings

@@ -50,6 +50,8 @@ def _with_ends_filled(values: np.ndarray) -> np.ndarray:
 
 def _gather(candidate: Candidate, sounds: Sequence[Sound], pooling: Pooling) -> Activations:
     rows_of: dict[str, list[int]] = {}
+    candidate.confirm(sounds, pooling)
+    sounds = candidate.as_heard(sounds)
     for row, sound in enumerate(sounds):
         rows_of.setdefault(sound.digest, []).append(row)
     arrays: Activations = {}
@@ -83,7 +85,6 @@ def _lengthened(series: np.ndarray, bins: int) -> np.ndarray:
 def _cached_then_computed(
     candidate: Candidate, sounds: Sequence[Sound], pooling: Pooling
 ) -> Iterator[tuple[Sound, Activations]]:
-    candidate.confirm(sounds, pooling)
     cache, missing = candidate.cache(), []
     for sound in sounds:
         cached = cache.read(sound.digest, pooling)

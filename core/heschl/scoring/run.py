@@ -167,7 +167,7 @@ class Run:
             model_layers=candidate.describe().layers if card.model_kind == "sound" else (),
             benchmark_card=card,
             metric_card=measurement.metric.card,
-            evaluation=evaluation.adding(*candidate.notes),
+            evaluation=evaluation.adding(*candidate.notes, *context.notes),
             provenance=provenance,
         )
 

@@ -1,4 +1,5 @@
+from .onnx_graph import OnnxGraph
 from .pooling import FrameModel, Pooler
 from .weights import count_parameters, shuffled_copy
 
-__all__ = ["FrameModel", "Pooler", "count_parameters", "shuffled_copy"]
+__all__ = ["FrameModel", "OnnxGraph", "Pooler", "count_parameters", "shuffled_copy"]

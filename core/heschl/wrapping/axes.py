@@ -8,12 +8,16 @@ from typing import Literal
 
 import torch
 
-from heschl.audio.synthesis.probe_sounds import PROBE_SECONDS, probe_waves
+from heschl.audio.synthesis.probe_sounds import PROBE_SECONDS
+from heschl.contracts.model import Waves
 from heschl.errors import HeschlError, blame, some_of
 from heschl.wrapping.layers import Emit, Layer
 
 Forward = Callable[[torch.Tensor, Emit], None]
 """Runs `(sound, sample)` waves, and emits each layer's output as soon as it exists."""
+
+Probes = Callable[[int, float], Waves]
+"""Gives so many probe sounds of so many seconds."""
 
 Key = tuple[Layer, int]
 """A layer, and which of its calls this is, from 1."""
@@ -76,10 +80,18 @@ def keyed(receive: Callable[[Key, torch.Tensor, torch.Tensor | None], None]) -> 
 
 
 def survey(
-    forward: Forward, rate: int, input_seconds: float | None, required: Iterable[Layer]
+    forward: Forward,
+    probes: Probes,
+    input_seconds: float | None,
+    required: Iterable[Layer],
+    *,
+    is_one_frame: bool = False,
 ) -> Survey:
-    """Run batches of two sizes and sounds of two lengths, and see which axes change."""
-    trial = _Trial(forward, rate, input_seconds)
+    """Run batches of two sizes and sounds of two lengths, and see which axes change.
+
+    Where the input `is_one_frame` of a sound, time within it need not be found.
+    """
+    trial = _Trial(forward, probes, input_seconds)
     batch_axes = trial.batch_axes()
     size = 2 if batch_axes else 1
     shapes = trial.shapes(size, trial.seconds)
@@ -92,6 +104,8 @@ def survey(
         layer, call = key
         other, batch_axis = others.get(key), batch_axes.get(key)
         time_axis = _time_axis(layer, shape, other, batch_axis, trial.is_fixed)
+        if time_axis == "unknown" and is_one_frame:
+            time_axis = None
         if time_axis == "unknown":
             undecided.append(f"  heschl.Layer({layer.name!r}, time_axis=AXIS)  # {tuple(shape)}")
             continue
@@ -114,15 +128,15 @@ def survey(
 class _Trial:
     """Runs of the network on probe sounds, which keep only the outputs' shapes."""
 
-    def __init__(self, forward: Forward, rate: int, input_seconds: float | None) -> None:
-        self._forward, self._rate = forward, rate
+    def __init__(self, forward: Forward, probes: Probes, input_seconds: float | None) -> None:
+        self._forward, self._probes = forward, probes
         self.is_fixed = input_seconds is not None
         self.seconds = input_seconds or PROBE_SECONDS
         self.shapes = cache(self._run)
 
     def _run(self, size: int, seconds: float, into: Shapes | None = None) -> Shapes:
         shapes: Shapes = {} if into is None else into
-        waves = torch.from_numpy(probe_waves(size, seconds, self._rate))
+        waves = torch.from_numpy(self._probes(size, seconds))
         what = f"The model failed on {seconds:g} s of sound, with the shape {tuple(waves.shape)}"
         with blame(what, _INPUT_ADVICE):
             self._forward(waves, keyed(lambda key, output, _: shapes.update({key: output.shape})))

@@ -1,11 +1,14 @@
 """Playing clicks to a model, to see that its frames lie at the times that Heschl gives them."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import TypeVar
 
 import numpy as np
 
 from heschl.compute.devices import seeded
 from heschl.contracts.model import Activations, LayerInfo, Pooling, Waves
+
+Name = TypeVar("Name")
 
 _SHARES = (0.3, 0.7)  # of the sound's length
 _BINS = 100
@@ -19,23 +22,19 @@ def misplaced_clicks(
     layers: Iterable[LayerInfo],
     rate: int,
     seconds: float,
+    channels: int = 1,
 ) -> list[str]:
     """A sentence for each layer that hardly changes at either click's time, and does elsewhere.
 
     A layer that hears the whole sound at once may change everywhere, and passes.
     """
-    rng, width = np.random.default_rng(0), max(1, round(_CLICK_SECONDS * rate))
-    quiet = rng.normal(0, _BACKGROUND_LEVEL, (1, round(seconds * rate))).astype(np.float32)
     clicks, bin_times = np.multiply(_SHARES, seconds), (np.arange(_BINS) + 0.5) * seconds / _BINS
 
-    def response(click: float | None) -> Activations:
-        wave = quiet.copy()
-        if click is not None:
-            wave[0, round(click * rate) :][:width] = rng.uniform(-1, 1, width)
+    def response(wave: Waves) -> Activations:
         with seeded(0):
             return extract(wave, Pooling("series", _BINS / seconds))
 
-    before, *after = map(response, (None, *clicks))
+    before, *after = map(response, _quiet_then_clicks(rate, seconds, channels))
     found = []
     for layer in layers:
         if not layer.frame_rate or layer.name not in before:
@@ -52,3 +51,44 @@ def misplaced_clicks(
             landed = bin_times[min(changes[-1].argmax(), _BINS - 1)]
             found.append(f"a click at {clicks[-1]:.2f} s lands at {landed:.2f} s in {layer.name}")
     return found
+
+
+def axis_of_time(
+    run: Callable[[Waves], Mapping[Name, np.ndarray]], rate: int, seconds: float, channels: int
+) -> dict[Name, int | None]:
+    """For each output, the one axis along which its greatest change follows the clicks."""
+    before, *after = map(run, _quiet_then_clicks(rate, seconds, channels))
+
+    def follows(name: Name, axis: int) -> bool:
+        size = before[name].shape[axis]
+        changes = (np.subtract(own[name], before[name], dtype=float) for own in after)
+        early, late = (
+            np.linalg.norm(np.moveaxis(change, axis, 0).reshape(size, -1), axis=1)
+            for change in changes
+        )
+        # What both clicks change alike, as through a normalisation, says nothing of time.
+        places = (np.array([(early - late).argmax(), (late - early).argmax()]) + 0.5) / size
+        reach = max(_LEAST_REACH_SECONDS / seconds, 1 / size)
+        return places[0] < places[-1] and np.allclose(places, _SHARES, rtol=0, atol=reach)
+
+    axes = {
+        name: [axis for axis in range(np.ndim(values)) if follows(name, axis)]
+        for name, values in before.items()
+    }
+    # A vector's greatest changes may fall in those places by chance.
+    return {
+        name: own[0] if len(own) == 1 and np.squeeze(before[name]).ndim > 1 else None
+        for name, own in axes.items()
+    }
+
+
+def _quiet_then_clicks(rate: int, seconds: float, channels: int) -> Iterator[Waves]:
+    """Batches of one: faint noise, and then the same noise with each click in turn."""
+    rng, width = np.random.default_rng(0), max(1, round(_CLICK_SECONDS * rate))
+    shape = (1, round(seconds * rate)) if channels == 1 else (1, channels, round(seconds * rate))
+    quiet = rng.normal(0, _BACKGROUND_LEVEL, shape).astype(np.float32)
+    yield quiet.copy()
+    for share in _SHARES:
+        wave = quiet.copy()
+        wave[..., round(share * seconds * rate) :][..., :width] = rng.uniform(-1, 1, width)
+        yield wave

@@ -1,11 +1,12 @@
 """Any function on numpy arrays, as a Model."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, Literal
 
 import torch
 
 from heschl.contracts.cards import ModelCard
+from heschl.contracts.model import WINDOW_SECONDS
 from heschl.errors import HeschlError
 from heschl.fingerprints.state import digest_state
 from heschl.wrapping.layers import Emit, Layer, emit_output
@@ -22,6 +23,10 @@ class FunctionModel(SurveyedModel):
         batched: False for a function that takes one sound, as a one-dimensional array.
         input_seconds: As for `TorchModel`.
         card: A `ModelCard`, or a dict of its fields.
+        channels: As for `TorchModel`.
+        pascals: As for `TorchModel`.
+        hop_seconds: As for `TorchModel`.
+        window_seconds: As for `TorchModel`.
     """
 
     def __init__(
@@ -33,8 +38,21 @@ class FunctionModel(SurveyedModel):
         batched: bool = True,
         input_seconds: float | None = None,
         card: ModelCard | Mapping[str, Any] | None = None,
+        channels: Literal[1, 2] = 1,
+        pascals: bool = False,
+        hop_seconds: float | None = None,
+        window_seconds: float = WINDOW_SECONDS,
     ) -> None:
-        super().__init__(sample_rate, layers, input_seconds, card)
+        super().__init__(
+            sample_rate,
+            layers,
+            input_seconds,
+            card,
+            channels=channels,
+            pascals=pascals,
+            hop_seconds=hop_seconds,
+            window_seconds=window_seconds,
+        )
         if not callable(function):
             raise HeschlError(f"FunctionModel takes a function, not a {type(function).__name__}.")
         self._function = function
@@ -49,7 +67,7 @@ class FunctionModel(SurveyedModel):
             {
                 "wrapper": type(self),
                 "function": self._function,
-                "layers": repr((self.declared, self._batched)),
+                "layers": repr((self.declared, self._batched, self.hop_seconds)),
             }
         )
 

@@ -134,7 +134,7 @@ class FrameModel(Model):
 
     def extract_all(self, waves: Waves, pooling: Pooling) -> dict[Pooling, Activations]:
         batch = torch.from_numpy(np.array(waves, np.float32, ndmin=2))
-        pooler = Pooler(pooling, batch.shape[1] / self.sample_rate)
+        pooler = Pooler(pooling, batch.shape[-1] / self.sample_rate)
         with torch.inference_mode(), full_precision(self.device):
             self.run(batch, pooler)
         return pooler.pooled()

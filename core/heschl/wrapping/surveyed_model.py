@@ -4,7 +4,7 @@ import math
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import torch
@@ -13,15 +13,26 @@ from pydantic import ValidationError
 from heschl.audio.synthesis.probe_sounds import PROBE_SECONDS, probe_waves
 from heschl.compute.devices import seeded
 from heschl.contracts.cards import ModelCard
-from heschl.contracts.model import MEAN, Activations, Description, LayerInfo, Pooling, Waves
+from heschl.contracts.model import (
+    LONGEST_WINDOW_SECONDS,
+    MEAN,
+    Activations,
+    Description,
+    LayerInfo,
+    Pooling,
+    Waves,
+)
 from heschl.errors import HeschlError, some_of
 from heschl.wrapping.agreement import agree
 from heschl.wrapping.axes import Key, Layout, Survey, keyed, survey
 from heschl.wrapping.clicks import misplaced_clicks
 from heschl.wrapping.layers import Emit, Layer
 from heschl.wrapping.pooling import FrameModel, Pooler
+from heschl.wrapping.sliding import over_windows
 
 _FRAMES_OF_SLACK, _SHARE_OF_SLACK = 3, 0.05
+_LONGEST_FRAME_SECONDS, _HOP_SECONDS = 0.1, 0.01
+_SECONDS_AT_ONCE = 16.0
 _PADDING_ADVICE = (
     "If the model pads or cuts sounds to a length, pass that as input_seconds=, and Heschl will "
     "do the same and keep track of time."
@@ -41,16 +52,26 @@ class SurveyedModel(FrameModel):
         layers: Sequence[str | Layer] | None,
         input_seconds: float | None,
         card: ModelCard | Mapping[str, Any] | None,
+        *,
+        channels: Literal[1, 2],
+        pascals: bool,
+        hop_seconds: float | None,
+        window_seconds: float,
     ) -> None:
         if not (isinstance(sample_rate, int | float | np.number) and sample_rate >= 1):
             raise HeschlError(f"sample_rate must be a number of Hz, not {sample_rate!r}.")
-        if input_seconds is not None and not input_seconds > 0:
-            raise HeschlError(f"input_seconds must be positive, not {input_seconds!r}.")
+        _require_sensible_times(input_seconds, hop_seconds, window_seconds)
+        if channels not in (1, 2):
+            raise HeschlError(f"channels must be 1, or 2 for two ears, not {channels!r}.")
+        if hop_seconds is None and input_seconds and input_seconds <= _LONGEST_FRAME_SECONDS:
+            hop_seconds = min(input_seconds, _HOP_SECONDS)
         named = [layers] if isinstance(layers, str | Layer) else layers
         if named is not None and not named:
             raise HeschlError("`layers` is empty. Name at least one layer, or leave it out.")
         self.sample_rate = int(sample_rate)
         self.input_seconds = input_seconds
+        self.channels, self.pascals = channels, pascals
+        self.hop_seconds, self.window_seconds = hop_seconds, window_seconds
         self.declared = list(
             dict.fromkeys(
                 Layer(layer) if isinstance(layer, str) else layer for layer in named or ()
@@ -79,12 +100,43 @@ class SurveyedModel(FrameModel):
             card=self.card,
             sample_rate=self.sample_rate,
             layers=self._checked_layers,
-            input_seconds=self.input_seconds,
+            input_seconds=None if self.hop_seconds else self.input_seconds,
             batch_dependent=self._batch_dependent,
+            channels=self.channels,
+            pascals=self.pascals,
+            window_seconds=self.window_seconds,
         )
 
     def extract_all(self, waves: Waves, pooling: Pooling) -> dict[Pooling, Activations]:
         batch, _ = np.array(waves, np.float32, ndmin=2), self._checked_layers
+        if self.hop_seconds:
+            return self._extract_frames(batch, pooling, self.hop_seconds)
+        return self._extract_whole(batch, pooling)
+
+    def _extract_frames(
+        self, batch: Waves, pooling: Pooling, hop: float
+    ) -> dict[Pooling, Activations]:
+        """For a network that takes one frame at a time. Each is centred on its own hop."""
+        assert self.input_seconds
+        rate, seconds = self.sample_rate, batch.shape[-1] / self.sample_rate
+        pooler, length = Pooler(pooling, seconds), round(self.input_seconds * rate)
+        at_once = max(1, int(_SECONDS_AT_ONCE / self.input_seconds))
+        count, step = max(1, round(seconds / hop)), max(1, at_once // len(batch))
+        for first in range(0, count, step):
+            centres = (np.arange(first, min(first + step, count)) + 0.5) * hop
+            found = over_windows(
+                lambda frames: self._extract_whole(frames, MEAN)[MEAN],
+                batch,
+                centres * rate - length / 2,
+                length,
+                at_once,
+            )
+            start, end = first * hop, seconds if first + step >= count else (first + step) * hop
+            for name, frames in found.items():
+                pooler.add_frames(name, torch.from_numpy(frames), end - start, centres - start)
+        return pooler.pooled()
+
+    def _extract_whole(self, batch: Waves, pooling: Pooling) -> dict[Pooling, Activations]:
         if self._survey.batch_size != "one" and not self._batch_dependent:
             return self._extract_together(batch, pooling)
         each = [self._extract_together(wave[None], pooling) for wave in batch]
@@ -95,11 +147,11 @@ class SurveyedModel(FrameModel):
 
     def run(self, waves: torch.Tensor, pooler: Pooler) -> None:
         window = round(self.input_seconds * self.sample_rate) if self.input_seconds else None
-        for piece in waves.split(window or waves.shape[1], dim=1):
-            self._run_piece(piece, window or piece.shape[1], pooler)
+        for piece in waves.split(window or waves.shape[-1], dim=-1):
+            self._run_piece(piece, window or piece.shape[-1], pooler)
 
     def _run_piece(self, piece: torch.Tensor, window: int, pooler: Pooler) -> None:
-        sounds, length = piece.shape
+        sounds, length = len(piece), piece.shape[-1]
         layouts = self._survey.layouts
         waiting = set(layouts)
         batch_size = max(sounds, 2 if self._survey.batch_size == "two or more" else 1)
@@ -135,17 +187,26 @@ class SurveyedModel(FrameModel):
             pooler.add_frames(layout.name, frames[:, :covering], seconds, kept)
 
         padded = torch.nn.functional.pad(piece, (0, window - length))
-        self.forward(padded.repeat(batch_size // sounds, 1), keyed(pool))
+        self.forward(torch.cat([padded] * (batch_size // sounds)), keyed(pool))
         if waiting:
             raise HeschlError(_unsteady(waiting.pop()))
 
     def _extract_together(self, waves: Waves, pooling: Pooling) -> dict[Pooling, Activations]:
         return super().extract_all(waves, pooling)
 
+    def _probes(self, count: int, seconds: float) -> Waves:
+        return probe_waves(count, seconds, self.sample_rate, self.channels)
+
     @cached_property
     def _survey(self) -> Survey:
         with torch.no_grad():  # not inference mode: lazy modules make their weights in this run
-            return survey(self.forward, self.sample_rate, self.input_seconds, self.declared)
+            return survey(
+                self.forward,
+                self._probes,
+                self.input_seconds,
+                self.declared,
+                is_one_frame=self.hop_seconds is not None,
+            )
 
     @cached_property
     def _checked_layers(self) -> tuple[LayerInfo, ...]:
@@ -153,15 +214,17 @@ class SurveyedModel(FrameModel):
         layers, doubtful = [], []
         for position, ((layer, _), layout) in enumerate(self._survey.layouts.items()):
             depth = position if layer.depth is None else layer.depth
-            layers.append(LayerInfo(name=layout.name, depth=depth, frame_rate=layout.frame_rate))
+            rate = 1 / self.hop_seconds if self.hop_seconds else layout.frame_rate
+            layers.append(LayerInfo(name=layout.name, depth=depth, frame_rate=rate))
             if layout.frame_rate and (layout.margin != 0 or layer.times is not None):
                 doubtful.append(layers[-1])
-        if doubtful:
+        if doubtful and not self.hop_seconds:
             misplaced = misplaced_clicks(
                 lambda waves, pooling: self._extract_together(waves, pooling)[pooling],
                 doubtful,
                 self.sample_rate,
                 self.input_seconds or PROBE_SECONDS,
+                self.channels,
             )
             if misplaced:
                 raise HeschlError(
@@ -174,7 +237,7 @@ class SurveyedModel(FrameModel):
     def _batch_dependent(self) -> bool:
         if self._survey.batch_size == "one":
             return False
-        waves = probe_waves(3, self.input_seconds or PROBE_SECONDS, self.sample_rate)
+        waves = self._probes(3, self.input_seconds or PROBE_SECONDS)
         with seeded(0):
             together = self._extract_together(waves, MEAN)[MEAN]
             alone = [self._extract_together(wave[None], MEAN)[MEAN] for wave in waves]
@@ -182,6 +245,16 @@ class SurveyedModel(FrameModel):
             agree(own, {name: values[[row]] for name, values in together.items()})
             for row, own in enumerate(alone)
         )
+
+
+def _require_sensible_times(length: float | None, hop: float | None, window: float) -> None:
+    for name, seconds in {"input": length, "hop": hop, "window": window}.items():
+        if seconds is not None and not 0 < seconds < math.inf:
+            raise HeschlError(f"{name}_seconds must be positive, not {seconds!r}.")
+    if hop and not length:
+        raise HeschlError("hop_seconds needs input_seconds, which is the length of one frame.")
+    if window > LONGEST_WINDOW_SECONDS:
+        raise HeschlError(f"window_seconds may be {LONGEST_WINDOW_SECONDS} at most, not {window}.")
 
 
 def _centres(layout: Layout, count: int, seconds: float) -> np.ndarray | None:

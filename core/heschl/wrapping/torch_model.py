@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import torch
@@ -14,17 +14,13 @@ from torch import nn
 
 from heschl.compute.devices import is_out_of_memory
 from heschl.contracts.cards import ModelCard
-from heschl.contracts.model import Description
-from heschl.errors import HeschlError, did_you_mean, some_of
+from heschl.contracts.model import WINDOW_SECONDS, Description
+from heschl.errors import HeschlError
 from heschl.fingerprints.state import digest_state
+from heschl.wrapping.layer_choice import LayerChoice
 from heschl.wrapping.layers import Emit, Layer, emit_output
 from heschl.wrapping.surveyed_model import SurveyedModel
 from heschl.wrapping.weights import count_parameters, shuffled_weights
-
-_CONTAINERS = (nn.Sequential, nn.ModuleList, nn.ModuleDict)
-_PASS_THROUGH = (
-    nn.Identity, nn.Flatten, nn.Unflatten, nn.Dropout, nn.Dropout1d, nn.Dropout2d, nn.AlphaDropout,
-)  # fmt: skip
 
 
 class TorchModel(SurveyedModel):
@@ -33,14 +29,21 @@ class TorchModel(SurveyedModel):
     Args:
         network: It is run in eval and inference mode; its training flags are then put back.
         sample_rate: The rate that it expects, in Hz.
-        layers: Submodules to score, by dotted name or as `Layer`s. By default the network's
-            children, with containers opened up. A module that is called twice gives two layers.
+        layers: Submodules to score, by dotted name, by glob or as `Layer`s. By default the
+            `hidden_states` that the network returns; or else its children, with containers opened
+            up. A module that is called twice gives two layers.
         preprocess: A front end, such as a spectrogram. A module, or a method of one, runs on
             the network's device. A function gets sounds on the CPU, unless it needs them on the
             device. A tuple or dict that it returns is unpacked as arguments.
         input_seconds: For a network of fixed length. A shorter sound is padded with silence, a
             longer one is cut into windows, and frames that cover only padding are dropped.
         card: A `ModelCard`, or a dict of its fields.
+        forward_arguments: More keywords for the network's `forward`.
+        channels: With 2, it is given `(batch, 2, samples)`, with the left ear first.
+        pascals: Whether it is given pressures at the ear, and not the samples as they are stored.
+        hop_seconds: For a network that takes one frame of `input_seconds` at a time: the step
+            from each frame to the next. For frames of up to 0.1 s, the default is 10 ms.
+        window_seconds: If no layer has time, the sliding window that gives it a time course.
     """
 
     def __init__(
@@ -52,8 +55,22 @@ class TorchModel(SurveyedModel):
         preprocess: Callable[[torch.Tensor], Any] | None = None,
         input_seconds: float | None = None,
         card: ModelCard | Mapping[str, Any] | None = None,
+        forward_arguments: Mapping[str, Any] | None = None,
+        channels: Literal[1, 2] = 1,
+        pascals: bool = False,
+        hop_seconds: float | None = None,
+        window_seconds: float = WINDOW_SECONDS,
     ) -> None:
-        super().__init__(sample_rate, layers, input_seconds, card)
+        super().__init__(
+            sample_rate,
+            layers,
+            input_seconds,
+            card,
+            channels=channels,
+            pascals=pascals,
+            hop_seconds=hop_seconds,
+            window_seconds=window_seconds,
+        )
         if not isinstance(network, nn.Module):
             raise HeschlError(
                 f"TorchModel takes a torch.nn.Module, not a {type(network).__name__}. "
@@ -62,15 +79,9 @@ class TorchModel(SurveyedModel):
         self._network = network
         self._preprocess = preprocess
         self._shuffled: list[torch.Tensor] = []
-        self._layers = self.declared or list(map(Layer, _default_layers(network))) or [Layer("")]
-        modules = dict(network.named_modules(remove_duplicate=False))
-        for layer in self._layers:
-            if layer.name not in modules:
-                raise HeschlError(
-                    f"The network has no submodule {layer.name!r}."
-                    f"{did_you_mean(layer.name, filter(None, modules))} "
-                    f"It has: {some_of(filter(None, modules), 20) or 'none'}."
-                )
+        self._arguments = dict(forward_arguments or {})
+        self._choice = LayerChoice(network, self.declared)
+        self.declared = self._choice.named
         self.device = next(self._parts().parameters(), torch.empty(0)).device
 
     def describe(self) -> Description:
@@ -96,7 +107,8 @@ class TorchModel(SurveyedModel):
                 "shuffled": self._shuffled,
                 "network": self._network,
                 "preprocess": self._preprocess,
-                "layers": repr(self._layers),
+                "arguments": self._arguments,
+                "layers": repr((self._choice, self.hop_seconds)),
             }
         )
 
@@ -107,6 +119,19 @@ class TorchModel(SurveyedModel):
         return control
 
     def forward(self, waves: torch.Tensor, emit: Emit) -> None:
+        if not self._choice.is_settled:
+            probes = self._probes(2 * len(waves), waves.shape[-1] / self.sample_rate)
+            self._choice.settle(*map(self._outputs, torch.from_numpy(probes).chunk(2)))
+        self._run(waves, emit)
+
+    def _outputs(self, waves: torch.Tensor) -> dict[Layer, torch.Tensor]:
+        found: dict[Layer, torch.Tensor] = {}
+        self._run(
+            waves, lambda layer, output, _: found.update({layer: output.to("cpu", copy=True)})
+        )
+        return found
+
+    def _run(self, waves: torch.Tensor, emit: Emit) -> None:
         parts = self._parts()
         with ExitStack() as undo:
             for module in parts.modules():
@@ -120,14 +145,21 @@ class TorchModel(SurveyedModel):
             own = hooked.pop(self._network, [])  # TorchScript allows no hook, and this needs none
             for module, layers in hooked.items():
                 undo.callback(module.register_forward_hook(_hook(layers, emit)).remove)
-            _hook(own, emit)(self._network, None, self._call(waves))
+            output = self._call(waves)
+            for layer, state in self._choice.hidden_states(output):
+                emit_output(state, layer, emit)
+            _hook(own, emit)(self._network, None, output)
 
     def _call(self, waves: torch.Tensor) -> Any:
         inputs = self._preprocessed(waves)
         prepare = partial(self._as_input, module=self._network)
+        keywords = {**self._choice.request, **self._arguments}
         if isinstance(inputs, Mapping):
-            return self._network(**{name: prepare(value) for name, value in inputs.items()})
-        return self._network(*map(prepare, inputs if isinstance(inputs, tuple) else (inputs,)))
+            inputs, keywords = (), {**inputs, **keywords}
+        return self._network(
+            *map(prepare, inputs if isinstance(inputs, tuple) else (inputs,)),
+            **{name: prepare(value) for name, value in keywords.items()},
+        )
 
     def _preprocessed(self, waves: torch.Tensor) -> Any:
         if self._preprocess is None:
@@ -159,9 +191,9 @@ class TorchModel(SurveyedModel):
         """Each module's layers. One that goes by several names answers to the first."""
         hooked: dict[nn.Module, list[Layer]] = {}
         modules = dict(self._network.named_modules(remove_duplicate=False))
-        for layer in self._layers:
+        for layer in self._choice.modules:
             layers = hooked.setdefault(modules[layer.name], [])
-            if self.declared or not layers:
+            if layer in self.declared or not layers:
                 layers.append(layer)
         return hooked
 
@@ -184,14 +216,3 @@ def _hook(layers: list[Layer], emit: Emit) -> Callable[..., None]:
             emit_output(output, layer, emit)
 
     return hook
-
-
-def _default_layers(module: nn.Module, prefix: str = "") -> Iterator[str]:
-    for name, child in module.named_children():
-        if isinstance(child, torch.jit.ScriptModule):
-            continue
-        is_stack = any(isinstance(part, nn.ModuleList) for part in child.children())
-        if isinstance(child, _CONTAINERS) or is_stack:
-            yield from _default_layers(child, f"{prefix}{name}.")
-        elif not isinstance(child, _PASS_THROUGH):
-            yield prefix + name

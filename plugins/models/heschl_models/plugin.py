@@ -11,6 +11,7 @@ from heschl_models.circuits import published as circuits
 from heschl_models.controls import permuted_entry
 from heschl_models.networks import catalogue as networks
 from heschl_models.networks.catalogue import KELL
+from heschl_models.packaged import catalogue as packaged
 
 _HUGGING_FACE = "heschl_models.pretrained.hugging_face:load_encoder"
 _CHI = f"Chi, Ru & Shamma (2005), Journal of the Acoustical Society of America; {KELL}"
@@ -53,6 +54,7 @@ def heschl_models() -> list[ModelEntry]:
         ),
         *(_whisper(size, revision) for size, revision in _WHISPER_REVISIONS.items()),
         *(_unpadded(_whisper(size, revision)) for size, revision in _WHISPER_REVISIONS.items()),
+        *packaged.built_in(),
         *networks.built_in(),
         *circuits.built_in(),
     ]
@@ -67,7 +69,7 @@ def heschl_datasets() -> list[DatasetEntry]:
 @hookimpl
 def heschl_model_forms() -> list[str]:
     """See `Hooks`."""
-    files = ["a Python file", "a folder", "a checkpoint", "a circuit's file"]
+    files = ["a Python file", "a folder", "a checkpoint", "an ONNX file", "a circuit's file"]
     return [*files, "hf:org/name", "hear:module", "features:PATH", "permuted:MODEL"]
 
 
@@ -182,6 +184,11 @@ def _local(reference: str) -> ModelEntry | None:
         return circuits.file_entry(existing(path))
     if path.suffix == ".safetensors":
         return networks.checkpoint_entry(existing(path))
+    if path.suffix.lower() == ".onnx":
+        options = {"path": existing(path).absolute()}
+        name = options["path"].parent.name if path.stem == "model" else path.stem
+        factory = "heschl_models.local.onnx_file:load"
+        return ModelEntry(ModelCard(), factory, options, fallback_name=name or path.stem)
     if (path / "config.json").is_file():
         raise HeschlError(f"{reference} is a Hugging Face folder. Call it hf:{reference}.")
     if path.is_dir() and reference:

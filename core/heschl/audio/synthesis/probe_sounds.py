@@ -7,9 +7,10 @@ PROBE_SECONDS = 2.0
 """The length that most benchmarks play."""
 
 _LEVELS = (0.1, 0.002, 0.4, 0.02)
+_LAG_SAMPLES = 5
 
 
-def probe_waves(count: int, seconds: float, rate: int) -> NDArray[np.float32]:
+def probe_waves(count: int, seconds: float, rate: int, channels: int = 1) -> NDArray[np.float32]:
     """`(count, sample)`: chirps in pulsing noise. The nth is the same for every `count`.
 
     They differ widely in level, which exposes any normalisation across a batch.
@@ -18,6 +19,8 @@ def probe_waves(count: int, seconds: float, rate: int) -> NDArray[np.float32]:
         count: How many sounds.
         seconds: Their length.
         rate: Their rate, in Hz.
+        channels: With 2, the shape is `(count, 2, sample)`, and the right ear's sound is quieter
+            and later.
 
     Returns:
         The waves.
@@ -29,4 +32,6 @@ def probe_waves(count: int, seconds: float, rate: int) -> NDArray[np.float32]:
         chirp = np.sin(2 * np.pi * (150 * (index + 1) * time + 400 * time**2))
         pulses = np.sin(np.pi * (2 + index) * time) ** 4
         waves[index] = _LEVELS[index % len(_LEVELS)] * (chirp + 0.3 * pulses * noise)
-    return waves
+    if channels == 1:
+        return waves
+    return np.stack([waves, np.roll(waves, _LAG_SAMPLES, axis=1) / 2], axis=1)

@@ -1,0 +1,1 @@
+"""Networks whose makers ship their trained weights in a Python package."""
