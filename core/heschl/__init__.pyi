@@ -40,6 +40,7 @@ from .scoring.models import load_model
 from .stats.comparison import Comparison
 from .stats.selection import select, select_families, select_results
 from .stats.strengths import strengths_of
+from .wrapping.checkpoints import load_weights
 from .wrapping.function_model import FunctionModel
 from .wrapping.layers import Layer
 from .wrapping.onnx_model import OnnxModel
@@ -102,6 +103,7 @@ __all__ = [
     "load_benchmark",
     "load_metric",
     "load_model",
+    "load_weights",
     "plugins",
     "progress",
     "results",

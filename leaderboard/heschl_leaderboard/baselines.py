@@ -1,18 +1,19 @@
 """Scores the baselines, and publishes their results. `make baselines` runs this.
 
 Name some of the models to redo only those. A published result stays until its identity changes:
-that is, until a version is raised or its data change.
+that is, until a version is raised or its data change. Any `hf:org/name@commit` may be named too,
+and is one of the baselines from then on.
 """
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from heschl import HeschlError, load_benchmark, load_model, progress
+from heschl import HeschlError, Result, load_benchmark, load_model, progress
 from heschl.cli import terminal
 from heschl.data import is_at_hand
 from heschl.plugins import registry
-from heschl.scoring import Run, store
+from heschl.scoring import Candidate, Run, store
 from heschl_analyses.training.recipe import load_request
 from heschl_analyses.training.trainer import Trainer
 from heschl_benchmarks.brain.voxels import ARCHIVE
@@ -75,6 +76,7 @@ def redo(models: Sequence[str]) -> None:
     published = {result.key: result for result in store.stored_results(FOLDER)}
     for name in models:
         model = load_model(_checkpoint(name) if name in TRAINED else name, device="auto")
+        _require_publishable(name, model, published.values())
         benchmarks = map(load_benchmark, CIRCUITS.get(name) or benchmarks_for(name))
         runs = [Run(model, benchmark, None) for benchmark in benchmarks]
         keys, results = {run.measurement.key for run in runs}, []
@@ -86,6 +88,29 @@ def redo(models: Sequence[str]) -> None:
             results.append(kept.model_copy(update=cards))
         publish(results)
         terminal.say(f"Published {name}.")
+
+
+def contributed() -> list[str]:
+    """The Hugging Face models that have published results, and their controls."""
+    return sorted({own.model for own in store.stored_results(FOLDER) if _is_from_hub(own.model)})
+
+
+def _is_from_hub(name: str) -> bool:
+    return name.removeprefix("permuted:").startswith("hf:")
+
+
+def _require_publishable(name: str, model: Candidate, published: Iterable[Result]) -> None:
+    """Anyone must be able to score the same model again, and none may have two rows."""
+    if name in TRAINED or name in CIRCUITS:
+        return
+    if not model.is_pinned:
+        raise HeschlError(
+            f"{name} could change, so its scores can't be published. Name a built-in model, or "
+            "hf:org/name@commit with the commit's whole hash of 40 characters."
+        )
+    same = {own.model for own in published if own.provenance.model_fingerprint == model.fingerprint}
+    if others := same - {model.name}:
+        raise HeschlError(f"{name} is published already, as {min(others)}. Use that name.")
 
 
 def _checkpoint(name: str) -> Path:
@@ -101,7 +126,7 @@ def _checkpoint(name: str) -> Path:
 if __name__ == "__main__":
     try:
         with progress.reporting_to(terminal.ProgressBars()):
-            redo(sys.argv[1:] or [*BASELINES, *TRAINED, *CIRCUITS])
+            redo(sys.argv[1:] or [*BASELINES, *contributed(), *TRAINED, *CIRCUITS])
     except HeschlError as error:
         terminal.show_error(error)
         sys.exit(1)

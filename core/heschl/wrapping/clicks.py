@@ -27,6 +27,16 @@ def misplaced_clicks(
     """A sentence for each layer that hardly changes at either click's time, and does elsewhere.
 
     A layer that hears the whole sound at once may change everywhere, and passes.
+
+    Args:
+        extract: A model's `extract`.
+        layers: Those to look at.
+        rate: The model's sample rate.
+        seconds: The length of sound to play.
+        channels: How many the model takes.
+
+    Returns:
+        The sentences.
     """
     clicks, bin_times = np.multiply(_SHARES, seconds), (np.arange(_BINS) + 0.5) * seconds / _BINS
 

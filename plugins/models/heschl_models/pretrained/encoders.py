@@ -1,31 +1,37 @@
-"""Hugging Face encoders as Models. Their layers are the `hidden_states`, less any padding."""
+"""Any Hugging Face audio encoder as a Model. Its layers are the `hidden_states`, less padding."""
 
 from __future__ import annotations
 
 import copy
+import inspect
 import math
-from abc import abstractmethod
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
+import numpy as np
 import torch
 
 from heschl import Description, HeschlError, LayerInfo, ModelCard
-from heschl.audio import PROBE_SECONDS, probe_waves
+from heschl.audio import probe_waves
 from heschl.compute import QuickLinearLayers
 from heschl.fingerprints import digest_state
 from heschl.wrapping import FrameModel, Pooler, count_parameters, shuffled_copy
 
-_OUTPUT = "output"
+States = dict[str, torch.Tensor]
+"""By layer, `(sound, time, unit)`."""
+
+OUTPUT = "output"
+_TRIAL_SECONDS = (0.96, 2.88)  # the usual hops all divide their difference
+_FEATURE_MASK = "input_features_mask"
+_FRAMES_OF_SLACK, _SHARE_OF_SLACK = 3, 0.05
 
 
 class Encoder(FrameModel):
-    """What the families share. Each says how it frames sound, and how much it takes at once."""
+    """The general path, which finds each layer's frames by trial. A family may override it."""
 
-    hop: int
-    """Samples from one frame to the next."""
-    window: int | None = None
-    """The samples that it pads to, and takes longer sounds in pieces of."""
+    channels: Literal[1, 2] = 1
+    spreads_frames = False
+    """Whether, in spite of a `window`, the frames that are kept cover the sound evenly."""
 
     def __init__(self, network: Any, extractor: Any, card: ModelCard) -> None:
         self.network = network.eval()
@@ -34,54 +40,126 @@ class Encoder(FrameModel):
         self.sample_rate = extractor.sampling_rate
         self._card = card.model_copy(update={"parameters": count_parameters(network)})
 
-    @abstractmethod
-    def frames(self, state: torch.Tensor, samples: int) -> torch.Tensor:
-        """The `(sound, time, unit)` part of a hidden state that covers so many samples."""
+    @cached_property
+    def window(self) -> int | None:
+        """The samples that it pads to, and takes longer sounds in pieces of."""
+        short, long = (next(iter(self.inputs(waves).values())) for waves in self._trial_waves())
+        if short.shape != long.shape:
+            return None
+        if not hasattr(self.extractor, "n_samples"):
+            raise HeschlError("its feature extractor pads sounds to a length that it doesn't state")
+        return int(self.extractor.n_samples)
 
-    def inputs(self, piece: torch.Tensor) -> torch.Tensor:
-        """What the network takes for `(sound, sample)` waves."""
-        features = self.extractor(
-            list(piece.numpy()), sampling_rate=self.sample_rate, return_tensors="pt"
-        )
-        return torch.as_tensor(features[self.extractor.model_input_names[0]], dtype=torch.float32)
+    @cached_property
+    def hops(self) -> dict[str, float]:
+        """By layer, the samples from one frame to the next."""
+        waves = self._trial_waves()
+        with torch.inference_mode():
+            short = self.states(waves[0])
+            long = {} if self.window else self.states(waves[1])
+        if self.window:
+            hops = {name: self.window / state.shape[1] for name, state in short.items()}
+        else:
+            added = waves[1].shape[-1] - waves[0].shape[-1]
+            for name, state in short.items():
+                if state.shape[1] >= long[name].shape[1] or state.shape[2] != long[name].shape[2]:
+                    raise HeschlError(f"the frames of {name} do not grow with the sound")
+            hops = {name: added / (long[name].shape[1] - short[name].shape[1]) for name in short}
+        if OUTPUT in short and torch.equal(*list(short.values())[-2:]):
+            del hops[OUTPUT]
+        return hops
+
+    def inputs(self, piece: torch.Tensor, **options: Any) -> dict[str, torch.Tensor]:
+        """What the feature extractor makes of each sound alone, with its main array first."""
+        if _FEATURE_MASK in self._parameters:
+            options["return_attention_mask"] = True
+        each = [
+            self.extractor([wave], sampling_rate=self.sample_rate, return_tensors="pt", **options)
+            for wave in piece.numpy()
+        ]
+        main = self.extractor.model_input_names[0]
+        names = sorted(each[0], key=lambda name: name != main)
+        joined = {name: torch.cat([torch.as_tensor(own[name]) for own in each]) for name in names}
+        return {
+            name: (values.float() if values.is_floating_point() else values).to(self.device)
+            for name, values in joined.items()
+        }
+
+    def call(self, piece: torch.Tensor) -> Any:
+        """The network's own output, and any mask that tells the sound from its padding."""
+        (_, features), *others = self.inputs(piece).items()
+        keywords = dict(others)
+        if _FEATURE_MASK in self._parameters and _FEATURE_MASK not in keywords:
+            keywords[_FEATURE_MASK] = keywords.pop("attention_mask")
+        taken = {name: values for name, values in keywords.items() if name in self._parameters}
+        output = self.network(features, **taken, output_hidden_states=True)
+        return output, keywords.get("attention_mask", keywords.get(_FEATURE_MASK))
+
+    def states(self, piece: torch.Tensor) -> States:
+        """With a `window`, they cover all of that. Otherwise they cover only the sound."""
+        output, mask = self.call(piece)
+        states = self.named(output)
+        if wrong := [name for name, state in states.items() if state.ndim != 3]:
+            raise HeschlError(f"its {wrong[0]} is not laid out as (batch, time, feature)")
+        mask = mask if output.get("attention_mask") is None else output["attention_mask"]
+        if self.window or mask is None:
+            return states
+        real, size = int(mask[0].count_nonzero()), mask[0].numel()
+        return {
+            name: state[:, : max(1, math.ceil(state.shape[1] * real / size))]
+            for name, state in states.items()
+        }
+
+    @staticmethod
+    def named(output: Any) -> States:
+        """The hidden states, and the output that a final norm or an adapter may set apart."""
+        if not getattr(output, "hidden_states", None):
+            raise HeschlError("it gives no hidden states")
+        states = {f"layer{depth}": state for depth, state in enumerate(output.hidden_states)}
+        own = output.get("last_hidden_state")
+        return states if own is None else {**states, OUTPUT: own}
+
+    def kept(self, name: str, frames: int, samples: int) -> tuple[int, np.ndarray | None]:
+        """How many frames cover the sound; and their centres, unless they cover it evenly."""
+        expected = samples / self.hops[name]
+        if not self.window:
+            if abs(frames - expected) > _FRAMES_OF_SLACK + _SHARE_OF_SLACK * expected:
+                raise HeschlError(
+                    f"For {samples / self.sample_rate:g} s of sound, {name} gave {frames:,} "
+                    f"frames, and not about {expected:,.0f}, so the encoder pads or cuts sounds in "
+                    "a way that hf: doesn't know. Wrap it in heschl.TorchModel, with input_seconds."
+                )
+            return frames, None
+        return self.covering(name, frames, samples)
+
+    def covering(self, name: str, frames: int, samples: int) -> tuple[int, np.ndarray | None]:
+        """As `kept`, for frames that lie a whole hop apart from the sound's start."""
+        count = min(frames, math.ceil(samples / self.hops[name]))
+        centres = (np.arange(count) + 0.5) * self.hops[name] / self.sample_rate
+        return count, None if self.spreads_frames else centres
 
     def describe(self) -> Description:
-        names = [f"layer{depth}" for depth in range(self.network.config.num_hidden_layers + 1)]
-        rate = self.sample_rate / self.hop
-        layers = [
-            LayerInfo(name=name, depth=depth, frame_rate=rate) for depth, name in enumerate(names)
-        ]
-        if stride := self._output_stride:
-            layers.append(LayerInfo(name=_OUTPUT, depth=len(layers), frame_rate=rate / stride))
-        seconds = self.window / self.sample_rate if self.window else None
         return Description(
             card=self._card,
             sample_rate=self.sample_rate,
-            layers=tuple(layers),
-            input_seconds=seconds,
+            layers=tuple(
+                LayerInfo(name=name, depth=depth, frame_rate=self.sample_rate / hop)
+                for depth, (name, hop) in enumerate(self.hops.items())
+            ),
+            input_seconds=self.window / self.sample_rate if self.window else None,
             permutable=True,
+            channels=self.channels,
         )
 
     def run(self, waves: torch.Tensor, pooler: Pooler) -> None:
-        for piece in waves.split(self.window or waves.shape[1], dim=1):
-            samples = piece.shape[1]
-            inputs = self.inputs(piece).to(self.device)
+        for piece in waves.split(self.window or waves.shape[-1], dim=-1):
+            samples = piece.shape[-1]
             with QuickLinearLayers():
-                output = self.network(inputs, output_hidden_states=True)
-            states = {f"layer{depth}": state for depth, state in enumerate(output.hidden_states)}
-            if self._output_stride:
-                states[_OUTPUT] = output.last_hidden_state
-            for name, state in states.items():
-                pooler.add_frames(name, self.frames(state, samples), samples / self.sample_rate)
-
-    @cached_property
-    def _output_stride(self) -> int:
-        """For an output that a final norm or adapter sets apart, hidden frames to each; else 0."""
-        waves = torch.from_numpy(probe_waves(1, PROBE_SECONDS, self.sample_rate))
-        with torch.inference_mode():
-            output = self.network(self.inputs(waves).to(self.device), output_hidden_states=True)
-        last, own = output.hidden_states[-1], output.last_hidden_state
-        return 0 if torch.equal(last, own) else round(last.shape[1] / own.shape[1])
+                states = self.states(piece)
+            for name in self.hops:
+                count, centres = self.kept(name, states[name].shape[1], samples)
+                frames = states[name][:, :count]
+                pooler.add_frames(name, frames, samples / self.sample_rate, centres)
 
     def to(self, device: torch.device) -> None:
         super().to(device)
@@ -103,63 +181,9 @@ class Encoder(FrameModel):
         control.network = shuffled_copy(self.network, seed)
         return control
 
+    @property
+    def _parameters(self) -> set[str]:
+        return set(inspect.signature(self.network.forward).parameters)
 
-class WaveformEncoder(Encoder):
-    """wav2vec 2.0, HuBERT, WavLM and their kin, which take any length and never pad."""
-
-    def __init__(self, network: Any, extractor: Any, card: ModelCard) -> None:
-        super().__init__(network, extractor, card)
-        self.hop, self._shortest = 1, 1
-        for kernel, stride in zip(
-            network.config.conv_kernel, network.config.conv_stride, strict=True
-        ):
-            self._shortest += (kernel - 1) * self.hop
-            self.hop *= stride
-
-    def inputs(self, piece: torch.Tensor) -> torch.Tensor:
-        if piece.shape[1] < self._shortest:
-            raise HeschlError(
-                f"This encoder needs sounds of at least {self._shortest / self.sample_rate:g} s, "
-                f"and one lasts {piece.shape[1] / self.sample_rate:g} s. Lengthen it with silence."
-            )
-        return super().inputs(piece)
-
-    def frames(self, state: torch.Tensor, samples: int) -> torch.Tensor:
-        return state
-
-
-class WhisperEncoder(Encoder):
-    """Whisper's encoder, which pads every sound to 30 s."""
-
-    _output_stride = 0  # its last hidden state follows the norm, and a trial would cost seconds
-
-    def __init__(self, network: Any, extractor: Any, card: ModelCard) -> None:
-        super().__init__(network.encoder, extractor, card)
-        self.hop = 2 * extractor.hop_length
-        self.window = extractor.n_samples
-
-    def frames(self, state: torch.Tensor, samples: int) -> torch.Tensor:
-        return state[:, : math.ceil(samples / self.hop)]
-
-
-class AstEncoder(Encoder):
-    """The Audio Spectrogram Transformer. A unit is one feature of one row of patches."""
-
-    _SPECTRUM_WINDOW, _SPECTRUM_HOP = 400, 160  # samples; its feature extractor fixes them
-    _SPECIAL_TOKENS = 2
-
-    def __init__(self, network: Any, extractor: Any, card: ModelCard) -> None:
-        super().__init__(network, extractor, card)
-        self.hop = network.config.time_stride * self._SPECTRUM_HOP
-        self.window = self._SPECTRUM_WINDOW + (extractor.max_length - 1) * self._SPECTRUM_HOP
-
-    def inputs(self, piece: torch.Tensor) -> torch.Tensor:
-        shortfall = max(0, self._SPECTRUM_WINDOW - piece.shape[1])
-        return super().inputs(torch.nn.functional.pad(piece, (0, shortfall)))
-
-    def frames(self, state: torch.Tensor, samples: int) -> torch.Tensor:
-        config = self.network.config
-        rows = (config.num_mel_bins - config.patch_size) // config.frequency_stride + 1
-        spectra = 1 + max(0, samples - self._SPECTRUM_WINDOW) // self._SPECTRUM_HOP
-        patches: torch.Tensor = state[:, self._SPECIAL_TOKENS :].unflatten(1, (rows, -1))
-        return patches[:, :, : math.ceil(spectra / config.time_stride)].transpose(1, 2).flatten(2)
+    def _trial_waves(self) -> list[torch.Tensor]:
+        return [torch.from_numpy(probe_waves(1, own, self.sample_rate)) for own in _TRIAL_SECONDS]

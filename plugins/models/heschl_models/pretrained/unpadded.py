@@ -9,7 +9,7 @@ from torch.nn.functional import gelu, pad
 from heschl import Description
 from heschl.compute import QuickLinearLayers
 from heschl.wrapping import Pooler
-from heschl_models.pretrained.encoders import WhisperEncoder
+from heschl_models.pretrained.families import WhisperEncoder
 from heschl_models.pretrained.hugging_face import load_encoder
 
 
@@ -22,8 +22,9 @@ class UnpaddedWhisper(WhisperEncoder):
     def describe(self) -> Description:
         return super().describe().model_copy(update={"input_seconds": None})
 
-    def inputs(self, piece: torch.Tensor) -> torch.Tensor:
-        length = self.hop * math.ceil(piece.shape[1] / self.hop)
+    def _features(self, piece: torch.Tensor) -> torch.Tensor:
+        hop = round(self.hops["layer0"])
+        length = hop * math.ceil(piece.shape[1] / hop)
         waves = list(pad(piece, (0, length - piece.shape[1])).numpy())
         features = self.extractor(
             waves, sampling_rate=self.sample_rate, max_length=length, return_tensors="pt"
@@ -32,7 +33,7 @@ class UnpaddedWhisper(WhisperEncoder):
 
     def run(self, waves: torch.Tensor, pooler: Pooler) -> None:
         for piece in waves.split(self.extractor.n_samples, dim=1):
-            features = self.inputs(piece).to(self.device)
+            features = self._features(piece).to(self.device)
             with QuickLinearLayers():
                 states = list(self._states(features))
             for depth, state in enumerate(states):
