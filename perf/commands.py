@@ -25,7 +25,7 @@ def forward_passes(sounds: list[heschl.Sound]) -> tuple[float, np.ndarray]:
         wave = sound.wave(encoder.sample_rate)
         by_length.setdefault(len(wave), []).append(wave)
     batches = [
-        encoder.inputs(batch)
+        encoder.inputs(batch)["input_values"]
         for waves in by_length.values()
         for batch in torch.from_numpy(np.stack(waves)).split(_BATCH)
     ]

@@ -80,7 +80,7 @@ class Description(Card):
     """With 2, it is given `(sound, 2, sample)`, with the left ear first."""
     pascals: bool = False
     """Whether it is given pressures at the ear, and not the samples as they were stored."""
-    window_seconds: float = Field(WINDOW_SECONDS, gt=0, le=LONGEST_WINDOW_SECONDS)
+    window_seconds: float = Field(default=WINDOW_SECONDS, gt=0, le=LONGEST_WINDOW_SECONDS)
     """If no layer has time: the length of the sliding window that gives it a time course."""
 
 

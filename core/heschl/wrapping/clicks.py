@@ -11,6 +11,7 @@ from heschl.contracts.model import Activations, LayerInfo, Pooling, Waves
 Name = TypeVar("Name")
 
 _SHARES = (0.3, 0.7)  # of the sound's length
+_MORE_SHARES, _LEAST_REACH_SHARE = (0.1, 0.25, 0.4, 0.55, 0.7, 0.85), 0.075
 _BINS = 100
 _CLICK_SECONDS, _BACKGROUND_LEVEL = 0.01, 0.003
 _LEAST_REACH_SECONDS, _LEAST_REACH_FRAMES = 0.1, 1.5
@@ -44,7 +45,7 @@ def misplaced_clicks(
         with seeded(0):
             return extract(wave, Pooling("series", _BINS / seconds))
 
-    before, *after = map(response, _quiet_then_clicks(rate, seconds, channels))
+    before, *after = map(response, _quiet_then_clicks(rate, seconds, channels, _SHARES))
     found = []
     for layer in layers:
         if not layer.frame_rate or layer.name not in before:
@@ -66,39 +67,40 @@ def misplaced_clicks(
 def axis_of_time(
     run: Callable[[Waves], Mapping[Name, np.ndarray]], rate: int, seconds: float, channels: int
 ) -> dict[Name, int | None]:
-    """For each output, the one axis along which its greatest change follows the clicks."""
-    before, *after = map(run, _quiet_then_clicks(rate, seconds, channels))
+    """For each output, the axis along which its greatest change follows the clicks, if any."""
+    before, *after = map(run, _quiet_then_clicks(rate, seconds, channels, _MORE_SHARES))
 
     def follows(name: Name, axis: int) -> bool:
         size = before[name].shape[axis]
         changes = (np.subtract(own[name], before[name], dtype=float) for own in after)
-        early, late = (
-            np.linalg.norm(np.moveaxis(change, axis, 0).reshape(size, -1), axis=1)
-            for change in changes
+        sizes = np.array(
+            [np.linalg.norm(np.moveaxis(own, axis, 0).reshape(size, -1), axis=1) for own in changes]
         )
-        # What both clicks change alike, as through a normalisation, says nothing of time.
-        places = (np.array([(early - late).argmax(), (late - early).argmax()]) + 0.5) / size
-        reach = max(_LEAST_REACH_SECONDS / seconds, 1 / size)
-        return places[0] < places[-1] and np.allclose(places, _SHARES, rtol=0, atol=reach)
+        # What all clicks change alike, as through a normalisation, says nothing of time.
+        places = ((sizes - np.median(sizes, axis=0)).argmax(axis=1) + 0.5) / size
+        reach = max(_LEAST_REACH_SHARE, 1 / size)
+        return size >= len(after) and np.allclose(places, _MORE_SHARES, rtol=0, atol=reach)
 
-    axes = {
-        name: [axis for axis in range(np.ndim(values)) if follows(name, axis)]
+    # Only a short axis can follow them by chance.
+    return {
+        name: max(
+            (axis for axis in range(values.ndim) if follows(name, axis)),
+            key=values.shape.__getitem__,
+            default=None,
+        )
         for name, values in before.items()
     }
-    # A vector's greatest changes may fall in those places by chance.
-    return {
-        name: own[0] if len(own) == 1 and np.squeeze(before[name]).ndim > 1 else None
-        for name, own in axes.items()
-    }
 
 
-def _quiet_then_clicks(rate: int, seconds: float, channels: int) -> Iterator[Waves]:
+def _quiet_then_clicks(
+    rate: int, seconds: float, channels: int, shares: Iterable[float]
+) -> Iterator[Waves]:
     """Batches of one: faint noise, and then the same noise with each click in turn."""
     rng, width = np.random.default_rng(0), max(1, round(_CLICK_SECONDS * rate))
     shape = (1, round(seconds * rate)) if channels == 1 else (1, channels, round(seconds * rate))
     quiet = rng.normal(0, _BACKGROUND_LEVEL, shape).astype(np.float32)
     yield quiet.copy()
-    for share in _SHARES:
+    for share in shares:
         wave = quiet.copy()
         wave[..., round(share * seconds * rate) :][..., :width] = rng.uniform(-1, 1, width)
         yield wave

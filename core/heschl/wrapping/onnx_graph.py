@@ -140,7 +140,8 @@ class OnnxGraph:
         return control
 
     def _dtype(self, kind: int) -> np.dtype[Any]:
-        return np.dtype(self._onnx.helper.tensor_dtype_to_np_dtype(kind))
+        dtype: np.dtype[Any] = self._onnx.helper.tensor_dtype_to_np_dtype(kind)
+        return dtype
 
     def _session(self, tensors: tuple[str, ...]) -> Any:
         """The runtime hands over only outputs, so the wanted tensors are made outputs."""

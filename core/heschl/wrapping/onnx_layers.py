@@ -48,7 +48,7 @@ def spread(layers: Sequence[Layer]) -> list[Layer]:
 
 def layers_like(asked: Iterable[Layer], graph: OnnxGraph) -> list[Layer]:
     """Each name or glob may fit a tensor's own name or its label."""
-    labels, found = labels_of(graph), {}
+    labels, found = labels_of(graph), dict[str, Layer]()
     for layer in asked:
         fitting = [own for name, own in labels.items() if layer.name in (name, own)]
         if not fitting and glob.has_magic(layer.name):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import os
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
@@ -16,7 +17,7 @@ import torch
 from heschl.audio.synthesis.probe_sounds import PROBE_SECONDS
 from heschl.contracts.cards import ModelCard
 from heschl.contracts.model import WINDOW_SECONDS, Description, Waves
-from heschl.errors import HeschlError, blame, some_of
+from heschl.errors import HeschlError, HeschlWarning, blame, some_of
 from heschl.fingerprints.state import digest_state
 from heschl.io.paths import existing
 from heschl.wrapping.clicks import axis_of_time
@@ -26,6 +27,10 @@ from heschl.wrapping.onnx_graph import OnnxGraph
 from heschl.wrapping.onnx_layers import default_layers, labels_of, layers_like, spread
 from heschl.wrapping.surveyed_model import SurveyedModel
 
+_NO_AXIS = (
+    "Clicks showed no axis of time in {}, so Heschl leaves them out. To score one, give "
+    "heschl.OnnxModel a heschl.Layer(name, time_axis=...) among its `layers`."
+)
 _NEEDS_FRONT_END = (
     "Write a file whose load() gives heschl.OnnxModel(path, sample_rate, preprocess=...), with a "
     "function that turns (batch, samples) into its input, or into a dict of its inputs."
@@ -149,23 +154,22 @@ class OnnxModel(SurveyedModel):
             axes = axis_of_time(
                 lambda wave: self._outputs(layers, wave), self.sample_rate, seconds, self.channels
             )
-        usable = []
+        usable, lost = [], []
         for layer in layers:
             is_named = not names.isdisjoint({layer.name, self._tensor_of[layer.name]})
             is_auto, values = layer.time_axis == "auto", np.asarray(one[layer])
             if not is_named:
-                is_lost = bool(axes) and axes[layer] is None and np.squeeze(values).ndim > 1
-                if values.dtype.kind != "f" or (is_auto and is_lost):
+                if values.dtype.kind != "f" or is_table(*map(torch.tensor, (values, other[layer]))):
                     continue
-                if is_table(torch.tensor(values), torch.tensor(other[layer])):
+                if axes and is_auto and axes[layer] is None and np.squeeze(values).ndim > 1:
+                    lost.append(layer.name)
                     continue
             axis = axes.get(layer) if is_auto else None
             usable.append(layer if axis is None else replace(layer, time_axis=axis))
         if not usable:
-            raise HeschlError(
-                f"None of {some_of(layer.name for layer in layers)} follows the sound along an "
-                "axis that Heschl can find. Declare each as heschl.Layer(name, time_axis=...)."
-            )
+            raise HeschlError(_NO_AXIS.format(some_of(layer.name for layer in layers)))
+        if lost:
+            warnings.warn(_NO_AXIS.format(some_of(lost)), HeschlWarning, stacklevel=3)
         return usable if asked else spread(usable)
 
 

@@ -155,7 +155,8 @@ class TorchModel(SurveyedModel):
         prepare = partial(self._as_input, module=self._network)
         keywords = {**self._choice.request, **self._arguments}
         if isinstance(inputs, Mapping):
-            inputs, keywords = (), {**inputs, **keywords}
+            keywords = {**inputs, **keywords}
+            inputs = ()
         return self._network(
             *map(prepare, inputs if isinstance(inputs, tuple) else (inputs,)),
             **{name: prepare(value) for name, value in keywords.items()},

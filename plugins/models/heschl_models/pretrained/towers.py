@@ -58,7 +58,7 @@ def _tie_nothing(*_arguments: Any, **_keywords: Any) -> None:
 
 def _path_of_encoder(model: nn.Module) -> str:
     """The innermost of its sub-models that takes sound."""
-    paths = [
+    paths: list[str] = [
         path
         for path, module in model.named_modules()
         if isinstance(module, transformers.PreTrainedModel)
