@@ -116,6 +116,16 @@ def test_a_cluster_gives_the_serial_scores_and_a_crash_fails_alone(cli, cluster,
     assert heschl.score("mel", "study.toml").detail.sizes["target"] == 3
 
 
+@pytest.mark.verify
+def test_a_worker_scores_only_the_chosen_layers(cli, cluster):
+    loudness_table().to_csv("responses.csv", index=False)
+    command = ["score", model_files.write("net.py", model_files.STAGED), "-b", toml(), "--json"]
+    (sent,) = cli(*command, "--layers", "[12]", "--scheduler", cluster[0]).records
+    (again,) = cli(*command, "--layers", "1,2").records
+    assert list(sent["layers"]) == ["1", "2"]
+    assert (again["key"], again["cached"]) == (sent["key"], True)
+
+
 def test_killing_a_worker_and_then_the_client_loses_nothing(cli, cluster, command):
     address, folder = cluster
     (folder / "hold-2").touch()
@@ -180,3 +190,13 @@ def test_a_job_gets_the_threads_that_its_worker_was_given(monkeypatch):
     command = [sys.executable, "-c", "import torch; print(torch.get_num_threads())"]
     threads = subprocess.run(command, env=job_environment(), capture_output=True).stdout
     assert int(threads) == min(2, psutil.cpu_count(logical=False))
+
+
+def test_a_parcel_has_the_files_of_a_pattern_and_all_those_of_a_recording():
+    from heschl.cluster.parcels import parcel_of
+
+    wanted = ["sub-1.csv", "sub-2.csv", "a.vhdr", "a.eeg", "a.vmrk", "study.toml"]
+    for name in (*wanted, "other.csv"):
+        Path(name).touch()
+    Path("study.toml").write_text('responses = "sub-{subject}.csv"\nrecording = "a.vhdr"')
+    assert {Path(path).name for path in parcel_of([Path("study.toml")])} == set(wanted)

@@ -1,0 +1,143 @@
+"""Score over training, and against the user's own accuracy."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib.figure import Figure
+from scipy.stats import spearmanr
+
+import heschl
+from heschl.errors import HeschlWarning
+from heschl_analyses import accuracy_numbers, plot_training_curve, sweep_numbers
+from tests.support.model_files import write
+from tests.support.synthetic import Loudness, loudness_entry
+
+LEARNER = """
+def load(checkpoint: str = "", noise: float = 0):
+    noise = noise or float(np.load(checkpoint))
+    return heschl.FunctionModel(lambda x: (x.std(1) + noise * x[:, 0] / x.std(1))[:, None], 16_000)
+"""
+
+
+@pytest.fixture
+def sweep():
+    """Makes results whose scores count from 0, of files or of dicts of tags."""
+    template = heschl.score("mel", Loudness())
+
+    def make(*labels):
+        results = []
+        for number, label in enumerate(labels):
+            is_file = isinstance(label, str)
+            origin = {"arguments": {"checkpoint": label}} if is_file else {"tags": label}
+            update = {
+                "model": f"net2[checkpoint={label}]" if is_file else "net2",
+                "provenance": template.provenance.model_copy(update=origin),
+                "evaluation": heschl.Evaluation(score=number),
+            }
+            results.append(template.model_copy(update=update))
+        return results
+
+    return make
+
+
+def test_a_glob_gives_a_curve_in_order_and_a_rank_correlation(cli, install):
+    install(heschl_benchmarks=[loudness_entry(realism="simulated")])
+    Path("runs").mkdir()
+    for name, noise in {"step5": 1, "step40": 0.1, "step300": 0.03, "step1k": 0, "best": 0}.items():
+        np.save(f"runs/{name}.npy", noise)
+    Path("accuracy.csv").write_text("Step;words\n1000;0,7\n5;0,1\n300;0,8\n40;0,5\n7;0,2\n")
+    command = ["analyse", "curve", write("net.py", LEARNER), "-b", "loudness"]
+    sweep = [*command, "--arg", "checkpoint=runs/*.npy", "--accuracy", "accuracy.csv"]
+    done = cli(*sweep, "--json")
+    assert done.err.count("have no step") == 1
+    files = [f"runs/step{step}.npy" for step in (5, 40, 300, "1k")]
+    results = heschl.score(
+        [heschl.load_model("net.py", checkpoint=file) for file in files], "loudness"
+    )
+    curve = pd.read_csv("figures/curve-loudness.csv")
+    assert curve["position"].tolist() == [5, 40, 300, 1000]
+    assert curve["run"].nunique() == 1
+    expected = [(result.score, *result.ci) for result in results]
+    np.testing.assert_allclose(curve[["value", "low", "high"]], expected, rtol=1e-5)
+    rho = spearmanr([0.1, 0.5, 0.8, 0.7], [result.score for result in results]).statistic
+    rows = [row for row in done.records if row["kind"] == "accuracy"]
+    assert [row["rank_correlation"] for row in rows] == pytest.approx([rho] * 4)
+    assert {row["data"] for row in done.records} == {"simulated"}
+
+    ax = plot_training_curve(results[::-1], ax=Figure().subplots())
+    np.testing.assert_allclose(ax.lines[0].get_xydata(), curve[["position", "value"]], rtol=1e-5)
+    assert (ax.get_xlabel(), ax.get_ylabel()) == ("step", "variance explained")
+    shown = cli(*command, "--against", "noise=1,0.03").out
+    assert shown.index(f"{results[2].score:.3f}") < shown.index(f"{results[0].score:.3f}")
+
+
+@pytest.mark.parametrize(
+    ("labels", "against", "axis", "places", "runs"),
+    [
+        (["e/epoch=1-step=90.ckpt", "e/epoch=2-step=180.ckpt"], None, "step", [90, 180], 1),
+        (["e/epoch=1-step=90.ckpt", "e/epoch=2-step=180.ckpt"], "epoch", "epoch", [1, 2], 1),
+        (["v2/ckpt_010.pt", "v2/ckpt_2.pt"], None, "ckpt", [10, 2], 1),
+        (["ckpt_10.pt", "ckpt_2.pt"], "step", "step", [10, 2], 1),
+        (["ckpt_10.pt", "ckpt_2.pt"], "checkpoint", "ckpt", [10, 2], 1),
+        (["checkpoint-5/m.pt", "checkpoint-10/m.pt"], "step", "step", [5, 10], 1),
+        (["lr1e-3.pt", "lr0.01.pt"], "lr", "lr", [0.001, 0.01], 1),
+        (["step900k.pt", "step1.5M.pt"], None, "step", [9e5, 1.5e6], 1),
+        (["r1/step1.pt", "r1/step2.pt", "r2/step3.pt"], None, "step", [1, 2, 3], 2),
+        ([f"s{seed}_step{n}.pt" for seed in (1, 2) for n in (1, 2)], None, "step", [1, 2, 1, 2], 2),
+        (
+            [{"step": n % 3, "loss": n, "lr": n // 3} for n in range(6)],
+            None,
+            "step",
+            [0, 1, 2] * 2,
+            2,
+        ),
+        ([{"width": 8, "sweep": "a"}, {"width": 4, "sweep": "b"}], "width", "width", [8, 4], 2),
+    ],
+)
+def test_each_checkpoint_finds_its_place_and_its_run(sweep, labels, against, axis, places, runs):
+    numbers = sweep_numbers(sweep(*labels), against).sort_values("value")
+    assert (numbers["position"].tolist(), set(numbers["against"])) == (places, {axis})
+    assert numbers["run"].nunique() == runs
+
+
+@pytest.mark.parametrize(
+    ("labels", "against", "message"),
+    [
+        (["epoch1.pt", "epoch2.pt"], "step", "against: epoch"),
+        (["ckpt1.pt", "ckpt2.pt"], "lr", "'lr' does not vary"),
+        (["w1_d2.pt", "w2_d1.pt"], None, "Several numbers vary"),
+        (["best.pt", "last.pt"], None, "No number varies"),
+        (["step1.pt"], None, "at least two"),
+    ],
+)
+def test_an_axis_is_never_guessed(sweep, labels, against, message):
+    with pytest.raises(heschl.HeschlError, match=message):
+        sweep_numbers(sweep(*labels), against)
+
+
+def test_accuracy_is_joined_by_name_or_by_step_and_never_by_position(sweep):
+    def joined(text, results, against=None):
+        Path("table.csv").write_text(text)
+        return accuracy_numbers(results, "table.csv", against)["accuracy"].tolist()
+
+    one, two = sweep("a/c1.pt", "a/c2.pt"), sweep("a/step1.pt", "b/step1.pt")
+    assert joined("checkpoint,acc\nc2,.2\n/home/a/c1.pt,.1\nb/c1.pt,.9", one) == [0.1, 0.2]
+    assert joined("step,acc\n2,.2\n1,\n1,.1", one, "step") == [0.1, 0.2]
+    assert joined("File,acc\nb\\step1.pt,.2\na/step1,.1", two) == [0.1, 0.2]
+    with pytest.warns(HeschlWarning, match="c1.pt"):
+        assert joined("checkpoint,acc\nc2,.2", one) == [0.2]
+    for text, results, message in [
+        ("step,acc\n1,.1", two, "fits several"),
+        ("checkpoint,acc\nstep1.pt,.1", two, "fits several"),
+        ("checkpoint,acc\nc1,.1\nc1,.3", one, "several values"),
+        ("checkpoint,acc\nx,.1", one, "No row"),
+        ("checkpoint,acc\nc1,85%\nc2,90%", one, "not numbers"),
+        ("checkpoint,step\nc1,1", one, "no accuracy"),
+        ("acc,loss\n.1,.2", one, "the column checkpoint"),
+    ]:
+        with pytest.raises(heschl.HeschlError, match=message):
+            joined(text, results)
+    tagged = accuracy_numbers(sweep(*({"word accuracy": value} for value in (0.9, 0.5, 0.1))))
+    assert tagged["rank_correlation"].tolist() == pytest.approx([-1] * 3)
