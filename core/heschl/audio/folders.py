@@ -1,7 +1,10 @@
 """A user's sounds: a folder of them, or a table that lists them."""
 
+import math
+import statistics
 from collections import Counter
 from collections.abc import Iterable
+from functools import cached_property
 from pathlib import Path, PureWindowsPath
 
 from heschl.audio.sounds import Sound
@@ -41,10 +44,14 @@ class SoundFiles:
 
     Args:
         place: A folder of sounds, or a table with `stimulus_id` and `file`.
-        channel: The channel to take, counting from 1. By default, the mean of all.
+        channel: The channel to take, counting from 1. By default, all.
+        level_db_spl: The RMS level at which the median sound was heard. All get the same gain.
     """
 
-    def __init__(self, place: Path, channel: int | None = None) -> None:
+    def __init__(
+        self, place: Path, channel: int | None = None, level_db_spl: float | None = None
+    ) -> None:
+        self._level = level_db_spl
         self._channel, self._folders = channel, dict[str, set[str]]()
         if existing(place).is_dir():
             top, paths = sounds_in(place), sounds_in(place, nested=True)
@@ -93,7 +100,21 @@ class SoundFiles:
         Returns:
             The sound, not yet read.
         """
-        return Sound.from_file(self.paths[name], name, channel=self._channel)
+        return Sound.from_file(
+            self.paths[name], name, channel=self._channel, full_scale_db=self.full_scale_db
+        )
+
+    @cached_property
+    def full_scale_db(self) -> float | None:
+        """The dB SPL of a signal with an RMS of 1; None if no level is stated."""
+        if self._level is None:
+            return None
+        levels = [
+            Sound.from_file(self.paths[name], channel=self._channel).rms for name in self.main
+        ]
+        if not any(levels):
+            raise HeschlError("Every sound is silent, so none can be at `level_db_spl`. Drop it.")
+        return self._level - statistics.median(20 * math.log10(rms) for rms in levels if rms)
 
     def readable(self, ids: Iterable[str], problems: Problems) -> list[Sound]:
         """In natural order. Each is read once now, so that all the bad ones are named together.

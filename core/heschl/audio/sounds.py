@@ -161,19 +161,6 @@ class Sound:
             )
         return self._as_heard[channels, pascals]
 
-    def calibrated(self, full_scale_db: float | None) -> Sound:
-        """The same samples, with their level stated.
-
-        Args:
-            full_scale_db: As for `Sound`.
-
-        Returns:
-            A sound with the same id.
-        """
-        if full_scale_db == self.full_scale_db:
-            return self
-        return Sound(self.id, self._source, full_scale_db)
-
     @property
     def digest(self) -> str:
         """A digest of the samples, their rate and any stated level, whatever the file's format."""

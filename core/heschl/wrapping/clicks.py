@@ -12,6 +12,7 @@ Name = TypeVar("Name")
 
 _SHARES = (0.3, 0.7)  # of the sound's length
 _MORE_SHARES, _LEAST_REACH_SHARE = (0.1, 0.25, 0.4, 0.55, 0.7, 0.85), 0.075
+_NOTE_SHARE, _NOTE_HERTZ = 0.06, 220
 _BINS = 100
 _CLICK_SECONDS, _BACKGROUND_LEVEL = 0.01, 0.003
 _LEAST_REACH_SECONDS, _LEAST_REACH_FRAMES = 0.1, 1.5
@@ -67,8 +68,12 @@ def misplaced_clicks(
 def axis_of_time(
     run: Callable[[Waves], Mapping[Name, np.ndarray]], rate: int, seconds: float, channels: int
 ) -> dict[Name, int | None]:
-    """For each output, the axis along which its greatest change follows the clicks, if any."""
-    before, *after = map(run, _quiet_then_clicks(rate, seconds, channels, _MORE_SHARES))
+    """For each output, the axis along which its greatest change follows a brief sound, if any."""
+    # A network for pitch or speech hardly answers a click, so these are brief notes.
+    time, partials = np.arange(round(_NOTE_SHARE * seconds * rate)) / rate, np.arange(1, 9)[:, None]
+    note = (np.sin(2 * np.pi * _NOTE_HERTZ * partials * time) / partials).sum(axis=0) / 4
+    starts = np.subtract(_MORE_SHARES, _NOTE_SHARE / 2)
+    before, *after = map(run, _quiet_then_clicks(rate, seconds, channels, starts, note))
 
     def follows(name: Name, axis: int) -> bool:
         size = before[name].shape[axis]
@@ -76,7 +81,7 @@ def axis_of_time(
         sizes = np.array(
             [np.linalg.norm(np.moveaxis(own, axis, 0).reshape(size, -1), axis=1) for own in changes]
         )
-        # What all clicks change alike, as through a normalisation, says nothing of time.
+        # What they all change alike, as through a normalisation, says nothing of time.
         places = ((sizes - np.median(sizes, axis=0)).argmax(axis=1) + 0.5) / size
         reach = max(_LEAST_REACH_SHARE, 1 / size)
         return size >= len(after) and np.allclose(places, _MORE_SHARES, rtol=0, atol=reach)
@@ -93,14 +98,19 @@ def axis_of_time(
 
 
 def _quiet_then_clicks(
-    rate: int, seconds: float, channels: int, shares: Iterable[float]
+    rate: int,
+    seconds: float,
+    channels: int,
+    shares: Iterable[float],
+    note: np.ndarray | None = None,
 ) -> Iterator[Waves]:
-    """Batches of one: faint noise, and then the same noise with each click in turn."""
+    """Batches of one: faint noise, and then the same noise with each click or note in turn."""
     rng, width = np.random.default_rng(0), max(1, round(_CLICK_SECONDS * rate))
     shape = (1, round(seconds * rate)) if channels == 1 else (1, channels, round(seconds * rate))
     quiet = rng.normal(0, _BACKGROUND_LEVEL, shape).astype(np.float32)
     yield quiet.copy()
     for share in shares:
         wave = quiet.copy()
-        wave[..., round(share * seconds * rate) :][..., :width] = rng.uniform(-1, 1, width)
+        click = rng.uniform(-1, 1, width) if note is None else note
+        wave[..., round(share * seconds * rate) :][..., : len(click)] = click
         yield wave

@@ -28,7 +28,7 @@ from heschl.wrapping.onnx_layers import default_layers, labels_of, layers_like, 
 from heschl.wrapping.surveyed_model import SurveyedModel
 
 _NO_AXIS = (
-    "Clicks showed no axis of time in {}, so Heschl leaves them out. To score one, give "
+    "Brief notes showed no axis of time in {}, so Heschl leaves them out. To score one, give "
     "heschl.OnnxModel a heschl.Layer(name, time_axis=...) among its `layers`."
 )
 _NEEDS_FRONT_END = (
@@ -150,7 +150,8 @@ class OnnxModel(SurveyedModel):
         one, other = (self._outputs(layers, wave[None]) for wave in self._probes(2, seconds))
         axes: Mapping[Layer, int | None] = {}
         if self.input_seconds and not self.hop_seconds:
-            # A graph of fixed length runs no other, so only a click can show which axis is time.
+            # A graph of fixed length runs no other, so only a brief sound can show which axis is
+            # time.
             axes = axis_of_time(
                 lambda wave: self._outputs(layers, wave), self.sample_rate, seconds, self.channels
             )
