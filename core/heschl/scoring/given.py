@@ -67,7 +67,7 @@ class Beyond(Benchmark):
             raise NotApplicableError(f"the baseline {baseline.name} was trained on these sounds")
         own = RunContext(baseline, partial(score_by_name, baseline))
         found = self._benchmark.evaluate_beyond(metric, context, own)
-        return found.adding(*(f"Of the baseline: {note}" for note in baseline.notes))
+        return found.adding(*(f"Of the baseline: {note}" for note in (*baseline.notes, *own.notes)))
 
     @cached_property
     def _fingerprint(self) -> str | None:

@@ -21,11 +21,11 @@ from heschl.errors import HeschlError, HeschlWarning, blame, some_of
 from heschl.fingerprints.state import digest_state
 from heschl.io.paths import existing
 from heschl.wrapping.clicks import axis_of_time
-from heschl.wrapping.layer_choice import is_table
 from heschl.wrapping.layers import Emit, Layer, emit_output
 from heschl.wrapping.onnx_graph import OnnxGraph
 from heschl.wrapping.onnx_layers import default_layers, labels_of, layers_like, spread
 from heschl.wrapping.surveyed_model import SurveyedModel
+from heschl.wrapping.torch_layers import is_table
 
 _NO_AXIS = (
     "Brief notes showed no axis of time in {}, so Heschl leaves them out. To score one, give "

@@ -17,9 +17,9 @@ from heschl.contracts.cards import ModelCard
 from heschl.contracts.model import WINDOW_SECONDS, Description
 from heschl.errors import HeschlError
 from heschl.fingerprints.state import digest_state
-from heschl.wrapping.layer_choice import LayerChoice
 from heschl.wrapping.layers import Emit, Layer, emit_output
 from heschl.wrapping.surveyed_model import SurveyedModel
+from heschl.wrapping.torch_layers import TorchLayers
 from heschl.wrapping.weights import count_parameters, shuffled_weights
 
 
@@ -80,7 +80,7 @@ class TorchModel(SurveyedModel):
         self._preprocess = preprocess
         self._shuffled: list[torch.Tensor] = []
         self._arguments = dict(forward_arguments or {})
-        self._choice = LayerChoice(network, self.declared)
+        self._choice = TorchLayers(network, self.declared)
         self.declared = self._choice.named
         self.device = next(self._parts().parameters(), torch.empty(0)).device
 

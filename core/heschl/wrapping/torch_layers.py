@@ -21,7 +21,7 @@ _PASS_THROUGH = (
 )  # fmt: skip
 
 
-class LayerChoice:
+class TorchLayers:
     """What was asked for, and what a first run has shown to be worth scoring of it."""
 
     def __init__(self, network: nn.Module, asked: Sequence[Layer]) -> None:
