@@ -18,7 +18,7 @@ from heschl import (
     SimilarityMetric,
     Sound,
 )
-from heschl.audio import SoundFiles, duration
+from heschl.audio import duration
 from heschl.errors import Problems, some_of
 from heschl.fingerprints import digest, digest_array, file_sha256
 from heschl.io import natural_order, repeated, validated
@@ -164,7 +164,7 @@ class ContinuousStudy(Benchmark):
         """All problems are raised together."""
         problems, subjects = Problems(), {}
         study = validated(ContinuousFile, study_keys(self._path), self._path, problems)
-        files = SoundFiles(study.stimuli, study.channel)
+        files = study.sound_files()
         length_of = cache(lambda name: duration(files.paths[name]))
         if study.confound_columns and not any(keys.confounds for keys in study.runs):
             problems.append("`confound_columns` is given, and no run has `confounds`. Name them.")
@@ -186,7 +186,7 @@ class ContinuousStudy(Benchmark):
         events = (event for own in subjects.values() for run in own.runs for event in run.events)
         paths = {name: files.paths[name] for name in natural_order(event.sound for event in events)}
         windows = {
-            name: list(windows_of(name, path, length_of(name), study.channel))
+            name: list(windows_of(name, path, length_of(name), study.channel, files.full_scale_db))
             for name, path in paths.items()
         }
         contents = _Contents(paths, windows, subjects)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -25,19 +26,22 @@ class Window:
 
 
 def windows_of(
-    name: str, path: Path, seconds: float, channel: int | None = None
+    name: str,
+    path: Path,
+    seconds: float,
+    channel: int | None = None,
+    full_scale_db: float | None = None,
 ) -> Iterator[Window]:
     """A sound of up to 16 s is one window, with its own id."""
+    read = partial(Sound.from_file, path, channel=channel, full_scale_db=full_scale_db)
     if seconds <= WINDOW_SECONDS:
-        yield Window(name, Sound.from_file(path, name, channel=channel), 0, seconds, (0, seconds))
+        yield Window(name, read(name), 0, seconds, (0, seconds))
         return
     hop = WINDOW_SECONDS - 2 * MARGIN_SECONDS
     for start in range(0, int(np.ceil(seconds)) - 2 * MARGIN_SECONDS, hop):
         is_last = start + WINDOW_SECONDS >= seconds
         length = None if is_last else WINDOW_SECONDS
-        sound = Sound.from_file(
-            path, f"{name}@{start}s", start=start, seconds=length, channel=channel
-        )
+        sound = read(f"{name}@{start}s", start=start, seconds=length)
         used = (
             start and start + MARGIN_SECONDS,
             seconds if is_last else start + hop + MARGIN_SECONDS,

@@ -23,7 +23,7 @@ from heschl import (
     Sound,
     progress,
 )
-from heschl.audio import SoundFiles, duration
+from heschl.audio import duration
 from heschl.errors import Problems, some_of
 from heschl.fingerprints import digest, file_sha256
 from heschl.io import natural_order, repeated, validated
@@ -50,13 +50,22 @@ class _Contents:
     runs: list[Run]
     paths: dict[str, Path]
     channel: int | None
+    full_scale_db: float | None
     targets: Path | None = None
 
     @cached_property
     def windows(self) -> dict[str, list[Window]]:
         played = natural_order(event.sound for run in self.runs for event in run.events)
         return {
-            name: list(windows_of(name, self.paths[name], duration(self.paths[name]), self.channel))
+            name: list(
+                windows_of(
+                    name,
+                    self.paths[name],
+                    duration(self.paths[name]),
+                    self.channel,
+                    self.full_scale_db,
+                )
+            )
             for name in played
         }
 
@@ -190,14 +199,16 @@ class RecordingStudy(Benchmark):
 
     def _read(self, problems: Problems) -> _Contents:
         study = validated(RecordingFile, study_keys(self._path), self._path, problems)
-        files, runs = SoundFiles(study.stimuli, study.channel), []
+        files, runs = study.sound_files(), []
         length_of: Callable[[str], float] = cache(lambda name: duration(files.paths[name]))
         if twice := repeated(str(keys.recording) for keys in study.runs):
             problems.append(f"{some_of(twice)} is named by several runs. Name each once.")
         for keys in study.runs:
             with problems.gathering():
                 runs.append(recorded_run(keys, study, files, length_of))
-        return _Contents(study, runs, files.paths, study.channel, study.targets)
+        return _Contents(
+            study, runs, files.paths, study.channel, files.full_scale_db, study.targets
+        )
 
     @cached_property
     def _contents(self) -> _Contents:
@@ -257,7 +268,8 @@ class StoryStudy(RecordingStudy):
                     read, study.timecourse.rate, start, lambda name: duration(files.paths[name])
                 )
         problems += sources.problems
-        return _Contents(study, runs, files.paths if files else {}, study.channel)
+        paths, full_scale_db = (files.paths, files.full_scale_db) if files else ({}, None)
+        return _Contents(study, runs, paths, study.channel, full_scale_db)
 
 
 def _side_by_side(subjects: list[xr.Dataset]) -> xr.Dataset:

@@ -16,7 +16,7 @@ _FLOOR_DB = -80  # below full scale; without one, digital silence would outweigh
 
 def loudness_and_duration(sounds: Sequence[Sound]) -> xr.DataArray:
     """Two features of equal variance: each sound's RMS level in dB, and its log duration."""
-    levels = [_decibels(np.square(sound.wave(sound.rate), dtype=float).mean()) for sound in sounds]
+    levels = [_decibels(_power(sound).mean()) for sound in sounds]
     values = np.column_stack([levels, np.log([sound.seconds for sound in sounds])]).round(3)
     spread = np.where(np.ptp(values, axis=0), values.std(axis=0), np.inf)
     return label_responses((values - values.mean(axis=0)) / spread, [sound.id for sound in sounds])
@@ -24,7 +24,7 @@ def loudness_and_duration(sounds: Sequence[Sound]) -> xr.DataArray:
 
 def level_over_time(sound: Sound, rate: float) -> NDArray[np.float64]:
     """The RMS level in each bin, in dB above the floor."""
-    power = np.square(sound.wave(sound.rate), dtype=float)
+    power = _power(sound)
     bins = max(1, round(sound.seconds * rate))
     starts = (np.arange(bins) * sound.rate / rate).round().astype(int).clip(max=len(power) - 1)
     return _decibels(np.add.reduceat(power, starts) / np.diff(starts, append=len(power)).clip(1))
@@ -63,6 +63,12 @@ def ceiling_across_subjects(
             scores[members] = score({"others": others}, own).detail["score"].values
     known = np.flatnonzero(np.isfinite(scores))
     return float(grouping.explained_variance(scores, known)) if known.size else None
+
+
+def _power(sound: Sound) -> NDArray[np.float64]:
+    """At each sample. Two ears' powers are averaged, since their samples may cancel."""
+    ears = np.atleast_2d(sound.wave(sound.rate, 2 if sound.channels == 2 else 1))
+    return np.asarray(np.square(ears, dtype=float).mean(axis=0))
 
 
 def _decibels(power: NDArray[np.float64]) -> NDArray[np.float64]:

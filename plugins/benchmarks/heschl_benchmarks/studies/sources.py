@@ -8,7 +8,6 @@ import xarray as xr
 from pydantic import Field
 
 from heschl import Sound
-from heschl.audio import SoundFiles
 from heschl.errors import Problems
 from heschl.io import OneOrMore, Place, Section, key_of, natural_order, validated
 from heschl_benchmarks.studies import presentations, targets
@@ -25,7 +24,7 @@ class StudySounds:
     def __init__(self, study: SoundKeys, problems: Problems) -> None:
         self.files, self._problems, self._sounds = None, problems, dict[str, Sound]()
         with problems.gathering():
-            self.files = SoundFiles(study.stimuli, study.channel)
+            self.files = study.sound_files()
             self.include(self.files.main)
 
     def ids_of(self, typed: Iterable[str], where: object) -> list[str]:

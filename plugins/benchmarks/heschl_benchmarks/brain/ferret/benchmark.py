@@ -19,6 +19,7 @@ from heschl_benchmarks.spikes.example import with_raster
 SCORED_BINS = np.arange(12, 249)
 """Those before hold the response to the onset, which any model would predict."""
 _GAIN = 0.05  # from pascals at 80 dB SPL to the level of the 165 everyday sounds
+_FULL_SCALE_DB = 120  # after that gain, an RMS of 1 is 20 Pa
 _FILES = [
     f"spikesandwav/SH.En.C/source.{source}.sound.0.snr.0.token.0.fw.{fw}.frozen.{number}"
     for source, fw, count in ((1, 2, 12), (2, 1, 8))
@@ -33,7 +34,7 @@ class FerretNeurons(ResponseBenchmark):
     def stimuli(self) -> list[Sound]:
         files = fetch("ferret-ns1", "spikesandwav/SH.En.C/*")
         return [
-            Sound(name, partial(_at_level, files[file]))
+            Sound(name, partial(_at_level, files[file]), _FULL_SCALE_DB)
             for name, file in zip(_IDS, _FILES, strict=True)
         ]
 
