@@ -3,6 +3,7 @@
 import pytest
 
 import heschl
+from heschl.contracts.result import AGREEMENT
 from heschl.scoring import store
 from heschl_leaderboard import baselines, published
 from heschl_models.pretrained import hugging_face
@@ -23,7 +24,9 @@ def test_a_pinned_model_is_published_with_its_control_and_then_kept_up(tmp_path,
     baselines.redo([NAME, f"permuted:{NAME}"])
     assert baselines.contributed() == [NAME, f"permuted:{NAME}"]
     scores = {result.model: result.score for result in store.stored_results(tmp_path / "results")}
-    assert scores[NAME] == heschl.score("hf:tiny", "simulated-voxels").score
+    assert scores[NAME] == pytest.approx(
+        heschl.score("hf:tiny", "simulated-voxels").score, abs=AGREEMENT
+    )
 
 
 def test_a_model_that_could_change_or_has_a_row_is_refused():

@@ -75,7 +75,7 @@ def load():
     [
         (FIXED_LENGTH, [254, 254, 62, 8, 8, 3]),
         (LSTM, [16, 3]),
-        (TRANSFORMER, [8, 8, 8, 8]),
+        (TRANSFORMER, [8, 8, 8]),  # its table of positions is no layer
     ],
     ids=["fixed-length CNN", "LSTM", "transformer"],
 )

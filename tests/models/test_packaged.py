@@ -9,16 +9,13 @@ import heschl
 from heschl import Pooling
 from heschl.audio import probe_waves
 from heschl_models.packaged.catalogue import WEIGHTS
-from tests.conftest import unavailable
+from tests.support.packaged import require_weights
 
 WAVES = probe_waves(3, 1.024, 16_000)
 
 
 def loaded(name):
-    try:
-        WEIGHTS[name].path()
-    except heschl.DataUnavailableError as error:
-        unavailable(str(error))
+    require_weights(name)
     return heschl.load_model(name)
 
 

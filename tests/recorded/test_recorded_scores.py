@@ -26,6 +26,7 @@ from heschl_metrics import score_responses
 from tests.support import runs, studies
 from tests.support.archive import planted_archive, planted_b2021
 from tests.support.kell_weights import write_weights
+from tests.support.packaged import require_weights
 from tests.support.synthetic import labelled, layers_of, score_spike_counts, timed
 
 RECORD = Path(__file__).with_name("scores.json")
@@ -83,6 +84,7 @@ SOUND_MODELS = [entry.name for entry in INSTALLED.models if entry.card.kind == "
 
 @pytest.mark.parametrize("name", [*map(case, SOUND_MODELS), case("permuted:m5-untrained")])
 def test_a_model_of_sound(name):
+    require_weights(name)
     arguments = {}
     if name == "kell2018":
         write_weights(arguments.setdefault("weights", Path("weights").absolute()))

@@ -17,8 +17,9 @@ _AFTER_ENCODER = ("decoder", "quantizer", "upsample")
 def architecture_of(config: Any) -> Any:
     """The class that saved the checkpoint, whose names the weights therefore have."""
     for name in config.architectures or ():
-        if hasattr(transformers, name):
-            return getattr(transformers, name)
+        architecture = getattr(transformers, name, None)
+        if architecture and architecture.config_class is type(config):
+            return architecture
     if type(config) not in transformers.MODEL_MAPPING:
         raise HeschlError("its config.json names no architecture that transformers has")
     return transformers.MODEL_MAPPING[type(config)]
