@@ -76,7 +76,8 @@ def test_a_binaural_network_is_resampled_ear_by_ear_and_passes_the_check():
     step = Sound.from_array([np.arange(RATE) / RATE, np.full(RATE, 0.5)], RATE, "ramp")
     found = heschl.activations(model, step, Pooling("series", 4))["1"].values[0]
     np.testing.assert_allclose(found, [[0.12, 0.37, 0.62, 0.87], [0.5] * 4], atol=0.01)
-    assert not check_model(as_candidate(model)).problems
+    with as_candidate(model) as candidate:
+        assert not check_model(candidate).problems
 
 
 def test_exported_sounds_can_keep_their_ears():

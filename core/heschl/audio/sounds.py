@@ -19,6 +19,8 @@ from heschl.audio.decoding import mono, read_channels
 from heschl.errors import HeschlError
 from heschl.fingerprints.digests import digest, digest_array
 
+_MANY_CHANNELS = 64
+
 
 def resample(wave: Wave, rate: int, new_rate: int) -> Wave:
     """Resample with soxr's default quality, leaving the level alone.
@@ -221,4 +223,8 @@ class Sound:
         if not np.isfinite(wave).all():
             raise HeschlError(f"The sound {self.id} has NaN or infinite samples. Replace it.")
         own = np.atleast_2d(wave)
+        if own.ndim > 2 or len(own) > max(_MANY_CHANNELS, own.shape[1]):
+            raise HeschlError(
+                f"The sound {self.id} has the shape {wave.shape}. Give (channel, sample)."
+            )
         return own[:1] if (own[1:] == own[0]).all() else own, rate

@@ -63,6 +63,8 @@ def _findings(candidate: Candidate) -> dict[str, Any]:
     return {
         "model": candidate.name,
         "sample_rate": report.description.sample_rate,
+        "channels": report.description.channels,
+        "pascals": report.description.pascals,
         "parameters": report.description.card.parameters,
         "layers": [
             {**layer.model_dump(), "units": report.units[layer.name]}
@@ -75,7 +77,9 @@ def _findings(candidate: Candidate) -> dict[str, Any]:
 
 def _show_layers(findings: dict[str, Any]) -> None:
     size = f", {findings['parameters']:,} parameters" if findings["parameters"] else ""
-    terminal.say(f"{findings['model']}: {findings['sample_rate']:,} Hz{size}", "bold")
+    ears = ", two channels" if findings["channels"] == 2 else ""
+    unit = ", in pascals" if findings["pascals"] else ""
+    terminal.say(f"{findings['model']}: {findings['sample_rate']:,} Hz{ears}{unit}{size}", "bold")
     rows = [
         (
             layer["name"],

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from heschl.contracts.model import Activations, Model, Pooling, Waves
+from heschl.wrapping.sliding import over_windows
 
 
 def causal_series(
@@ -19,18 +20,12 @@ def causal_series(
     step = description.sample_rate / pooling.rate
     length = round(math.ceil(pooling.causal * pooling.rate - 1e-9) * step)
     ends = np.round(np.arange(1, max(1, round(waves.shape[-1] / step)) + 1) * step).astype(int)
-    padded = np.pad(waves, [(0, 0)] * (waves.ndim - 1) + [(length, math.ceil(step))])
     seconds = max(pooling.causal, description.input_seconds or 0)
     size = 1 if description.batch_dependent else max(1, int(batch_seconds / seconds))
-    pasts = [sound[..., end : end + length] for sound in padded for end in ends]
-    last_bins: dict[str, list[np.ndarray]] = {}
-    for start in range(0, len(pasts), size):
-        found = model.extract(
-            np.stack(pasts[start : start + size]), Pooling("series", pooling.rate)
-        )
-        for layer, series in found.items():
-            last_bins.setdefault(layer, []).append(series[..., -1].copy())
-    return {
-        layer: np.concatenate(bins).reshape(len(waves), len(ends), -1).swapaxes(1, 2)
-        for layer, bins in last_bins.items()
-    }
+
+    def last_bins(pasts: Waves) -> Activations:
+        found = model.extract(pasts, Pooling("series", pooling.rate))
+        return {layer: series[..., -1] for layer, series in found.items()}
+
+    found = over_windows(last_bins, waves, ends - length, length, size)
+    return {layer: values.swapaxes(1, 2) for layer, values in found.items()}

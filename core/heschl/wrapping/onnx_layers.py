@@ -21,13 +21,18 @@ _MOST_BY_DEFAULT = 24
 
 
 def labels_of(graph: OnnxGraph) -> dict[str, str]:
-    """By tensor, in the order of execution. Exporters' long names give way to `Relu_12`."""
+    """By tensor, in the order of execution. Names that say little give way to `Relu_12`."""
     return {
-        name: name if len(name) <= _LONGEST_NAME else f"{node.op_type}_{number}" + "'" * place
+        name: name if _is_readable(name) else f"{node.op_type}_{number}" + "'" * place
         for number, node in enumerate(graph.nodes)
         for place, name in enumerate(node.output)
         if name and node.op_type != "Constant"
     }
+
+
+def _is_readable(name: str) -> bool:
+    """PyTorch numbers some tensors, and calls others after the node that comes next."""
+    return len(name) <= _LONGEST_NAME and not name.isdecimal() and not name.startswith("onnx::")
 
 
 def default_layers(graph: OnnxGraph) -> list[Layer]:
