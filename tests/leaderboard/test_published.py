@@ -29,7 +29,7 @@ SLOW = [
     *(
         (name, "nh2022-electrodes")
         for name in BASELINES
-        if name not in ("whisper-base", "whisper-small")
+        if name not in ("whisper-base", "whisper-small", "permuted:resemblyzer")  # that is chaotic
     ),
     *(("whisper-tiny-unpadded", name) for name in ("genre-confusion", "timbre", "stationarity")),
     *(("mel", name) for name in MANY_SOUNDS),

@@ -57,3 +57,13 @@ def test_absent_or_other_weights_are_refused_with_the_remedy():
         replace(weights, package="absent").path()
     with pytest.raises(heschl.DataUnavailableError, match="does not hold the weights"):
         replace(weights, package="numpy", file="numpy/__init__.py").path()
+
+
+def test_only_the_chaotic_control_is_upset_by_rounding_and_it_says_so():
+    for name in WEIGHTS:
+        require_weights(name)
+        control = heschl.load_model(f"permuted:{name}")
+        one, other = (control.extract(WAVES * np.float32(gain)) for gain in (1, 1 + 2e-7))
+        is_upset = any(not np.allclose(one[own], other[own], 1e-2, 1e-2) for own in one)
+        assert is_upset == any("chaotic" in note for note in control.notes)
+        assert not heschl.load_model(name).notes

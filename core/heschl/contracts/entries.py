@@ -81,6 +81,8 @@ class ModelEntry:
     """For a file that holds several models: the MODEL of each, which commands take in its place."""
     identity: str = ""
     """What the revision is a revision of, where several names lead to one model."""
+    control_note: str = ""
+    """What a reader must know of its permuted control. That control's results all say it."""
 
     @property
     def name(self) -> str:

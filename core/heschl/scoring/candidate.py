@@ -137,6 +137,8 @@ class Candidate(Model):
             notes.append(_NOT_REPEATABLE)
         if not self.card.verified:
             notes.append(_UNVERIFIED)
+        if self.entry.control_note and self.entry.card.untrained:
+            notes.append(self.entry.control_note)
         return tuple(notes)
 
     def confirm(self, sounds: Sequence[Sound], pooling: Pooling) -> None:

@@ -61,6 +61,10 @@ WEIGHTS = {
     ),
 }
 _LIBRARIES = {"basic-pitch": ("onnxruntime",), "resemblyzer": ("transformers",)}
+_CHAOTIC = (
+    "With shuffled weights, these LSTMs are chaotic: a change in a sound's last bits changes their "
+    "output. So this score differs between machines, and says little about what training adds."
+)
 _CARDS = (
     ModelCard(
         name="resemblyzer",
@@ -94,6 +98,7 @@ def built_in() -> list[ModelEntry]:
             f"heschl_models.packaged.{card.name.replace('-', '_')}:load",
             revision=WEIGHTS[card.name].sha256,
             libraries=_LIBRARIES.get(card.name, ()),
+            control_note=_CHAOTIC if card.name == "resemblyzer" else "",
         )
         for card in _CARDS
     ]
