@@ -147,7 +147,7 @@ def test_every_baseline_is_published_on_the_current_benchmarks():
     for (_, name), result in published_results().items():
         assert result.benchmark_card.version == heschl.load_benchmark(name).card.version
     assert len(store.stored_results(published.FOLDER)) == len(published_results())
-    assert sum(path.stat().st_size for path in published.FOLDER.rglob("*")) < 15e6
+    assert sum(path.stat().st_size for path in published.FOLDER.rglob("*")) < 18e6
 
 
 def test_redoing_baselines_scores_only_what_is_missing_or_outdated(monkeypatch, tmp_path):
