@@ -137,6 +137,8 @@ class Candidate(Model):
             notes.append(_NOT_REPEATABLE)
         if not self.card.verified:
             notes.append(_UNVERIFIED)
+        if self.entry.control_note and self.entry.card.untrained:
+            notes.append(self.entry.control_note)
         return tuple(notes)
 
     def confirm(self, sounds: Sequence[Sound], pooling: Pooling) -> None:
@@ -147,7 +149,19 @@ class Candidate(Model):
             pooling: What becomes of time.
         """
         if self._behaviour:
-            self._behaviour.confirm(sounds, pooling, self.cache)
+            self._behaviour.confirm(self.as_heard(sounds), pooling, self.cache)
+
+    def as_heard(self, sounds: Sequence[Sound]) -> list[Sound]:
+        """The sounds, with the channels and in the units that it takes.
+
+        Args:
+            sounds: As a benchmark gives them.
+
+        Returns:
+            As the model is given them.
+        """
+        own = self._own_description
+        return [sound.as_heard(own.channels, pascals=own.pascals) for sound in sounds]
 
     def cache(self) -> ModelCache:
         """Its part of the cache."""
