@@ -31,5 +31,7 @@ gpu-check:
 
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[server,cluster,recordings,dev,perf]"
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[server,cluster,recordings,onnx,dev,perf]"
+	@# Only their weights are read, so their dependencies are not needed.
+	$(BIN)/python -m pip install --quiet --no-deps resemblyzer==0.1.4 basic-pitch==0.4.0 silero-vad==6.3
 	touch $@

@@ -13,7 +13,7 @@ from heschl import HeschlError, Result, load_benchmark, load_model, progress
 from heschl.cli import terminal
 from heschl.data import is_at_hand
 from heschl.plugins import registry
-from heschl.scoring import Candidate, Run, store
+from heschl.scoring import Beyond, Candidate, Run, store
 from heschl_analyses.training.recipe import load_request
 from heschl_analyses.training.trainer import Trainer
 from heschl_benchmarks.brain.voxels import ARCHIVE
@@ -54,6 +54,8 @@ CIRCUITS = {
         for number in range(1, 17)
     },
 }
+BEYOND, GIVEN = "nh2015-components", "spectemp"
+"""On this benchmark, what each model adds to this one is published too."""
 
 # They pad each of some 2,000 short sounds to 30 s, which takes an hour or more.
 _TOO_SLOW = {("whisper-base", "words-in-noise"), ("whisper-small", "words-in-noise")}
@@ -77,7 +79,10 @@ def redo(models: Sequence[str]) -> None:
     for name in models:
         model = load_model(_checkpoint(name) if name in TRAINED else name, device="auto")
         _require_publishable(name, model, published.values())
-        benchmarks = map(load_benchmark, CIRCUITS.get(name) or benchmarks_for(name))
+        names = CIRCUITS.get(name) or benchmarks_for(name)
+        benchmarks = list(map(load_benchmark, names))
+        if BEYOND in names and name != GIVEN:
+            benchmarks.append(Beyond(load_benchmark(BEYOND), load_model(GIVEN, device="auto")))
         runs = [Run(model, benchmark, None) for benchmark in benchmarks]
         keys, results = {run.measurement.key for run in runs}, []
         for run in runs:

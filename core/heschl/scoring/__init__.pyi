@@ -4,13 +4,14 @@ from .checking import check_model
 from .context import RunContext
 from .editions import Editions, edition_of, named_apart
 from .encoding import EncodingModel
-from .given import beyond
+from .given import Beyond, beyond
 from .layer_choice import chosen_layers, with_layers
 from .models import ModelLike, as_candidate, as_candidates, told_apart
 from .run import Run, score_by_name
 from .workspace import Workspace
 
 __all__ = [
+    "Beyond",
     "Candidate",
     "Editions",
     "EncodingModel",
