@@ -10,7 +10,7 @@ import heschl
 from heschl.scoring.cache import cache_use
 from perf.measuring import Report, best_times, empty_home, run_python
 
-MODEL = "wav2vec2-base"
+MODEL, UNPADDED = "wav2vec2-base", "whisper-tiny-unpadded"
 _BATCH = 8
 
 
@@ -18,21 +18,28 @@ def score(*arguments: str) -> list[str]:
     return ["-m", "heschl", "score", *arguments, "--device", "cpu"]
 
 
-def forward_passes(sounds: list[heschl.Sound]) -> tuple[float, np.ndarray]:
+def forward_passes(sounds: list[heschl.Sound], model: str = MODEL) -> tuple[float, np.ndarray]:
     """The seconds that the network alone takes on ready inputs, and its last layer's means."""
-    encoder, by_length = heschl.load_model(MODEL, device="cpu").loaded, {}
+    encoder, by_length = heschl.load_model(model, device="cpu").loaded, {}
+    if model == UNPADDED:  # whose own `forward` takes only 30 s
+        prepare, run = encoder._features, lambda batch: list(encoder._states(batch))[-1]
+    else:
+        prepare, run = (
+            lambda batch: encoder.inputs(batch)["input_values"],
+            lambda batch: encoder.network(batch).last_hidden_state,
+        )
     for sound in {sound.digest: sound for sound in sounds}.values():
         wave = sound.wave(encoder.sample_rate)
         by_length.setdefault(len(wave), []).append(wave)
     batches = [
-        encoder.inputs(batch)["input_values"]
+        prepare(batch)
         for waves in by_length.values()
         for batch in torch.from_numpy(np.stack(waves)).split(_BATCH)
     ]
     with torch.inference_mode():
-        encoder.network(batches[0])
+        run(batches[0])
         started = time.perf_counter()
-        means = [encoder.network(batch).last_hidden_state.mean(dim=1) for batch in batches]
+        means = [run(batch).mean(dim=1) for batch in batches]
     return time.perf_counter() - started, torch.cat(means).numpy()
 
 
@@ -60,23 +67,24 @@ def extraction(report: Report) -> None:
     )
 
 
-def ranked(report: Report) -> None:
-    cards = (entry.card for entry in heschl.registry.installed().benchmarks)
-    sounds = [
-        sound
-        for card in cards
-        if card.ranked
-        for sound in heschl.load_benchmark(card.name).stimuli()
-    ]
-    cold, (bare, _) = run_python(*score(MODEL)), forward_passes(sounds)
-    context = f"{cold.seconds:.0f} s, in {cold.gigabytes:.1f} GB"
+def _all_ranked(report: Report, model: str, most: float) -> None:
+    cards = [entry.card for entry in heschl.registry.installed().benchmarks]
+    names = [card.name for card in cards if card.ranked]
+    sounds = [sound for name in names for sound in heschl.load_benchmark(name).stimuli()]
+    cold, (bare, _) = run_python(*score(model)), forward_passes(sounds, model)
+    what = f"`{model}` on all ranked benchmarks, cold: times the bare forward passes"
     report.under(
-        f"`{MODEL}` on all ranked benchmarks, cold: times the bare forward passes",
-        cold.seconds / bare,
-        1.15,
-        context,
+        what, cold.seconds / bare, most, f"{cold.seconds:.0f} s, in {cold.gigabytes:.1f} GB"
     )
-    files, second = cache_use().files, run_python(*score(MODEL, "-b", "nh2015-within-category"))
+
+
+def ranked(report: Report) -> None:
+    _all_ranked(report, MODEL, 1.15)
+
+
+def ranked_small(report: Report) -> None:
+    _all_ranked(report, UNPADDED, 1.5)
+    files, second = cache_use().files, run_python(*score(UNPADDED, "-b", "nh2015-within-category"))
     report.under(
         "A second benchmark on the same sounds: sounds extracted",
         cache_use().files - files,
@@ -85,7 +93,7 @@ def ranked(report: Report) -> None:
     )
     again, listing, torch_alone = (
         min(run_python(*command).seconds for _ in range(3))
-        for command in (score(MODEL), ["-m", "heschl", "list"], ["-c", "import torch"])
+        for command in (score(UNPADDED), ["-m", "heschl", "list"], ["-c", "import torch"])
     )
     report.under(
         "The cold command repeated, s", again, 3, f"{again / torch_alone:.1f} times importing torch"
@@ -96,15 +104,15 @@ def ranked(report: Report) -> None:
 
 
 def timecourse(report: Report) -> None:
-    used = run_python(*score(MODEL, "-b", "nh2022-timecourse"))
-    bare = 5 * forward_passes(heschl.load_benchmark("nh2022-timecourse").stimuli()[::5])[0]
-    report.under(
-        f"`{MODEL}` on `nh2022-timecourse`, cold, s",
-        used.seconds,
-        600,
-        f"{used.seconds / bare:.1f} times its forward passes",
-    )
-    report.under("The same, GB", used.gigabytes, 4)
+    for model in (UNPADDED, MODEL):
+        runs = []
+        for benchmark in ("nh2022-electrodes", "nh2022-timecourse"):
+            with empty_home():
+                runs.append(run_python(*score(model, "-b", benchmark)))
+        averaged, used = runs
+        what = f"`{model}` on `nh2022-timecourse`, cold: times `nh2022-electrodes`"
+        context = f"{used.seconds:.0f} s, in {used.gigabytes:.1f} GB"
+        report.under(what, used.seconds / averaged.seconds, 2.5, context)
 
 
 def slowest(report: Report) -> None:
@@ -132,7 +140,7 @@ def slowest(report: Report) -> None:
 
 if __name__ == "__main__":
     with Report() as report:
-        for case in (extraction, ranked, timecourse, slowest):
+        for case in (extraction, ranked, ranked_small, timecourse, slowest):
             if case.__name__ in (sys.argv[1:] or [case.__name__]):
                 with empty_home():
                     case(report)

@@ -1,5 +1,6 @@
 """Long sounds in overlapping pieces, so that a filter bank needs no more memory for an hour."""
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -28,6 +29,8 @@ def pieces_of(waves: torch.Tensor, frame_rate: int, margin_seconds: int) -> Iter
     while start < samples:
         first = max(0, start - margin)
         is_last = first + longest >= samples
+        if is_last:  # as long as the others, so that it shares their filters
+            first = max(0, math.ceil((samples - longest) / hop) * hop)
         end = samples if is_last else first + longest - margin
         frames = slice((start - first) // hop, None if is_last else (end - first) // hop)
         yield Piece(waves[..., first : first + longest], frames, (end - start) / SAMPLE_RATE)
