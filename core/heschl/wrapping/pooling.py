@@ -60,10 +60,7 @@ class Pooler:
 
     def pooled(self) -> dict[Pooling, Activations]:
         """Both averages, which cost next to nothing, and the series if that was asked for."""
-        pooled = {
-            pooling: {name: _numpy(mean) for name, mean in means.items()}
-            for pooling, means in self._means.items()
-        }
+        pooled = {pooling: _downloaded(means) for pooling, means in self._means.items()}
         if self._pooling.rate is not None:
             pooled[self._pooling] = {
                 name: _numpy(series.mT) for name, series in self._series.items()
@@ -107,6 +104,15 @@ def _time_mean(frames: torch.Tensor) -> torch.Tensor:
     return frames[:, 0] + (frames - frames[:, :1]).mean(dim=1)
 
 
+def _downloaded(means: dict[str, torch.Tensor]) -> Activations:
+    """All the layers at once, since a GPU is waited for at each transfer."""
+    if not means:
+        return {}
+    joined = torch.cat(list(means.values()), dim=1).cpu()
+    parts = joined.split([own.shape[1] for own in means.values()], dim=1)
+    return dict(zip(means, map(_numpy, parts), strict=True))
+
+
 def _numpy(values: torch.Tensor) -> np.ndarray:
     return values.contiguous().numpy(force=True)
 
@@ -134,7 +140,7 @@ class FrameModel(Model):
 
     def extract_all(self, waves: Waves, pooling: Pooling) -> dict[Pooling, Activations]:
         batch = torch.from_numpy(np.array(waves, np.float32, ndmin=2))
-        pooler = Pooler(pooling, batch.shape[1] / self.sample_rate)
+        pooler = Pooler(pooling, batch.shape[-1] / self.sample_rate)
         with torch.inference_mode(), full_precision(self.device):
             self.run(batch, pooler)
         return pooler.pooled()

@@ -37,7 +37,6 @@ def charts_for(results: Sequence[Result]) -> Iterator[Chart]:
                 numbers.assign(benchmark=card.name, metric=metric, data=card.realism),
                 f"{entry.caption} {caption_for(card)}".strip(),
                 attachments=files[0] if files else {},
-                realism=card.realism,
             )
 
 
@@ -62,7 +61,7 @@ def panels_for(entry: FigureEntry, results: Sequence[Result]) -> Iterator[Panel]
 
 
 def _can_show(entry: FigureEntry, result: Result) -> bool:
-    return (not entry.uses_detail or result.has_detail) and entry.is_for(result)
+    return entry.is_for(result) and (not entry.uses_detail or result.has_detail)
 
 
 def _batches(entry: FigureEntry, results: list[Result]) -> list[list[Result]]:
