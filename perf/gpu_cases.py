@@ -15,17 +15,16 @@ from typing import Any
 
 import numpy as np
 import torch
-import xarray as xr
 from numpy.typing import ArrayLike
 
 import heschl
 from heschl.audio.export import export_sounds
 from heschl.cli.main import main as command_line
-from heschl.contracts import HeldOutRun, Stretch, average_repetitions, responses_to
+from heschl.contracts import HeldOutRun, Stretch
+from heschl.plugins import registry
 from heschl_analyses.training.recipe import load_request
 from heschl_analyses.training.trainer import Trainer
 from heschl_benchmarks import ChoiceBenchmark, Choices
-from heschl_benchmarks.brain.responses import ResponseBenchmark
 from heschl_metrics import ridge_predict, score_responses
 from heschl_models.pretrained.unpadded import load_unpadded
 from tests.support.synthetic import (
@@ -38,7 +37,7 @@ from tests.support.synthetic import (
 )
 from tests.support.tiny_encoders import FAMILIES, save_tiny_encoder
 
-_BENCHMARK = "simulated-voxels"
+BENCHMARK = "simulated-voxels"
 _RECIPE = """
 network = "m5"
 epochs = 1
@@ -74,23 +73,22 @@ class Case:
 
 def small_cases(folder: Path) -> Iterator[Case]:
     """The files that they need are written in `folder`."""
-    network = str(folder / "network.py")
-    with redirect_stdout(io.StringIO()):
-        command_line(["new", "model", network])
-    few = _FewVoxels()
-    for name, load in _models(folder, network).items():
-        yield Case(name, "ridge-r2", partial(_score, load, few, None))
-    by_network = partial(_score, lambda: network)
-    card = heschl.load_benchmark(_BENCHMARK).card
-    for metric in (entry.card for entry in heschl.registry.installed().metrics):
+    network = _network(folder)
+    for name, load in models(folder).items():
+        yield Case(name, "activations", partial(_activations, load))
+    by_network = partial(score_of, lambda: network)
+    card = heschl.load_benchmark(BENCHMARK).card
+    for metric in (entry.card for entry in registry.installed().metrics):
         if card.takes(metric):
-            yield Case("network.py", metric.name, partial(by_network, _BENCHMARK, metric.name))
+            yield Case("network.py", metric.name, partial(by_network, BENCHMARK, metric.name))
         elif metric.kind == "evidence":
-            circuit = partial(_score, lambda: "kumar2007-1", "kumar2007-simulated", metric.name)
+            circuit = partial(score_of, lambda: "kumar2007-1", "kumar2007-simulated", metric.name)
             yield Case("kumar2007-1", metric.name, circuit)
         else:
             yield Case("random arrays", metric.name, partial(_on_arrays, metric.name))
-    yield Case("network.py, given mel", "ridge-r2", partial(by_network, few, None, given="mel"))
+    yield Case(
+        "network.py, given mel", "ridge-r2", partial(by_network, Loudness(), None, given="mel")
+    )
     yield Case("random arrays, given others", "lagged-ridge", _beyond_a_baseline_over_time)
     for name in ("ridge-r2", "bayes-factor", "cka", "lagged-ridge"):
         yield Case("an uneven design", name, partial(_uneven, name))
@@ -105,43 +103,30 @@ def small_cases(folder: Path) -> Iterator[Case]:
     yield Case("M5, one epoch's loss", "train", partial(_train, folder))
 
 
-def _models(folder: Path, network: str) -> dict[str, Callable[[], Any]]:
+def _network(folder: Path) -> str:
+    if not (path := folder / "network.py").exists():
+        with redirect_stdout(io.StringIO()):
+            command_line(["new", "model", str(path)])
+    return str(path)
+
+
+def models(folder: Path) -> dict[str, Callable[[], Any]]:
+    """By name, what loads a small model of each family."""
     names = ["mel", "cochleagram", "spectemp", "spectemp-power"]
-    models: dict[str, Callable[[], Any]] = {
+    loaders: dict[str, Callable[[], Any]] = {
         name: partial(heschl.load_model, name) for name in names
     }
-    models["permuted:network.py"] = partial(heschl.load_model, f"permuted:{network}")
+    loaders["permuted:network.py"] = partial(heschl.load_model, f"permuted:{_network(folder)}")
     for family in FAMILIES:
         save_tiny_encoder(family, folder / family)
-        models[f"hf:{family}"] = partial(heschl.load_model, f"hf:{folder / family}")
+        loaders[f"hf:{family}"] = partial(heschl.load_model, f"hf:{folder / family}")
     for name in ("kell2018-untrained", "thompson2019-untrained", "m5-untrained"):
-        models[name] = partial(heschl.load_model, name, width=0.125)
-    models["Whisper, unpadded"] = partial(load_unpadded, str(folder / "Whisper"), None)
+        loaders[name] = partial(heschl.load_model, name, width=0.125)
+    loaders["Whisper, unpadded"] = partial(load_unpadded, str(folder / "Whisper"), None)
     (folder / "tiny_hear.py").write_text(_HEAR)
     with chdir(folder):
         by_hear = heschl.load_model("hear:tiny_hear")
-    return models | {"hear:tiny_hear": lambda: by_hear}
-
-
-class _FewVoxels(ResponseBenchmark):
-    """The first sounds of `simulated-voxels`, since each model is run on them once a device."""
-
-    card = heschl.BenchmarkCard(name="few-voxels", description="Simulated voxels.")
-
-    def __init__(self) -> None:
-        whole = heschl.load_benchmark(_BENCHMARK)
-        self._sounds = whole.stimuli()[:24]
-        means = average_repetitions(whole.responses())
-        self._responses = responses_to(means, [sound.id for sound in self._sounds])
-
-    def stimuli(self) -> list[heschl.Sound]:
-        return self._sounds
-
-    def responses(self) -> xr.DataArray:
-        return self._responses
-
-    def fingerprint(self) -> str:
-        return heschl.ONLY_DATASETS
+    return loaders | {"hear:tiny_hear": lambda: by_hear}
 
 
 class _Levels(ChoiceBenchmark):
@@ -173,7 +158,18 @@ def numbers_in(evaluation: heschl.Evaluation) -> list[float]:
     return [number for own in estimates for number in (own.value, own.standard_error or 0)]
 
 
-def _score(
+def _activations(load: Callable[[], Any], device: str) -> ArrayLike:
+    """Means and time series, each as a share of its layer's largest value."""
+    model, sounds = load(), heschl.load_benchmark(BENCHMARK).stimuli()[:3]
+    layers = [
+        layer.values.ravel()
+        for pooling in ("mean", heschl.Pooling("series", 10))
+        for layer in heschl.activations(model, sounds, pooling, device=device).values()
+    ]
+    return np.concatenate([layer / (np.abs(layer).max() or 1) for layer in layers])
+
+
+def score_of(
     load: Callable[[], Any], benchmark: Any, metric: str | None, device: str, **options: Any
 ) -> list[float]:
     return numbers_in(heschl.score(load(), benchmark, metric, device=device, **options).evaluation)
@@ -186,7 +182,7 @@ def _on_arrays(name: str, device: str) -> ArrayLike:
     if metric.card.kind == "continuous":
         x, bins = rng.normal(size=(3_009, 6)).astype("f4"), np.arange(3_000)
         y = x[4:-5, :3] + rng.normal(size=(3_000, 3)).astype("f4")
-        fit = metric([Stretch(x, y, bins // 600, bins // 750)], 5, 4)
+        fit = metric([Stretch(x, y, bins // 600, bins // 50 % 4)], 5, 4)
         return np.concatenate([fit.scores.ravel(), fit.weights.ravel()])
     if metric.card.compares == "spike counts":
         return score_spike_counts(metric, rng).detail["score"]
@@ -194,14 +190,17 @@ def _on_arrays(name: str, device: str) -> ArrayLike:
     return score_responses(metric, {"layer": timed(x)}, timed(y)).detail["score"]
 
 
-def _time_courses(rng: np.random.Generator, units: int = 300) -> tuple[np.ndarray, np.ndarray]:
+def _time_courses(rng: np.random.Generator, units: int = 8) -> tuple[np.ndarray, np.ndarray]:
     x = rng.normal(size=(40, units, 50)) / np.arange(1, units + 1)[:, None]
     return x, np.roll(x[:, :5], 2, axis=2) + 0.3 * rng.normal(size=(40, 5, 50))
 
 
 def _beyond_a_baseline_over_time(device: str) -> ArrayLike:
-    x, y = _time_courses(np.random.default_rng(0), units=8)
-    metric = heschl.load_metric("lagged-ridge", device=device).given({"odd": timed(x[:, 1::2])})
+    """With fewer components than a layer has units."""
+    x, y = _time_courses(np.random.default_rng(0), units=16)
+    alone = heschl.load_metric("lagged-ridge", device=device)
+    alone.components = 4
+    metric = alone.given({"odd": timed(x[:, 1::2])})
     return score_responses(metric, {"even": timed(x[:, ::2])}, timed(y)).detail["score"]
 
 
@@ -216,7 +215,7 @@ def _uneven(name: str, device: str) -> list[float]:
     """Some targets lack whole sounds, and others lack trials or moments."""
     metric, rng = heschl.load_metric(name, device=device), np.random.default_rng(0)
     if metric.card.compares == "time courses":
-        x, y = _time_courses(rng, units=8)
+        x, y = _time_courses(rng)
         y[:8, :2], y[30:, :, 35:] = np.nan, np.nan
         return numbers_in(score_responses(metric, {"layer": timed(x)}, timed(y)))
     layers, y = _planted(rng)
@@ -259,7 +258,7 @@ def _solve(device: str) -> list[float]:
 
 
 def _train(folder: Path, device: str) -> list[float]:
-    sounds = heschl.load_benchmark(_BENCHMARK).stimuli()[:40]
+    sounds = heschl.load_benchmark(BENCHMARK).stimuli()[:40]
     for label in (0, 1):
         export_sounds(sounds[label::2], folder / "sounds" / str(label))
     (folder / "recipe.toml").write_text(_RECIPE)

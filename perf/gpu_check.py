@@ -49,7 +49,7 @@ def compare_devices(
     """Each case, with its outcomes on the CPU and on the device."""
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        cases = {"small": small_cases(folder), "large": large_cases()}
+        cases = {"small": small_cases(folder), "large": large_cases(folder)}
         for case in chain.from_iterable(cases[size] for size in sizes):
             yield case, run(case, "cpu", folder / "cpu"), run(case, device, folder / "gpu")
 

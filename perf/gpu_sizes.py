@@ -1,7 +1,8 @@
-"""Cases of the sizes that papers use, on random numbers. They are for timing a GPU."""
+"""Cases for timing a GPU: whole scores, and random numbers of the sizes that papers use."""
 
 from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,12 +12,14 @@ import heschl
 from heschl.contracts import Stretch
 from heschl_metrics import ridge_predict, score_responses
 from perf.full_size import kell_arrays
-from perf.gpu_cases import Case, numbers_in
+from perf.gpu_cases import BENCHMARK, Case, models, numbers_in, score_of
 from tests.support.synthetic import timed
 
 
-def large_cases() -> Iterator[Case]:
+def large_cases(folder: Path) -> Iterator[Case]:
     """A case's arrays are made before it is timed."""
+    for name, load in models(folder).items():
+        yield Case(name, "ridge-r2", partial(score_of, load, BENCHMARK, None))
     kell = kell_arrays()
     for name in ("ridge-r2", "bayes-factor", "cka"):
         yield Case("17 layers, 7,694 voxels x 3", name, partial(_evaluate, name, *kell))

@@ -20,6 +20,7 @@ import torch
 
 import heschl
 from heschl.compute import devices
+from heschl.plugins import registry
 from tests.support import standin_gpu
 from tests.support.standin_gpu import NAME, TRAFFIC
 
@@ -56,6 +57,9 @@ def _tables_by_device():
 
 @contextmanager
 def _like(mode):
+    from heschl_metrics.inputs.resident import forget_residents
+
+    forget_residents()
     with ExitStack() as undo:
         for table in [*_tables_by_device()]:
             undo.enter_context(mock.patch.dict(table, {NAME: table[mode]}))
@@ -124,7 +128,7 @@ def traffic():
     with tempfile.TemporaryDirectory() as home, mock.patch.dict(os.environ, HESCHL_HOME=home):
         layers = heschl.activations(_three_layers(), benchmark.stimuli(), device="cpu")
     responses, found = benchmark.responses(), {mode: {} for mode in MODES}
-    for card in (entry.card for entry in heschl.registry.installed().metrics):
+    for card in (entry.card for entry in registry.installed().metrics):
         for mode in MODES if benchmark.card.takes(card) else ():
             with _like(mode):
                 score_responses(heschl.load_metric(card.name, device=NAME), layers, responses)

@@ -36,6 +36,7 @@ _WAIT = {
 def register():
     """Make `torch.device(NAME)` exist."""
     _setup_privateuseone_for_python_backend(NAME)
+    getattr(torch, NAME).get_amp_supported_dtype = lambda: [torch.float16]
     torch.autograd.set_multithreading_enabled(False)
     for qualified in torch._C._dispatch_get_all_op_names():
         namespace, _, full_name = qualified.partition("::")
@@ -129,7 +130,10 @@ def _host(tensor):
     if tensor.is_cpu:
         return tensor
     layout = tensor.storage_offset(), tensor.shape, tensor.stride()
-    return torch.empty(0, dtype=tensor.dtype).set_(tensor.untyped_storage().host, *layout)
+    host = torch.empty(0, dtype=tensor.dtype).set_(tensor.untyped_storage().host, *layout)
+    torch._C._set_conj(host, tensor.is_conj())
+    torch._C._set_neg(host, tensor.is_neg())
+    return host
 
 
 def _point(tensor, host):

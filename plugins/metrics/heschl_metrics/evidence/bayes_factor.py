@@ -16,6 +16,7 @@ from heschl_metrics.grouping import Grouping, Summary, evaluation_of
 from heschl_metrics.inputs.aligned import Aligned
 from heschl_metrics.inputs.arrays import require_finite, require_same_rows, standardised, to_float64
 from heschl_metrics.inputs.pairing import paired
+from heschl_metrics.inputs.resident import resident, rows_of
 from heschl_metrics.ridge.spectrum import PENALTIES, Features, Spectrum
 
 _NOTHING_LEFT = 1e-20  # of a z-scored target's variance, once the baseline is removed
@@ -48,7 +49,7 @@ def log_evidence_by_penalty(spectrum: Spectrum, y: torch.Tensor) -> torch.Tensor
     total = y.square().sum(dim=0)
     shares = (spectrum.basis.T @ y).square() / total
     outside = 0 if spectrum.is_complete else (1 - shares.sum(dim=0)).clamp_min(0)
-    inflation = 1 + spectrum.eigenvalues / y.new_tensor(PENALTIES)[:, None]
+    inflation = 1 + spectrum.eigenvalues / resident(PENALTIES, y)[:, None]
     complexity = inflation.log().sum(dim=1, keepdim=True)
     misfit = (inflation.reciprocal() @ shares + outside).log()
     evidence = -(complexity + spectrum.baseline.freedom * misfit) / 2
@@ -138,9 +139,9 @@ class BayesFactor(EncodingMetric):
             for start in range(0, len(cohort.targets) if spectra else 0, _TARGETS_A_CHUNK):
                 targets = cohort.targets[start : start + _TARGETS_A_CHUNK]
                 y = data.means(self.device, targets)
-                y[heard[0]] = standardised(y[heard[0]])
+                y[resident(heard[0], y)] = standardised(rows_of(y, heard[0]))
                 found = [
-                    log_mean_exp(log_evidence_by_penalty(spectrum, y[heard[number]]))
+                    log_mean_exp(log_evidence_by_penalty(spectrum, rows_of(y, heard[number])))
                     for number, spectrum in spectra.items()
                 ]
                 evidence[np.array([*spectra])[:, None], targets] = torch.stack(found).cpu()

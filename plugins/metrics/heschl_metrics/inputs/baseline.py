@@ -7,6 +7,7 @@ import torch
 from numpy.typing import NDArray
 
 from heschl_metrics.inputs.arrays import convert
+from heschl_metrics.inputs.resident import resident
 
 
 @dataclass(frozen=True)
@@ -24,9 +25,7 @@ class Baseline:
         seen, counts = np.unique(train, return_counts=True)
         in_test = (test[:, None] == seen).astype(float)
         in_test[~in_test.any(axis=1)] = counts / len(train)
-        return cls(
-            like.new_tensor((train[:, None] == seen).astype(float)), like.new_tensor(in_test)
-        )
+        return cls(resident((train[:, None] == seen).astype(float), like), resident(in_test, like))
 
     @property
     def freedom(self) -> int:

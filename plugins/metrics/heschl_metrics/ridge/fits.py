@@ -1,6 +1,6 @@
 """The ridge fits of every layer, split and target. Predictions are never kept."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -12,6 +12,7 @@ from heschl_metrics.grouping import Members, Values
 from heschl_metrics.inputs.aligned import Aligned
 from heschl_metrics.inputs.baseline import Baseline
 from heschl_metrics.inputs.cohorts import Sides, usable_sides
+from heschl_metrics.inputs.resident import resident, rows_of
 from heschl_metrics.ridge.explained_variance import median, weighted_r2
 from heschl_metrics.ridge.reliability import least_reliability, reliability
 from heschl_metrics.ridge.solver import Choice, Ridge
@@ -20,6 +21,7 @@ from heschl_metrics.ridge.trials import Chunk, chunks_of
 from heschl_metrics.significance import over_splits, p_of_correlation
 
 _KEPT_ELEMENTS = 2**26
+_UPLOADED_ELEMENTS = 2**27
 
 
 class Fits:
@@ -36,6 +38,7 @@ class Fits:
         self._counts, rows = data.weightings(resamples), data.sides(splits)
         self._sides = {cohort: usable_sides(cohort.known, rows) for cohort in data.cohorts}
         self.features: list[Features] = []
+        self._uploaded: list[tuple[Chunk, list[Sides]]] = []
         shape = (len(data.layer_names), len(splits), data.targets)
         self._raw, self._error = torch.full((2, *shape), torch.nan, device=device)
         self._attainable = torch.ones_like(self._raw)
@@ -106,8 +109,8 @@ class Fits:
     def _fit(self, chunk: Chunk, sides: Sides) -> torch.Tensor:
         """Fit the newest layer to the mean response, and to each repetition by itself."""
         layer = len(self.features) - 1
-        place, values = (layer, sides.split, chunk.targets), chunk.values
-        train, test = self._baseline(sides).removed(values[:, sides.train], values[:, sides.test])
+        place = layer, sides.split, resident(chunk.targets, self._raw)
+        train, test = self._less_baseline(chunk.values, sides)
         fits, width = len(train), train.shape[2]
         choice = self._fitted(layer, sides, chunk.targets, train.transpose(0, 1))
         predicted = choice.predicted.view(-1, fits, width).transpose(0, 1)
@@ -118,8 +121,8 @@ class Fits:
         self._raw[place] = r2[0]
         if fits == 1:
             return r2
-        floor = r2.new_tensor(least_reliability(chunk.repeated_stimuli))
-        counted = None if chunk.repeated is None else chunk.repeated[sides.test]
+        floor = resident(least_reliability(chunk.repeated_stimuli), r2)
+        counted = None if chunk.repeated is None else rows_of(chunk.repeated, sides.test)
         of_response, of_prediction = (
             reliability(values[1:], counted).maximum(floor) for values in (test, predicted)
         )
@@ -128,18 +131,19 @@ class Fits:
 
     def _refit(self, chunk: Chunk, sides: Sides) -> tuple[torch.Tensor, torch.Tensor]:
         """Predict again from each target's chosen layer, at the penalty that it had there."""
-        place, response = (slice(None), sides.split, chunk.targets), chunk.values[0]
+        place = slice(None), sides.split, resident(chunk.targets, self._raw)
         chosen = self._error[place].argmin(dim=0, keepdim=True)
         penalty, layer_of = (
             self._penalty[place].gather(0, chosen)[0].long(),
             chosen[0].numpy(force=True),
         )
-        train, test = self._baseline(sides).removed(response[sides.train], response[sides.test])
+        train, test = self._less_baseline(chunk.values[0], sides)
         predicted = torch.empty_like(test)
         for layer in np.unique(layer_of).tolist():
             own = np.flatnonzero(layer_of == layer)
-            predicted[:, own] = self._predicted(
-                layer, sides, chunk.targets[own], train[:, own], penalty[own]
+            columns = resident(own, train)
+            predicted[:, columns] = self._predicted(
+                layer, sides, chunk.targets[own], train[:, columns], penalty[columns]
             )
         r2 = weighted_r2(predicted, test, self._weights(sides))
         return (r2 / self._attainable[place].gather(0, chosen)).clamp_max_(1), r2
@@ -153,7 +157,21 @@ class Fits:
     ) -> torch.Tensor:
         return self._ridge(layer, sides).predict(y, penalty)
 
-    def _chunks(self) -> Iterator[tuple[Chunk, list[Sides]]]:
+    def _less_baseline(self, values: torch.Tensor, sides: Sides) -> tuple[torch.Tensor, ...]:
+        """The training and test rows of `(..., stimulus, target)` values."""
+        train, test = (rows_of(values, rows, dim=-2) for rows in (sides.train, sides.test))
+        return self._baseline(sides).removed(train, test)
+
+    def _chunks(self) -> Iterable[tuple[Chunk, list[Sides]]]:
+        """A GPU keeps responses that fit. A CPU makes them again, which saves memory."""
+        data = self._data
+        size = (1 + data.repetitions) * len(data.stimulus_ids) * data.targets
+        if self._device.type == "cpu" or size > _UPLOADED_ELEMENTS:
+            return self._new_chunks()
+        self._uploaded = self._uploaded or list(self._new_chunks())
+        return self._uploaded
+
+    def _new_chunks(self) -> Iterator[tuple[Chunk, list[Sides]]]:
         for cohort, sides in self._sides.items():
             for chunk in chunks_of(self._data, cohort, self._device) if sides else ():
                 yield chunk, sides
@@ -162,12 +180,12 @@ class Fits:
         return Ridge(self.features[layer].spectrum(sides.train, sides.test), self._device)
 
     def _new_baseline(self, sides: Sides) -> Baseline:
-        return self.features[0].baseline(sides.train, sides.test).like(self._raw)
+        return self.features[0].baseline(sides.train, sides.test, self._raw)
 
     def _new_weights(self, sides: Sides) -> torch.Tensor:
         counts = self._counts[:, sides.test]
         shares = counts / counts.sum(axis=1, keepdims=True).clip(1)
-        return torch.as_tensor(shares, dtype=torch.float32, device=self._device)
+        return resident(shares, self._raw)
 
     def _new_scores(self) -> Values:
         return np.full((len(self._counts), self._data.targets), np.nan, np.float32)

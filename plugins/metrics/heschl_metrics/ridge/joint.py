@@ -6,12 +6,12 @@ from functools import lru_cache
 import numpy as np
 import torch
 import xarray as xr
-from numpy.typing import NDArray
 
 from heschl.contracts import Resamples, Split
 from heschl_metrics.grouping import Members, Values
 from heschl_metrics.inputs.aligned import Aligned
 from heschl_metrics.inputs.cohorts import Sides
+from heschl_metrics.inputs.resident import resident
 from heschl_metrics.ridge.fits import Fits
 from heschl_metrics.ridge.solver import Choice, Ridge
 from heschl_metrics.ridge.spectrum import Features, spectrum_of
@@ -45,9 +45,10 @@ class JointFits(Fits):
         errors = y.new_full((len(self._given) * len(SHARES), len(targets)), torch.inf)
         chosen = self._given_layer[sides.split, targets]
         for given, own in baseline_layers_for(chosen, len(self._given), len(self._raw)):
-            mean = y[:, 0, own]
+            columns = resident(own, y)
+            mean = y[:, 0, columns]
             for option in range(given * len(SHARES), (given + 1) * len(SHARES)):
-                errors[option, own] = self._ridge(layer, sides, option).errors(mean).amin(dim=1)
+                errors[option, columns] = self._ridge(layer, sides, option).errors(mean).amin(dim=1)
         self._option[layer, sides.split, targets] = errors.argmin(dim=0).numpy(force=True)
         penalty, error = y.new_empty(y.shape[1:], dtype=torch.long), y.new_empty(y.shape[1:])
         predicted = y.new_empty(len(sides.test), *y.shape[1:])
@@ -67,10 +68,13 @@ class JointFits(Fits):
 
     def _by_option(
         self, layer: int, sides: Sides, targets: Members
-    ) -> Iterator[tuple[Ridge, NDArray[np.intp]]]:
+    ) -> Iterator[tuple[Ridge, torch.Tensor]]:
         options = self._option[layer, sides.split, targets]
         for option in np.unique(options).tolist():
-            yield self._ridge(layer, sides, option), np.flatnonzero(options == option)
+            yield (
+                self._ridge(layer, sides, option),
+                resident(np.flatnonzero(options == option), self._raw),
+            )
 
     def _new_ridge(self, layer: int, sides: Sides, option: int = 0) -> Ridge:
         given, share = divmod(option, len(SHARES))

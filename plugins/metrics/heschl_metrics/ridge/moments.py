@@ -14,6 +14,7 @@ import torch
 from numpy.typing import NDArray
 
 from heschl.compute import float64_device, matrix_product
+from heschl_metrics.inputs.resident import resident
 
 
 @dataclass(frozen=True)
@@ -64,10 +65,11 @@ class LaggedSums:
     def add(self, x: torch.Tensor, y: torch.Tensor, rows: NDArray[np.bool_]) -> None:
         """From `(bin + lags - 1, feature)` and `(bin, target)`, in float32."""
         places, size = np.flatnonzero(rows), self._features
-        design, y = lagged(x, self._lags)[places], y[places]
+        chosen = resident(places, x)
+        design, y = lagged(x, self._lags)[chosen], y[chosen]
         precise, exact_y = (values.to(self._wide).double() for values in (design, y))
         self._sums += Moments(
-            precise.new_tensor(len(y)),
+            precise.new_full((), len(y)),
             precise.sum(dim=0),
             exact_y.sum(dim=0),
             precise[:, :size].T @ precise,
@@ -75,7 +77,10 @@ class LaggedSums:
             exact_y.square().sum(dim=0),
         )
         is_last = np.diff(places, append=-1) != 1
-        last, first = precise[is_last, size:], precise[np.roll(is_last, 1), :-size]
+        ends, starts = (
+            resident(np.flatnonzero(own), precise) for own in (is_last, np.roll(is_last, 1))
+        )
+        last, first = precise[ends, size:], precise[starts, :-size]
         self._ends.addmm_(torch.cat([last, first]).T, torch.cat([last, -first]))
 
     def total(self) -> Moments:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from heschl.compute import full_precision, matrix_product
 from heschl.contracts import ContinuousFit, ContinuousMetric, Stretch
 from heschl_metrics.inputs.arrays import convert
+from heschl_metrics.inputs.resident import resident
 from heschl_metrics.ridge.moments import LaggedSums, Moments, lagged
 from heschl_metrics.ridge.spectrum import PENALTIES
 
@@ -72,10 +73,11 @@ class ResponseFunctions(ContinuousMetric):
         for stretch in stretches:
             x, y = self._tensors(stretch)
             for fold in _present(stretch):
-                rows = stretch.folds == fold
-                design = lagged(x, len(x) - len(y) + 1)[rows]
+                rows = np.flatnonzero(stretch.folds == fold)
+                chosen = resident(rows, x)
+                design = lagged(x, len(x) - len(y) + 1)[chosen]
                 p = matrix_product(design, convert(unit[fold], x)).to(sums.device).double()
-                own = y[rows].to(sums.device).double()
+                own = y[chosen].to(sums.device).double()
                 members = sums.new_tensor(np.arange(parts)[:, None] == stretch.parts[rows])
                 for total, term in zip(sums[fold], _terms(p, own), strict=True):
                     total.addmm_(members, term)
@@ -100,7 +102,7 @@ class _Solver:
         self._like = torch.empty(0, device=device)
         self._unit = gram.diagonal().mean().clamp_min(1e-30)
         self._lengths = (self._unit * squares.clamp_min(1e-200)).sqrt()
-        self.penalties = gram.new_tensor(PENALTIES) * self._unit
+        self.penalties = resident(PENALTIES, gram) * self._unit
         values, self._vectors = torch.linalg.eigh(gram)
         self._inverse = 1 / (values.clamp_min(0)[:, None] + self.penalties)
         self._along = self._vectors.T @ cross

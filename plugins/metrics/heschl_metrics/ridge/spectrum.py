@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from heschl.compute import float64_device
 from heschl_metrics.inputs.arrays import centred, to_float64
 from heschl_metrics.inputs.baseline import Baseline
+from heschl_metrics.inputs.resident import rows_of
 
 PENALTIES = np.logspace(-5, 5, 21)
 """In units of the summed variance of the training features."""
@@ -60,31 +61,36 @@ class Features:
             _ = self._gram
             self._values = self._values[:, :0].clone()
 
-    def baseline(self, train: NDArray[np.intp], test: NDArray[np.intp]) -> Baseline:
-        """What a fit on these rows gets for free."""
-        return Baseline.of(self._categories[train], self._categories[test], self._values)
+    def baseline(
+        self, train: NDArray[np.intp], test: NDArray[np.intp], like: torch.Tensor | None = None
+    ) -> Baseline:
+        """What a fit on these rows gets for free. By default, it is in float64."""
+        return Baseline.of(
+            self._categories[train], self._categories[test], self._values if like is None else like
+        )
 
     def spectrum(self, train: NDArray[np.intp], test: NDArray[np.intp]) -> Spectrum:
         """Decompose the smaller Gram matrix: the one of stimuli, or the one of units."""
         baseline = self.baseline(train, test)
         if self._units >= baseline.freedom:
             return spectrum_of(*self.kernels(train, test, baseline), baseline)
-        x, x_test = baseline.removed(self._values[train], self._values[test])
+        x, x_test = baseline.removed(rows_of(self._values, train), rows_of(self._values, test))
         scale = self._scale(x.square().sum(), train)
         eigenvalues, directions = torch.linalg.eigh(x.T @ x * scale)
         kept = eigenvalues > _ROUNDING * len(train)
-        eigenvalues, directions = eigenvalues[kept], directions[:, kept] * scale.sqrt()
-        lengths = eigenvalues.sqrt()
+        if x.is_cpu:  # a GPU would have to wait to learn the rank, so it keeps columns of zeros
+            eigenvalues, directions, kept = eigenvalues[kept], directions[:, kept], kept[kept]
+        directions, lengths = directions * kept * scale.sqrt(), eigenvalues.where(kept, 1).sqrt()
         return Spectrum(
-            baseline, eigenvalues, x @ directions / lengths, x_test @ directions * lengths
+            baseline, eigenvalues * kept, x @ directions / lengths, x_test @ directions * lengths
         )
 
     def kernels(
         self, train: NDArray[np.intp], test: NDArray[np.intp], baseline: Baseline
     ) -> tuple[torch.Tensor, torch.Tensor]:
         """X X' and X_test X', less the baseline, and in units of X's summed variance."""
-        columns = baseline.removed_from_columns(self._gram[:, train])
-        gram, cross = baseline.removed(columns[train], columns[test])
+        columns = baseline.removed_from_columns(rows_of(self._gram, train, dim=1))
+        gram, cross = baseline.removed(rows_of(columns, train), rows_of(columns, test))
         scale = self._scale(gram.trace(), train)
         return gram * scale, cross * scale
 
@@ -94,7 +100,7 @@ class Features:
 
     def _scale(self, total: torch.Tensor, train: NDArray[np.intp]) -> torch.Tensor:
         """1 over the summed variance; or 0, for a layer that is constant on these rows."""
-        varies = total > _ROUNDING * self._squares[train].sum()
+        varies = total > _ROUNDING * rows_of(self._squares, train).sum()
         return torch.where(varies, (len(train) - 1) / total, 0)
 
 

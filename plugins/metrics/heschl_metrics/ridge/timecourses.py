@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from heschl_metrics.grouping import Values
 from heschl_metrics.inputs.aligned import Aligned
 from heschl_metrics.inputs.cohorts import Cohort, Sides
+from heschl_metrics.inputs.resident import resident, rows_of
 from heschl_metrics.ridge.ccnorm import CcNorm
 from heschl_metrics.ridge.explained_variance import median, weighted_r_over_time
 from heschl_metrics.ridge.folded import fit_by_folds, principal_axes
@@ -104,7 +105,7 @@ class Timecourses:
         design, y = (_known_rows(values, rows) for values in (self._lagged(x_train), y_train))
         centre = design.mean(dim=0)  # 0, unless the onset is left out or lags reach before it
         fit = fit_by_folds(design.sub_(centre), y, self._folds(sides)[rows.nonzero()[0]])
-        is_tested = y.new_tensor(self._known[sides.test, :, None])
+        is_tested = _mask(self._known, sides.test, y)
         predicted = self._lagged(x_test).sub_(centre) @ fit.weights * is_tested
         weights, flat = fit.weights.unflatten(0, (self._design.lags, -1)), x_train.flatten(0, 1)
         # The deviation of what each lag adds to the prediction.
@@ -119,7 +120,7 @@ class Timecourses:
             outcome = predicted / size.where(size > 0, 1)
             example = example + y_mean * self._scale + self._origin
         else:
-            counts = y.new_tensor(self._design.counts[:, sides.test])
+            counts = resident(self._design.counts[:, sides.test], y)
             outcome = weighted_r_over_time(predicted, y_test, counts, is_tested.sum(dim=(1, 2)))
         return LaggedFit(fit.error, outcome, by_lag * self._scale, self._shown(example, sides))
 
@@ -154,8 +155,8 @@ class Timecourses:
         self, values: torch.Tensor, known: NDArray[np.bool_], sides: Sides
     ) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
         """The training and test sounds, with 0 where they are not known; and the mean."""
-        train, test = (values[rows] for rows in (sides.train, sides.test))
-        masks = [values.new_tensor(known[rows, :, None]) for rows in (sides.train, sides.test)]
+        train, test = (rows_of(values, rows) for rows in (sides.train, sides.test))
+        masks = [_mask(known, rows, values) for rows in (sides.train, sides.test)]
         has_gaps = not known.all()
         totals, counts = (train.mul_(masks[0]) if has_gaps else train).sum(0), masks[0].sum(0)
         mean = totals.sum(dim=0) / counts.sum()
@@ -185,7 +186,7 @@ class Timecourses:
         shown = tested.new_full((2, len(examples), *tested.shape[2:]), torch.nan)
         if not sides.split:
             places, rows = np.nonzero(examples[:, None] == sides.test)
-            shown[:, places] = tested[:, rows]
+            shown[:, resident(places, tested)] = rows_of(tested, rows, dim=1)
         return shown
 
 
@@ -209,4 +210,10 @@ def as_tensor(
 
 def _known_rows(values: torch.Tensor, known: NDArray[np.bool_]) -> torch.Tensor:
     """`(moment, unit)`: the known moments of `(sound, time, unit)`."""
-    return values.flatten(0, 1) if known.all() else values[known.nonzero()]
+    moments = values.flatten(0, 1)
+    return moments if known.all() else rows_of(moments, np.flatnonzero(known))
+
+
+def _mask(known: NDArray[np.bool_], rows: NDArray[np.intp], like: torch.Tensor) -> torch.Tensor:
+    """`(sound, time, 1)`: 1 at the known moments of these sounds."""
+    return resident(known[rows, :, None], like).to(like.dtype)

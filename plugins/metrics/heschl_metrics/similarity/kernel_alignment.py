@@ -5,9 +5,8 @@ data. They differ only in the inner product, and each inner product needs only t
 two diagonals. Since tr(KL) = |X'Y|^2, tall data can be streamed, and K need never be formed.
 """
 
-import math
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,23 +14,26 @@ import numpy as np
 import torch
 from numpy.typing import ArrayLike, NDArray
 
-from heschl import SimilarityMetric
 from heschl.compute import float64_device, full_precision
 from heschl_metrics.inputs.arrays import centred, require_finite, require_same_rows, to_float64
 from heschl_metrics.inputs.pairing import paired
+from heschl_metrics.similarity.subsets import PairwiseMetric
 
 _CHUNK_ELEMENTS = 2**23
 _MOST_ROWS_KEPT = 2_560  # for the Gram matrices that `represent` keeps
 _ROUNDING = 1e-9  # of tr(KK): less than this is what cancellation leaves of nothing
+_CONSTANT = 1e-13  # of tr(K): less than this is what centring K leaves of a constant array
+
+Number = float | NDArray[np.float64]
 
 
 @dataclass(frozen=True)
 class _Products:
     """tr(KL), diag(K) . diag(L), and tr(K) tr(L)."""
 
-    trace: float
-    diagonals: float
-    traces: float
+    trace: Number
+    diagonals: Number
+    traces: Number
 
     @classmethod
     def of(cls, trace: torch.Tensor, a: torch.Tensor, b: torch.Tensor) -> "_Products":
@@ -46,11 +48,11 @@ class _Gram:
     own: _Products
 
 
-class _Alignment(SimilarityMetric):
+class _Alignment(PairwiseMetric):
     fewest_observations = 2
 
     @abstractmethod
-    def inner(self, products: _Products, observations: int) -> float:
+    def inner(self, products: _Products, observations: int) -> Number:
         """<K, L>, up to a factor that depends on the number of observations alone."""
 
     def __call__(self, x: ArrayLike, y: ArrayLike) -> float:
@@ -59,7 +61,7 @@ class _Alignment(SimilarityMetric):
         (rows, p), q = a.shape, b.shape[1]
         if 2 * rows**2 <= p * p + p * q + q * q:
             return self.compare(self._gram(a), self._gram(b))
-        return self._ratio(*self._streamed(a, b), rows)
+        return float(self._ratio(*self._streamed(a, b), rows))
 
     def represent(self, x: NDArray[np.floating]) -> Any:
         return self._gram(x) if self.fewest_observations <= len(x) <= _MOST_ROWS_KEPT else x
@@ -67,22 +69,46 @@ class _Alignment(SimilarityMetric):
     def compare(self, a: Any, b: Any) -> float:
         if not isinstance(a, _Gram):
             return self(a, b)
-        return self._ratio(_gram_products(a.matrix, b.matrix), a.own, b.own, len(a.matrix))
+        return float(self._ratio(_gram_products(a.matrix, b.matrix), a.own, b.own, len(a.matrix)))
 
-    def _ratio(self, cross: _Products, a: _Products, b: _Products, rows: int) -> float:
-        norms = [self.inner(own, rows) for own in (a, b)]
-        if any(norm <= _ROUNDING * own.trace for norm, own in zip(norms, (a, b), strict=True)):
-            return 0.0
-        return self.inner(cross, rows) / math.sqrt(norms[0]) / math.sqrt(norms[1])
+    def pairwise(self, x: NDArray[Any]) -> torch.Tensor:
+        # An outlier would drag the mean away, and cost the subsets that lack it their precision.
+        return self._gram_matrix(x, _less_median)
+
+    def compare_blocks(self, a: torch.Tensor, b: torch.Tensor) -> NDArray[np.float64]:
+        (flat_a, diagonal_a, own_a), (flat_b, diagonal_b, own_b) = map(_centred_blocks, (a, b))
+        cross = _Products(
+            (flat_a @ flat_b.mT).numpy(force=True),
+            diagonal_a @ diagonal_b.swapaxes(1, 2),
+            diagonal_a.sum(axis=2)[:, :, None] * diagonal_b.sum(axis=2)[:, None],
+        )
+        across = _Products(*(own.swapaxes(1, 2) for own in vars(own_b).values()))
+        return self._ratio(cross, own_a, across, a.shape[2])
+
+    def _ratio(
+        self, cross: _Products, a: _Products, b: _Products, rows: int
+    ) -> NDArray[np.float64]:
+        """It is 0 where either array has no norm."""
+        ratio = self.inner(cross, rows)
+        for own in (a, b):
+            norm = self.inner(own, rows)
+            ratio = ratio / np.sqrt(np.where(norm <= _ROUNDING * own.trace, np.inf, norm))
+        return np.asarray(ratio + 0.0)  # never -0.0
 
     def _gram(self, x: NDArray[Any]) -> _Gram:
+        matrix = self._gram_matrix(x, centred)
+        return _Gram(matrix, _gram_products(matrix, matrix))
+
+    def _gram_matrix(
+        self, x: NDArray[Any], centre: Callable[[torch.Tensor], torch.Tensor]
+    ) -> torch.Tensor:
         device = float64_device(self.device)
         matrix = torch.zeros(len(x), len(x), dtype=torch.float64, device=device)
         for columns in _chunks(x.shape[1], len(x)):
             require_finite(x[:, columns], "the arrays")
-            block = centred(to_float64(x[:, columns], device))
+            block = centre(to_float64(x[:, columns], device))
             matrix.addmm_(block, block.T)
-        return _Gram(matrix, _gram_products(matrix, matrix))
+        return matrix
 
     def _streamed(self, x: NDArray[Any], y: NDArray[Any]) -> tuple[_Products, _Products, _Products]:
         """Multiply chunks of rows in float32, and add the products up in float64."""
@@ -109,14 +135,14 @@ class _Alignment(SimilarityMetric):
 class Rv(_Alignment):
     """The RV coefficient, which is also linear CKA with the biased estimator."""
 
-    def inner(self, products: _Products, observations: int) -> float:
+    def inner(self, products: _Products, observations: int) -> Number:
         return products.trace
 
 
 class Rv2(_Alignment):
     """The modified RV coefficient, which leaves out the diagonals."""
 
-    def inner(self, products: _Products, observations: int) -> float:
+    def inner(self, products: _Products, observations: int) -> Number:
         return products.trace - products.diagonals
 
 
@@ -125,13 +151,32 @@ class UnbiasedCka(_Alignment):
 
     fewest_observations = 4
 
-    def inner(self, products: _Products, observations: int) -> float:
+    def inner(self, products: _Products, observations: int) -> Number:
         n = observations
         return (
             products.trace
             - n / (n - 2) * products.diagonals
             + products.traces / ((n - 1) * (n - 2))
         )
+
+
+def _centred_blocks(blocks: torch.Tensor) -> tuple[torch.Tensor, NDArray[np.float64], _Products]:
+    """Each subset's centred Gram matrices, flat; their diagonals; and their own products."""
+    before = blocks.diagonal(dim1=2, dim2=3).sum(dim=2)
+    blocks.sub_(blocks.mean(dim=2, keepdim=True)).sub_(blocks.mean(dim=3, keepdim=True))
+    flat, diagonals = blocks.flatten(2), blocks.diagonal(dim1=2, dim2=3)
+    varies = diagonals.sum(dim=2) > _CONSTANT * before
+    both = torch.cat([torch.linalg.vector_norm(flat, dim=2, keepdim=True), diagonals], dim=2)
+    norms, own = np.split((both * varies[..., None]).numpy(force=True), [1], axis=2)
+    return (
+        flat,
+        own,
+        _Products(norms**2, np.square(own).sum(2, keepdims=True), own.sum(2, keepdims=True) ** 2),
+    )
+
+
+def _less_median(values: torch.Tensor) -> torch.Tensor:
+    return values.sub_(values.median(dim=0).values)
 
 
 def _gram_products(a: torch.Tensor, b: torch.Tensor) -> _Products:
@@ -148,12 +193,12 @@ def _scaled_rows(
 ) -> Iterator[torch.Tensor]:
     """Chunks of centred rows, scaled so that float32 neither overflows nor underflows."""
     origin = to_float64(values[:1], device)  # a constant column is then exactly 0
-    total, largest = torch.zeros_like(origin), 0.0
+    total, largest = torch.zeros_like(origin), origin.new_zeros(())
     for rows in chunks:
         require_finite(values[rows], "the arrays")
         block = to_float64(values[rows], device).sub_(origin)
         total += block.sum(dim=0)
-        largest = max(largest, float(block.abs_().max()))
+        largest = largest.maximum(block.abs_().max())
     mean = origin + total / len(values)
     for rows in chunks:
-        yield to_float64(values[rows], device).sub_(mean).div_(largest or 1)
+        yield to_float64(values[rows], device).sub_(mean).div_(largest.where(largest > 0, 1))

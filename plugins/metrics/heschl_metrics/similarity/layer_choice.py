@@ -1,6 +1,7 @@
 """The adapter that lets any similarity metric score layers against responses."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -12,9 +13,14 @@ from heschl.contracts import Resamples, Split, one_for_each_audio
 from heschl_metrics.grouping import Grouping, Members, Summary, evaluation_of
 from heschl_metrics.inputs.aligned import Aligned
 from heschl_metrics.inputs.arrays import standardised
+from heschl_metrics.similarity.subsets import PairwiseMetric
 
 FEWEST_TARGETS = 3
 _NOTE = "The score is over all targets at once, z-scored, and is uncorrected for noise."
+_MOST_STACKED = 2**23  # values in the matrices of all the layers and sets of targets
+
+Design = Sequence[NDArray[np.intp]]
+"""The rows of each split: its training side, and then its test side."""
 
 
 class AtBestLayer(EncodingMetric):
@@ -47,28 +53,12 @@ class AtBestLayer(EncodingMetric):
         subjects = _large_enough(grouping.subjects)
         y = standardised(data.means(self.device)).numpy(force=True)
         sets = [grouping.everything, *groups.values(), *subjects.values()]
-        features = [data.features(name) for name in data.layer_names]
-
-        def tables(design: Sequence[Split], target_sets: Sequence[Members]) -> NDArray[np.float64]:
-            """`(split, train or test, set of targets, layer)`."""
-            sides = (data.rows(ids) for split in design for ids in (split.train, split.test))
-            found = [
-                similarity_table(
-                    self._metric,
-                    (y[np.ix_(rows, members)] for members in target_sets),
-                    (x[rows] for x in features),
-                )
-                for rows in sides
-                if target_sets
-            ]
-            return np.reshape(found, (len(design), 2, len(target_sets), len(features)))
-
         designs = [splits, *(half.splits for half in (resamples.halves if resamples else ()))]
-        values = np.array(
-            [tables(design, sets) for design in progress.track(designs, "Comparing layers")]
-        )
+        sides = [[rows for pair in data.sides(design) for rows in pair] for design in designs]
+        compare = _Tables(self._metric, data, y, sides, len(sets))
+        values = compare(sides, sets, shows_progress=True)
         left_out = [
-            tables(splits, grouping.without_each_subject(members) if resamples else [])
+            compare(sides[:1], grouping.without_each_subject(members) if resamples else [])[0]
             for members in sets
         ]
         choice, tested = values[:, :, 0].argmax(axis=-1, keepdims=True), values[:, :, 1]
@@ -100,6 +90,51 @@ class AtBestLayer(EncodingMetric):
         )
 
 
+class _Tables:
+    """Compares every layer with sets of targets, on both sides of each split."""
+
+    def __init__(
+        self,
+        metric: SimilarityMetric,
+        data: Aligned,
+        y: NDArray[np.float64],
+        designs: Sequence[Design],
+        sets: int,
+    ) -> None:
+        self._metric, self._y, self._layers = metric, y, len(data.layer_names)
+        features = map(data.features, data.layer_names)
+        self._stack, self._features = None, []
+        if (
+            isinstance(metric, PairwiseMetric)
+            and (self._layers + sets) * len(y) ** 2 <= _MOST_STACKED
+            and min(map(len, chain(*designs))) >= metric.fewest_observations
+        ):
+            self._stack = metric.stacked(features, self._layers)
+        else:
+            self._features = list(features)
+
+    def __call__(
+        self, designs: Sequence[Design], sets: Sequence[Members], *, shows_progress: bool = False
+    ) -> NDArray[np.float64]:
+        """`(design, split, train or test, set of targets, layer)`."""
+        shape = (len(designs), len(designs[0]) // 2, 2, len(sets), self._layers)
+        if not sets:
+            return np.empty(shape)
+        metric, y, subsets = self._metric, self._y, list(chain(*designs))
+        if isinstance(metric, PairwiseMetric) and self._stack is not None:
+            targets = metric.stacked((y[:, members] for members in sets), len(sets))
+            return _finite(metric, metric.on_subsets(targets, self._stack, subsets)).reshape(shape)
+        found = [
+            similarity_table(
+                metric,
+                (y[np.ix_(rows, members)] for members in sets),
+                (x[rows] for x in self._features),
+            )
+            for rows in (progress.track(subsets, "Comparing layers") if shows_progress else subsets)
+        ]
+        return np.reshape(found, shape)
+
+
 def _scores(tables: NDArray[np.float64], layer: int | None) -> NDArray[np.float64]:
     """The median over splits, at this layer or else at the best in training."""
     train, test = np.moveaxis(tables, -3, 0)
@@ -115,6 +150,10 @@ def similarity_table(
     table = np.array(
         [[metric.compare(x, y) for x in across] for y in map(metric.represent, rows)], float
     )
+    return _finite(metric, table)
+
+
+def _finite(metric: SimilarityMetric, table: NDArray[np.float64]) -> NDArray[np.float64]:
     if not np.isfinite(table).all():
         raise HeschlError(
             f"The metric {type(metric).__name__} gave NaN or infinity. It must give a number for "
