@@ -16,11 +16,12 @@ if TYPE_CHECKING:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
+def replacing(path: Path, *, durable: bool = True) -> Iterator[Path]:
     """Give a scratch path beside `path`, and move it into place if the block succeeds.
 
     Args:
         path: The file to write.
+        durable: Whether to wait for the disk. Without that, a power cut may spoil the file.
 
     Yields:
         The scratch path.
@@ -29,8 +30,9 @@ def replacing(path: Path) -> Iterator[Path]:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         yield scratch
-        with scratch.open("rb+") as file:
-            os.fsync(file.fileno())
+        if durable:
+            with scratch.open("rb+") as file:
+                os.fsync(file.fileno())
         scratch.replace(path)
     except OSError as error:
         raise write_error(path, error) from error

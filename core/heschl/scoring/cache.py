@@ -7,6 +7,7 @@ no longer be hit: other engines, its own earlier freshness, and models long out 
 import os
 import shutil
 import time
+import zlib
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,11 +21,12 @@ from heschl.contracts.model import Activations, Description, Pooling
 from heschl.errors import HeschlError
 from heschl.fingerprints.digests import digest, library_versions
 from heschl.fingerprints.source import digest_source
-from heschl.io.writing import write_atomically
+from heschl.io.writing import replacing
 from heschl.scoring.workspace import Workspace
 
 _ENGINE_LIBRARIES = ("numpy", "soxr", "torch")
 _UNUSED_SECONDS = 60 * 24 * 3600
+_CHECKSUM_BYTES = 4
 
 
 def engine_fingerprint() -> str:
@@ -62,27 +64,32 @@ class ModelCache:
     def read_description(self) -> Description | None:
         """The description, which spares loading a model whose activations are all here."""
         try:
-            return Description.model_validate_json(self._read(self._folder / "model.json"))
+            return Description.model_validate_json(self._read(self._folder / "description"))
         except (OSError, ValidationError):
             return None
 
     def write_description(self, description: Description) -> None:
         """Keep the description."""
-        self._write(self._folder / "model.json", description.model_dump_json().encode())
+        self._write(self._folder / "description", description.model_dump_json().encode())
 
     def _path(self, sound_digest: str, pooling: Pooling) -> Path:
-        return self._folder / str(pooling) / f"{sound_digest}.safetensors"
+        return self._folder / str(pooling) / f"{sound_digest}.activations"
 
     def _read(self, path: Path) -> bytes:
         if not self._workspace.may_read(path):
             raise FileNotFoundError(path)
-        return path.read_bytes()
+        stored = path.read_bytes()
+        content = stored[:-_CHECKSUM_BYTES]
+        if stored[-_CHECKSUM_BYTES:] != _checksum(content):
+            raise OSError(f"{path} is damaged")
+        return content
 
     def _write(self, path: Path, content: bytes) -> None:
         if not self._is_pruned:
             self._prune()
         try:
-            write_atomically(path, content)
+            with replacing(path, durable=False) as scratch:
+                scratch.write_bytes(content + _checksum(content))
         except HeschlError as error:
             # A run with other code may prune this folder at any moment, which costs only time.
             if not isinstance(error.__cause__, FileNotFoundError):
@@ -101,6 +108,11 @@ class ModelCache:
             shutil.rmtree(folder, ignore_errors=True)
 
 
+def _checksum(content: bytes) -> bytes:
+    """It ends each file. Waiting for the disk instead would take longer than a small model does."""
+    return zlib.crc32(content).to_bytes(_CHECKSUM_BYTES)
+
+
 @dataclass(frozen=True)
 class CacheUse:
     """How much the cache holds."""
@@ -114,7 +126,7 @@ class CacheUse:
 def cache_use() -> CacheUse:
     """Measure the user's cache."""
     root = Workspace().cache
-    files = list(root.rglob("*.safetensors"))
+    files = list(root.rglob("*.activations"))
     models = {path.parent.parent for path in files}
     return CacheUse(root, len(models), len(files), sum(path.stat().st_size for path in files))
 

@@ -1,17 +1,20 @@
 """The linear readout that lets any layer do a classification task."""
 
 import itertools
+import warnings
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
-from threadpoolctl import threadpool_limits
+from threadpoolctl import threadpool_info, threadpool_limits
 
 INVERSE_PENALTY = 0.01
 _TOLERANCE = 1e-6  # tight enough that the answer is the optimum, not the solver's path to it
 _ROUGH_TOLERANCE = 1e-4  # enough to choose between layers
+_MOST_THREADS = 4  # each holds a copy of the layer
 
 
 def class_probabilities(
@@ -36,9 +39,9 @@ def held_out_probabilities(
 ) -> NDArray[np.float64]:
     """`(row, class)`: each row's probabilities from the readout that never saw its fold."""
     probabilities = np.empty((len(x), len(np.unique(labels))))
-    for fold in np.unique(folds):
-        held = folds == fold
-        probabilities[held] = class_probabilities(x[~held], labels[~held], x[held])
+    held_out = [folds == fold for fold in np.unique(folds)]
+    for held, found in zip(held_out, _for_each(x, labels, held_out, _TOLERANCE), strict=True):
+        probabilities[held] = found
     return probabilities
 
 
@@ -50,9 +53,10 @@ def confidence_without_each_fold(
     One readout that lacks two folds serves both: each is tested for the sake of the other.
     """
     totals = np.zeros(folds.max() + 1)
-    for a, b in itertools.combinations(range(len(totals)), 2):
-        held = (folds == a) | (folds == b)
-        found = class_probabilities(x[~held], labels[~held], x[held], _ROUGH_TOLERANCE)
+    pairs = list(itertools.combinations(range(len(totals)), 2))
+    held_out = [np.isin(folds, pair) for pair in pairs]
+    fits = _for_each(x, labels, held_out, _ROUGH_TOLERANCE)
+    for (a, b), held, found in zip(pairs, held_out, fits, strict=True):
         true = found[np.arange(len(found)), labels[held]]
         totals[[a, b]] += true[folds[held] == b].sum(), true[folds[held] == a].sum()
     return np.asarray(totals / (len(folds) - np.bincount(folds)))
@@ -62,6 +66,24 @@ def share_correct(probabilities: NDArray[np.float64], labels: NDArray[np.intp]) 
     """1 for each row whose label is the most probable class; ties share the credit."""
     best = probabilities >= probabilities.max(axis=1, keepdims=True) - 1e-9
     return np.asarray(best[np.arange(len(labels)), labels] / best.sum(axis=1))
+
+
+def _for_each(
+    x: NDArray[Any], labels: NDArray[Any], held_out: list[NDArray[np.bool_]], tolerance: float
+) -> list[NDArray[np.float64]]:
+    """The probabilities of each set of held-out rows. The readouts are trained side by side."""
+
+    def fit(held: NDArray[np.bool_]) -> NDArray[np.float64]:
+        return class_probabilities(x[~held], labels[~held], x[held], tolerance)
+
+    threads = max(library["num_threads"] for library in threadpool_info())
+    # scikit-learn's own changes to the warning filters may outlast it in threads.
+    with (
+        warnings.catch_warnings(),
+        threadpool_limits(1),
+        ThreadPoolExecutor(min(threads, _MOST_THREADS)) as pool,
+    ):
+        return list(pool.map(fit, held_out))
 
 
 def _within_training_span(

@@ -91,6 +91,15 @@ def test_damaged_files_are_computed_again(home):
     assert sounds_heard() == 48
 
 
+def test_activations_that_a_power_cut_zeroed_are_computed_again(home):
+    sounds = Loudness().stimuli()
+    first = heschl.activations(write_counting("m.py"), sounds)
+    for path in home.glob("cache/**/mean/*"):
+        path.write_bytes(path.read_bytes()[:-8] + bytes(8))
+    for layer, values in heschl.activations("m.py", sounds).items():
+        assert values.equals(first[layer])
+
+
 def test_a_model_that_cannot_be_imported_does_not_stop_anothers_arguments(cli, install):
     install(heschl_benchmarks=[loudness_entry()])
     files = write("broken.py", "def load(:"), write_counting("m.py")
