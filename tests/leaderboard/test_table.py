@@ -59,7 +59,7 @@ def test_a_ranked_column_shows_what_untrained_networks_score(cli):
         for (model, name), result in published_results().items()
         if name == "vowel-confusion" and ("untrained" in model or "permuted" in model)
     ]
-    assert len(scores) == 5
+    assert len(scores) == 8
     record = cli("leaderboard", "show", "--json").records[0]["scores"]["vowel-confusion"]
     assert record["untrained"] == pytest.approx([min(scores), max(scores)])
     assert record["ceiling"] == 0.921

@@ -34,6 +34,13 @@ def _clap(**fusion):
     return hf.ClapModel(config), hf.ClapFeatureExtractor(truncation=truncation)
 
 
+def _encodec():
+    """As drawn, it is nearly linear, and the mean of a linear filter is deaf."""
+    network = hf.EncodecModel(hf.EncodecConfig(**_CODEC))
+    network.encoder.layers[0].conv.parametrizations.weight.original0.data *= 100
+    return network, hf.EncodecFeatureExtractor()
+
+
 def _stereo_encodec():
     chunks = {"sampling_rate": 48_000, "chunk_length_s": 1.0, "overlap": 0.01}
     config = hf.EncodecConfig(**_CODEC, **chunks, audio_channels=2, normalize=True)
@@ -101,7 +108,7 @@ _BUILDERS = {
     ),
     "Clap": _clap,
     "ClapFused": lambda: _clap(enable_fusion=True, fusion_type="aff_2d", aff_block_r=2),
-    "Encodec": lambda: (hf.EncodecModel(hf.EncodecConfig(**_CODEC)), hf.EncodecFeatureExtractor()),
+    "Encodec": _encodec,
     "EncodecStereo": _stereo_encodec,
     "Dac": lambda: (
         hf.DacModel(hf.DacConfig(encoder_hidden_size=2, decoder_hidden_size=16, n_codebooks=1)),
