@@ -38,12 +38,11 @@ class Beyond(Benchmark):
         card, self.reference = benchmark.card, benchmark.reference
         freshness = baseline and baseline.freshness  # loads a user's model, which may name itself
         name = baseline.name if baseline else CATEGORY
+        citations = (card.citation, baseline.entry.card.citation if baseline else "")
         update = {
             "name": f"{card.name} beyond {name}"[:120],
             "description": f"Variance in {card.name} that a model explains and {name} does not.",
-            "citation": "; ".join(
-                filter(None, [card.citation, baseline and baseline.entry.card.citation])
-            ),
+            "citation": "; ".join(filter(None, citations)),
             "ranked": False,
             "summary": "",
             "ceiling": None,

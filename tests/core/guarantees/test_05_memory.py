@@ -12,7 +12,7 @@ from torch import nn
 
 import heschl
 from heschl_metrics import score_responses
-from heschl_metrics.ridge import r2
+from heschl_metrics.ridge import fits, trials
 from tests.support.model_files import WITNESSES
 from tests.support.synthetic import RATE, labelled, layers_of, noises
 
@@ -59,10 +59,10 @@ def test_targets_are_fitted_and_bootstrapped_in_chunks_that_change_nothing(monke
     responses = labelled(signal[..., None] + 0.3 * rng.normal(size=(30, 23, 2)))
     metric = heschl.load_metric("ridge-r2", device="cpu")
     whole = score_responses(metric, layers_of(*x), responses)
-    widths, weigh = set(), r2.weighted_r2
-    monkeypatch.setitem(r2._TARGETS_A_CHUNK, "cpu", 10)
+    widths, weigh = set(), fits.weighted_r2
+    monkeypatch.setitem(trials._TARGETS_A_CHUNK, "cpu", 10)
     monkeypatch.setattr(
-        r2, "weighted_r2", lambda p, *given: widths.add(p.shape[1]) or weigh(p, *given)
+        fits, "weighted_r2", lambda p, *given: widths.add(p.shape[1]) or weigh(p, *given)
     )
     chunked = score_responses(metric, layers_of(*x), responses)
     assert widths == {10, 3}
