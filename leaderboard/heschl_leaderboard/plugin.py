@@ -1,4 +1,4 @@
-"""Registers the commands `leaderboard`, `submit`, `serve` and `admin`."""
+"""Registers the commands `leaderboard`, `submit`, `submissions`, `serve` and `admin`."""
 
 from pathlib import Path
 
@@ -7,6 +7,7 @@ from heschl import CommandEntry, hookimpl
 _SUMMARIES = {
     "leaderboard": "View the leaderboard, with your own results on it.",
     "submit": "Send a model to a leaderboard server, and follow its status.",
+    "submissions": "List what you have submitted to a leaderboard server.",
     "serve": "Run a leaderboard server that takes submissions.",
     "admin": "Issue tokens, and approve or reject submissions.",
 }

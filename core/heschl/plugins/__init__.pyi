@@ -1,5 +1,5 @@
 from . import registry
-from .arguments import takes_argument
+from .arguments import parse_arguments, takes_argument
 from .loading import BenchmarkLike, metric_for
 
-__all__ = ["BenchmarkLike", "metric_for", "registry", "takes_argument"]
+__all__ = ["BenchmarkLike", "metric_for", "parse_arguments", "registry", "takes_argument"]

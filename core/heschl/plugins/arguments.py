@@ -23,7 +23,14 @@ class TypedText(str):
 
 
 def parse_arguments(pairs: Iterable[str]) -> dict[str, list[TypedText]]:
-    """Each name's values: one, or a value for each file that a glob matches."""
+    """Each name's values: one, or a value for each file that a glob matches.
+
+    Args:
+        pairs: Each as `NAME=VALUE`.
+
+    Returns:
+        The values, by name.
+    """
     parsed: dict[str, list[TypedText]] = {}
     for pair in pairs:
         name, equals, value = pair.partition("=")

@@ -1,20 +1,30 @@
 """`heschl admin`."""
 
+import sys
+import tempfile
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from heschl import HeschlError
 from heschl.cli import options, terminal
+from heschl.contracts import NOT_STATED
 from heschl.errors import some_of
 from heschl.io import write_atomically
 from heschl_leaderboard.cli.server_options import Folder, server_folder
 from heschl_leaderboard.server import tokens
-from heschl_leaderboard.server.database import Database
-from heschl_leaderboard.server.queue import Queue
+from heschl_leaderboard.server.database import FILE, Database, timestamp
+from heschl_leaderboard.server.job_log import printable
+from heschl_leaderboard.server.queue import Queue, Submission
 from heschl_leaderboard.server.settings import Settings
-from heschl_leaderboard.submissions.card import name_key
+from heschl_leaderboard.server.standing import on_the_board
+from heschl_leaderboard.submissions import bundle, requirements
+from heschl_leaderboard.submissions.card import LABELS
+from heschl_leaderboard.submissions.limits import Limits, size_text
+
+_ACCEPTED = Limits(unpacked_bytes=sys.maxsize, files=sys.maxsize)
+"""An upload has passed the server's own limits, which may be above the defaults."""
 
 admin = typer.Typer(no_args_is_help=True, help="Run these on the server's machine.")
 
@@ -26,7 +36,8 @@ def token(
     folder: Folder = None,
 ) -> None:
     """Issue a token to a submitter, or revoke theirs."""
-    database = Database(server_folder(folder))
+    # A first token may come before the server's first start, but never from a mistyped --folder.
+    database = Database(_existing(folder) if folder or revoke else server_folder(None))
     if revoke:
         terminal.say(f"Revoked: {tokens.revoke(database, submitter)}.")
     else:
@@ -36,18 +47,48 @@ def token(
 
 @admin.command("list")
 def list_submissions(folder: Folder = None, as_json: options.Json = False) -> None:
-    """List the submissions. With --json, each has its card and the path of its upload."""
-    settings, rows = Settings(folder=server_folder(folder)), []
-    for found in _queue(folder).all():
-        model = found.reference or str(settings.upload(found.id))
-        record = {"id": found.id, "status": found.status, "submitter": found.submitter}
+    """List the submissions, each with its date, attempt, size and card."""
+    settings, submissions = Settings(folder=_existing(folder)), _queue(folder).all()
+    for found in submissions:
         if as_json:
-            terminal.emit(
-                {**record, **found.card.model_dump(), "model": model, "sha256": found.sha256}
-            )
-        rows.append((*record.values(), found.card.name, model))
-    if not as_json:
-        terminal.show_table(["id", "status", "submitter", "name", "model"], rows, words=5)
+            terminal.emit(_record(found, settings))
+        else:
+            _describe(found, settings)
+    if not submissions:
+        terminal.tell("Nothing has been submitted.")
+
+
+@admin.command()
+def show(
+    submission: Annotated[str, typer.Argument(metavar="ID")],
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Unpack it into this new folder instead.")
+    ] = None,
+    folder: Folder = None,
+) -> None:
+    """Print a submission's files and its code, to read before you approve it. Nothing is run."""
+    settings, found = Settings(folder=_existing(folder)), _queue(folder).get(submission)
+    _describe(found, settings)
+    if found.reference:
+        terminal.say("It is a Hugging Face name, so no code was uploaded.")
+        return
+    upload = settings.upload(found.id)
+    if out:
+        if out.exists():
+            raise HeschlError(f"{out} exists. Name a new folder.")
+        bundle.unpack(upload, out, _ACCEPTED)
+        terminal.say(f"Unpacked into {out}. Don't run it outside the sandbox.")
+        return
+    sizes = bundle.contents(upload, _ACCEPTED)
+    listed = [(printable(name), size_text(size)) for name, size in sizes.items()]
+    terminal.show_table(["file", "size"], listed)
+    code = [name for name in sizes if name.endswith(".py") or name == requirements.FILE]
+    with tempfile.TemporaryDirectory() as scratch:
+        unpacked = Path(scratch, "model")
+        bundle.unpack(upload, unpacked, _ACCEPTED, without=sizes.keys() - code)
+        for name in code:
+            terminal.say(f"\n==> {printable(name)}", "bold")
+            terminal.say(printable((unpacked / name).read_text("utf-8", "replace").expandtabs()))
 
 
 @admin.command()
@@ -62,11 +103,36 @@ def approve(ids: Annotated[list[str], typer.Argument(metavar="ID")], folder: Fol
 def reject(
     submission: Annotated[str, typer.Argument(metavar="ID")],
     reason: Annotated[str, typer.Option(help="What the submitter is told.")] = "",
+    all_versions: Annotated[
+        bool, typer.Option("--all-versions", help="Also the other attempts under its name.")
+    ] = False,
     folder: Folder = None,
 ) -> None:
-    """Turn a submission down. One that is on the leaderboard is taken off."""
-    _queue(folder).reject(submission, reason)
-    terminal.say(f"Rejected {submission}.")
+    """Turn a submission down. It leaves the leaderboard, and stops if it is being scored."""
+    queue = _queue(folder)
+    found = queue.get(submission)
+    versions = queue.versions_of(found)
+    standing = [own for own in versions if own.status != "rejected"]
+    # Oldest first, so that no older version has the row for a moment.
+    for own in (standing if all_versions else []) or [found]:
+        queue.reject(own.id, reason)
+        terminal.say(f"Rejected {own.id}. To undo that: heschl admin restore {own.id}")
+    shown = on_the_board(queue.versions_of(found))
+    if shown and shown != on_the_board(versions):
+        terminal.say(
+            f"Attempt {shown.attempt} of {shown.card.name} is now back on the leaderboard. To take "
+            f"the name off altogether: heschl admin reject {shown.id} --all-versions",
+            "yellow",
+        )
+
+
+@admin.command()
+def restore(ids: Annotated[list[str], typer.Argument(metavar="ID")], folder: Folder = None) -> None:
+    """Undo a rejection. A submission that had been scored gets its scores back."""
+    queue = _queue(folder)
+    for submission in ids:
+        queue.restore(submission)
+        terminal.say(f"Restored {submission}, which is now {queue.get(submission).status}.")
 
 
 @admin.command()
@@ -78,9 +144,9 @@ def rescore(
     folder: Folder = None,
 ) -> None:
     """Have the server add the scores that submissions lack, as after an upgrade."""
-    settings, submissions = Settings(folder=server_folder(folder)), _queue(folder).all()
+    settings, submissions = Settings(folder=_existing(folder)), _queue(folder).all()
     scored = [submission for submission in submissions if submission.status == "scored"]
-    newest = {(own.submitter, name_key(own.card.name)): own.id for own in scored}
+    newest = {own.model: own.id for own in scored}
     if others := sorted(set(ids or ()) - {submission.id for submission in scored}):
         raise HeschlError(f"{some_of(others)} is no scored submission. See `heschl admin list`.")
     chosen = ids or list(newest.values())
@@ -92,4 +158,43 @@ def rescore(
 
 
 def _queue(folder: Path | None) -> Queue:
-    return Queue(Database(server_folder(folder)))
+    return Queue(Database(_existing(folder)))
+
+
+def _existing(given: Path | None) -> Path:
+    folder = server_folder(given)
+    if not (folder / FILE).is_file():
+        raise HeschlError(
+            f"{folder} holds no server's database. Give the --folder that `heschl serve` uses, "
+            "or run `heschl serve` there first."
+        )
+    return folder
+
+
+def _record(found: Submission, settings: Settings) -> dict[str, Any]:
+    upload = settings.upload(found.id)
+    return {
+        "id": found.id,
+        "status": found.status,
+        "submitter": found.submitter,
+        "submitted": timestamp(found.submitted),
+        "attempt": found.attempt,
+        "bytes": upload.stat().st_size if upload.exists() else None,
+        **found.card.model_dump(),
+        "model": found.reference or str(upload),
+        "sha256": found.sha256,
+    }
+
+
+def _describe(found: Submission, settings: Settings) -> None:
+    record = _record(found, settings)
+    model = record["model"] if record["bytes"] is None else size_text(record["bytes"])
+    terminal.say(f"{found.id}  {found.status}  {found.card.name}", "bold")
+    terminal.say(
+        f"  Attempt {found.attempt} by {found.submitter}, "
+        f"{found.submitted:%Y-%m-%d %H:%M} UTC, {model}"
+    )
+    for field, label in LABELS.items():
+        if field != "name" and (value := record[field]) and value != NOT_STATED:
+            terminal.say(f"  {label}: {value if isinstance(value, str) else ', '.join(value)}")
+    terminal.say()

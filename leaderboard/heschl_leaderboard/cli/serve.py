@@ -35,6 +35,7 @@ def serve(
         )
     from heschl.compute import choose_device
     from heschl_leaderboard.sandbox.jail import why_no_sandbox
+    from heschl_leaderboard.server.database import FILE
     from heschl_leaderboard.server.intake import NoSandboxError
     from heschl_leaderboard.server.running import run_server
     from heschl_leaderboard.server.settings import Settings
@@ -57,5 +58,6 @@ def serve(
     )
     if settings.why_no_sandbox:
         terminal.tell(str(NoSandboxError(settings.why_no_sandbox)), "yellow")
-    terminal.tell(f"Starting, with its files in {settings.folder}.")
+    which = "the" if (settings.folder / FILE).exists() else "a new"
+    terminal.tell(f"Starting {which} server in {settings.folder}, and building its site.")
     run_server(settings, host, port, lambda url: terminal.say(f"Serving at {url} until Ctrl-C."))

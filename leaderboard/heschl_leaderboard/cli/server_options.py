@@ -1,4 +1,4 @@
-"""What `serve` and `admin` share."""
+"""The options of the commands that run a server, or talk to one."""
 
 from pathlib import Path
 from typing import Annotated
@@ -11,6 +11,8 @@ Folder = Annotated[
     Path | None,
     typer.Option(file_okay=False, help="The server's files; by default, `server` in HESCHL_HOME."),
 ]
+Address = Annotated[str, typer.Option("--to", metavar="URL", help="The server.")]
+Token = Annotated[str, typer.Option(envvar="HESCHL_TOKEN", help="From the server's maintainer.")]
 
 
 def server_folder(given: Path | None) -> Path:

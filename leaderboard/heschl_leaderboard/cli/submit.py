@@ -9,14 +9,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from heschl import HeschlError
-from heschl.cli import number, options, terminal
-from heschl.errors import some_of
+from heschl.cli import interval, number, options, terminal
+from heschl_leaderboard.cli.server_options import Address, Token
 
 if TYPE_CHECKING:
-    from heschl import ModelCard
     from heschl_leaderboard.submissions.card import Status
     from heschl_leaderboard.submissions.client import Client
-    from heschl_leaderboard.submissions.limits import Limits
 
 CardField = Annotated[str | None, typer.Option(help="In place of the card's own.")]
 
@@ -24,12 +22,20 @@ CardField = Annotated[str | None, typer.Option(help="In place of the card's own.
 def submit(
     model: Annotated[
         str,
-        typer.Argument(metavar="MODEL", help="A Python file, a folder, or hf:org/name@COMMIT."),
+        typer.Argument(
+            metavar="MODEL", help="A Python file, a folder, a zip, or hf:org/name@COMMIT."
+        ),
     ],
-    to: Annotated[str, typer.Option(metavar="URL", help="The server.")],
-    token: Annotated[
-        str, typer.Option(envvar="HESCHL_TOKEN", help="From the server's maintainer.")
-    ] = "",
+    to: Address,
+    token: Token = "",
+    arguments: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--arg",
+            metavar="NAME=VALUE",
+            help="An argument for the model's load(). A file that it names is sent along.",
+        ),
+    ] = None,
     name: CardField = None,
     description: CardField = None,
     citation: CardField = None,
@@ -48,10 +54,9 @@ def submit(
     """Check a model, send it to a leaderboard server, and follow its status."""
     from heschl_leaderboard.submissions.card import SubmissionCard, pinned_repository
     from heschl_leaderboard.submissions.client import Client
+    from heschl_leaderboard.submissions.preparing import prepare_files, prepare_name
 
     client = Client(to, token)
-    if not token:
-        raise HeschlError("Give --token, or set HESCHL_TOKEN. The server's maintainer issues them.")
     limits = client.limits()
     stated = {
         "name": name,
@@ -61,56 +66,23 @@ def submit(
         "training_data": training_data,
     }
     with tempfile.TemporaryDirectory() as scratch:
-        payload: Path | str
+        pairs = arguments or []
         if model.startswith("hf:"):
             repository, _ = pinned_repository(model)
             stated["name"] = name or repository
-            payload, own = model, _checked(model, device)
+            ready = prepare_name(model, pairs, device)
         else:
-            payload, own = _packed(Path(model).expanduser(), Path(scratch), limits, device)
+            ready = prepare_files(Path(model).expanduser(), pairs, Path(scratch), limits, device)
+        own = ready.card
         fields = {field: value or getattr(own, field) for field, value in stated.items()}
         declared = list(dict.fromkeys([*own.trained_on, *(trained_on or ())]))
-        card = SubmissionCard.read({**fields, "trained_on": declared})
+        card = SubmissionCard.read({**fields, "trained_on": declared, "arguments": ready.arguments})
         terminal.tell(f"Declared training on benchmarks: {', '.join(declared) or 'none'}.")
-        status = client.send(card, payload)
-    terminal.tell(f"Submitted as {status.id}: {client.url}/status.html?id={status.id}")
+        status = client.send(card, ready.payload, ready.probe)
+    terminal.tell(f"Submitted as {status.id}: {client.address_of(status)}")
     if follow:
         status = _follow(client, status)
     _report(client, status, as_json)
-
-
-def _packed(model: Path, scratch: Path, limits: Limits, device: str) -> tuple[Path, ModelCard]:
-    """The check runs on what the server will get, so that a file left behind is missed here."""
-    from heschl_leaderboard.submissions import bundle, packing
-
-    upload = scratch / "bundle.zip"
-    names = packing.pack(model, upload, limits)
-    terminal.tell(f"Packed {some_of(names, 20)}.")
-    bundle.inspect(upload, limits)
-    source = model.resolve()
-    own_name = source.parent.name if source.name == bundle.MODEL_FILE else source.name
-    folder = scratch / "unpacked" / own_name.removesuffix(".py")
-    bundle.unpack(upload, folder, limits)
-    try:
-        return upload, _checked(str(folder), device)
-    except HeschlError as error:
-        terminal.show_error(error)
-        raise HeschlError(
-            "The packed model fails its check, so nothing was sent. If it needs other files, "
-            "submit a folder that holds them beside model.py."
-        ) from error
-
-
-def _checked(reference: str, device: str) -> ModelCard:
-    from heschl import load_model
-    from heschl.scoring import check_model
-
-    report = check_model(load_model(reference, device=device))
-    for warning in report.warnings:
-        terminal.tell(warning, "yellow")
-    if report.problems:
-        raise HeschlError(" ".join(report.problems))
-    return report.description.card
 
 
 def _follow(client: Client, first: Status) -> Status:
@@ -129,9 +101,15 @@ def _report(client: Client, status: Status, as_json: bool) -> None:
     if as_json:
         terminal.emit(status.model_dump(mode="json"))
     elif status.status == "scored":
-        rows = [(name, number(score)) for name, score in status.scores.items()]
-        terminal.show_table(["benchmark", "score"], rows)
-        terminal.say("\n".join(["", *status.flags, f"{client.url}/{status.page}"]))
+        rows = [
+            (name, number(score), interval(status.intervals.get(name)))
+            for name, score in status.scores.items()
+        ]
+        terminal.show_table(["benchmark", "score", "95% interval"], rows)
+        reasons = [f"{name} does not apply: {why}" for name, why in status.reasons.items()]
+        terminal.say("\n".join(["", *reasons, status.message, *status.flags]))
+        if status.page:
+            terminal.say(f"{client.url}/{status.page}")
     elif not status.finished:
         terminal.say(status.message)
     if status.status in ("failed", "rejected"):

@@ -3,6 +3,8 @@
 import os
 import site
 import sys
+from collections.abc import Sequence
+from contextlib import chdir
 from typing import IO
 
 from heschl import HeschlError, Pooling
@@ -12,13 +14,17 @@ from heschl.errors import blame
 from heschl.plugins.registry import Registry
 from heschl.scoring import Candidate
 from heschl_leaderboard.sandbox import wire
+from heschl_leaderboard.sandbox.arguments import of_one_model
 from heschl_models import plugin
 
 
-def answer(reference: str, device: str, requests: IO[bytes], replies: IO[bytes]) -> None:
+def answer(
+    reference: str, pairs: Sequence[str], device: str, requests: IO[bytes], replies: IO[bytes]
+) -> None:
     """Describe the model, and then run each batch that comes, until no more do."""
     entry = Registry({"models": plugin}).resolve_model(reference)
-    model = Candidate(entry, reference, device=device).sound_model
+    with chdir(reference.removeprefix("hf:")):
+        model = Candidate(entry, reference, of_one_model(pairs), device=device).sound_model
     wire.send(replies, model.describe().model_dump(mode="json"))
     while True:
         try:
@@ -46,10 +52,11 @@ if __name__ == "__main__":
     pipes = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
-    model_reference, device_name, requirements = sys.argv[1:]
+    model_reference, device_name, requirements, *argument_pairs = sys.argv[1:]
     site.addsitedir(requirements)
     try:
-        answer(model_reference, device_name, *pipes)
+        answer(model_reference, argument_pairs, device_name, *pipes)
     except HeschlError as failure:
         terminal.show_error(failure)
+        wire.send(pipes[1], {"failure": str(failure)})
         sys.exit(1)

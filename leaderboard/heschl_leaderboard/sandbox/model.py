@@ -1,14 +1,15 @@
 """A model in another process, as a Model. Nothing that it answers is taken on trust."""
 
 import math
-from typing import Any
+from typing import IO, Any
 
 import torch
 
-from heschl import Description, HeschlError, Model, ModelCard, Pooling
+from heschl import Description, HeschlError, Model, Pooling
 from heschl.contracts import MEAN, MEAN_ABS, Activations, Waves
 from heschl_leaderboard.sandbox import wire
 from heschl_leaderboard.sandbox.watched import Watched
+from heschl_leaderboard.submissions.card import SubmissionCard
 from heschl_leaderboard.submissions.limits import Limits
 
 GUEST = ("-m", "heschl_leaderboard.sandbox.guest")
@@ -19,19 +20,14 @@ _LONGEST_LAYER_NAME = 200
 
 
 class SandboxedModel(Model):
-    """Of the model's own card it keeps the size and the record of training; `card` is the rest."""
+    """`card` is what the submitter stated. The model's own card gives whatever that leaves out."""
 
-    def __init__(self, guest: Watched, card: ModelCard, limits: Limits) -> None:
+    def __init__(self, guest: Watched, card: SubmissionCard, limits: Limits) -> None:
         self._guest, self._limits = guest, limits
         with guest.exchange() as (_, replies):
-            own = Description.model_validate(wire.receive(replies)[0])
+            own = Description.model_validate(_answer(replies)[0])
         _require_sensible(own, limits)
-        kept: dict[str, Any] = {
-            "parameters": own.card.parameters,
-            "training_audio": own.card.training_audio,
-            "trained_on": tuple(dict.fromkeys(card.trained_on + own.card.trained_on)),
-        }
-        self._description = own.model_copy(update={"card": card.model_copy(update=kept)})
+        self._description = own.model_copy(update={"card": card.completed_by(own.card)})
 
     def describe(self) -> Description:
         return self._description
@@ -44,7 +40,7 @@ class SandboxedModel(Model):
         request = {"pooling": [pooling.kind, pooling.rate], "seed": torch.initial_seed()}
         with self._guest.exchange() as (requests, replies):
             wire.send(requests, request, {"waves": waves})
-            reply, arrays = wire.receive(replies)
+            reply, arrays = _answer(replies)
         if reply.get("out of memory"):
             raise torch.OutOfMemoryError
         names = [layer.name for layer in self._description.layers]
@@ -60,6 +56,13 @@ class SandboxedModel(Model):
                     f"{self._limits.units:,}. Name fewer in `layers`."
                 )
         return {kind: layers for kind, layers in found.items() if layers or kind == pooling}
+
+
+def _answer(replies: IO[bytes]) -> tuple[dict[str, Any], Activations]:
+    reply, arrays = wire.receive(replies)
+    if "failure" in reply:
+        raise HeschlError(str(reply["failure"]))
+    return reply, arrays
 
 
 def _require_sensible(own: Description, limits: Limits) -> None:

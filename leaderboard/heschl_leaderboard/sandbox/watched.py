@@ -1,6 +1,7 @@
 """A child process that is killed when it passes a limit on time, memory, threads or printing."""
 
 import codecs
+import signal
 import subprocess
 import threading
 import time
@@ -53,8 +54,9 @@ class Watched:
             with suppress(subprocess.TimeoutExpired):
                 self._child.wait(_EXIT_SECONDS)
             self.close()
-            ending = f"stopped with status {self._child.returncode}. What it printed is in the log"
-            raise HeschlError(f"The model {self._offence or ending}.") from error
+            raise HeschlError(
+                f"The model {self._offence or _ending(self._child.returncode)}."
+            ) from error
         finally:
             self._asked = None
 
@@ -109,3 +111,11 @@ class Watched:
         for process in self._family():
             with suppress(psutil.Error):
                 process.kill()
+
+
+def _ending(status: int) -> str:
+    """bubblewrap gives a signal as 128 plus its number, and Python as minus its number."""
+    number = -status if status < 0 else status - 128
+    if 0 < number < signal.NSIG:
+        return f"crashed ({signal.strsignal(number)}). What it printed is in the log"
+    return f"ended its own process, with status {status}. What it printed is in the log"

@@ -6,16 +6,18 @@ from typing import Annotated, Any
 
 from fastapi import Depends, FastAPI, HTTPException, Request, Response
 from fastapi.concurrency import run_in_threadpool
-from fastapi.responses import FileResponse, JSONResponse
+from fastapi.exception_handlers import http_exception_handler
+from fastapi.responses import FileResponse, HTMLResponse, JSONResponse
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from fastapi.staticfiles import StaticFiles
 from starlette.datastructures import UploadFile
+from starlette.exceptions import HTTPException as StarletteException
 
 from heschl import HeschlError
 from heschl_leaderboard.server import tokens
 from heschl_leaderboard.server.database import Database
 from heschl_leaderboard.server.intake import Intake, NoSandboxError
-from heschl_leaderboard.server.queue import NameTakenError, Queue, TooManyError
+from heschl_leaderboard.server.queue import NameTakenError, Queue, Submission, TooManyError
 from heschl_leaderboard.server.settings import Settings
 from heschl_leaderboard.server.standing import status_of
 from heschl_leaderboard.submissions.bundle import TooLargeError
@@ -53,6 +55,9 @@ def make_app(settings: Settings) -> FastAPI:
         problem = "The token is missing, unknown or revoked. Ask the maintainer for one."
         raise HTTPException(401, problem, {"WWW-Authenticate": "Bearer"})
 
+    def status(submission: Submission) -> Status:
+        return status_of(submission, queue.versions_of(submission), settings)
+
     @app.get("/api/limits")
     def get_limits() -> Limits:
         """What this server allows a submission."""
@@ -84,15 +89,30 @@ def make_app(settings: Settings) -> FastAPI:
                 raise too_large
             upload = (file.filename or "", file.file) if isinstance(file, UploadFile) else None
             fields = {name: value for name, value in form.items() if isinstance(value, str)}
-            declared = {"trained_on": form.getlist("trained_on")}
+            lines = (line for text in form.getlist("arguments") for line in str(text).splitlines())
+            declared = {
+                "trained_on": form.getlist("trained_on"),
+                "arguments": [line.strip() for line in lines if line.strip()],
+            }
             accepted = await run_in_threadpool(intake.accept, submitter, fields | declared, upload)
-        return await run_in_threadpool(status_of, accepted, settings)
+        return await run_in_threadpool(status, accepted)
+
+    @app.get("/api/submissions")
+    def list_submissions(submitter: Annotated[str, Depends(authenticated)]) -> list[Status]:
+        """All that this token's holder has submitted, newest first, without their logs."""
+        own = queue.of_submitter(submitter)
+        return [
+            status_of(
+                one, [other for other in own if other.model == one.model], settings, with_log=False
+            )
+            for one in reversed(own)
+        ]
 
     @app.get("/api/submissions/{id}")
     def get_status(id: str) -> Status:
         """A submission's status, log and scores. Its id can't be guessed, so needs no token."""
         if found := queue.find(id):
-            return status_of(found, settings)
+            return status(found)
         raise HTTPException(404, "There is no such submission. Check the address.")
 
     @app.get("/api/leaderboard", response_model=list[dict[str, Any]])
@@ -103,6 +123,16 @@ def make_app(settings: Settings) -> FastAPI:
     @app.exception_handler(HeschlError)
     def refuse(_request: Request, error: HeschlError) -> Response:
         return JSONResponse({"detail": str(error)}, _STATUS_CODES.get(type(error), 400))
+
+    @app.exception_handler(404)
+    async def not_found(request: Request, error: StarletteException) -> Response:
+        path = request.scope["path"]
+        if path.startswith("/api/"):
+            return await http_exception_handler(request, error)
+        # The page's links count from the site's root, which a proxy may have put anywhere.
+        base = f'<head><base href="./{"../" * (path.count("/") - 1)}">'
+        page = (settings.site / "missing.html").read_text("utf-8")
+        return HTMLResponse(page.replace("<head>", base, 1), 404)
 
     @app.middleware("http")
     async def add_headers(
@@ -121,6 +151,7 @@ def _form_schema() -> dict[str, Any]:
     schema["properties"] |= {
         "bundle": {"type": "string", "format": "binary", "description": "A .py file, or a zip."},
         "reference": {"type": "string", "description": "hf:org/name@COMMIT, with no bundle."},
+        "probe": {"type": "string", "description": "Added by `heschl submit`. Leave it out."},
     }
     return {
         "requestBody": {"required": True, "content": {"multipart/form-data": {"schema": schema}}}

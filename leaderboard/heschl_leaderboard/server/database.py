@@ -8,10 +8,8 @@ from pathlib import Path
 
 from heschl import HeschlError
 
-FORMAT_VERSION = 1
-
 _BUSY_SECONDS = 60
-_TABLES = (
+_FORMAT_1 = (
     """CREATE TABLE tokens (
         sha256 TEXT PRIMARY KEY,
         submitter TEXT NOT NULL,
@@ -34,13 +32,23 @@ _TABLES = (
         flags TEXT NOT NULL DEFAULT '[]'
     )""",
 )
+_FORMAT_2 = (
+    "ALTER TABLE submissions ADD COLUMN probe TEXT NOT NULL DEFAULT '{}'",
+    "ALTER TABLE submissions ADD COLUMN before_rejection TEXT NOT NULL DEFAULT 'waiting'",
+    "UPDATE submissions SET card = json_set(card, '$.arguments', json('[]'))",
+)
+_STEPS = (_FORMAT_1, _FORMAT_2)
+"""Each leads to its format from the one before. A new database takes them all."""
+
+FORMAT_VERSION = len(_STEPS)
+FILE = "heschl.sqlite"
 
 
 class Database:
     """Any number of threads and processes may use one at once."""
 
     def __init__(self, folder: Path) -> None:
-        self._path = folder / "heschl.sqlite"
+        self._path = folder / FILE
         try:
             folder.mkdir(parents=True, exist_ok=True, mode=0o700)
             self._prepare()
@@ -68,10 +76,10 @@ class Database:
                     f"{self._path} has format {version}, and this Heschl reads up to "
                     f"{FORMAT_VERSION}. Upgrade Heschl to read it."
                 )
-            if version == 0:
-                for table in _TABLES:
-                    connection.execute(table)
-                connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+            for number, step in enumerate(_STEPS[version:], start=version + 1):
+                for statement in step:
+                    connection.execute(statement)
+                connection.execute(f"PRAGMA user_version = {number}")
 
 
 def timestamp(moment: datetime | None = None) -> str:

@@ -3,10 +3,11 @@
 import hashlib
 import secrets
 import shutil
-import zipfile
 from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any, BinaryIO
+
+from pydantic import TypeAdapter, ValidationError
 
 from heschl import HeschlError
 from heschl.fingerprints import file_sha256
@@ -16,7 +17,7 @@ from heschl_leaderboard.published import board_entries
 from heschl_leaderboard.server.queue import NameTakenError, Queue, Submission
 from heschl_leaderboard.server.settings import Settings
 from heschl_leaderboard.submissions import bundle
-from heschl_leaderboard.submissions.card import SubmissionCard, name_key, pinned_repository
+from heschl_leaderboard.submissions.card import Probe, SubmissionCard, name_key, pinned_repository
 
 
 class NoSandboxError(HeschlError):
@@ -40,13 +41,16 @@ class Intake:
     def accept(
         self, submitter: str, fields: Mapping[str, Any], upload: tuple[str, BinaryIO] | None
     ) -> Submission:
-        """`fields` are the card's, and `reference` if there is no upload."""
+        """`fields` are the card's, any `probe`, and `reference` if there is no upload."""
         reference = fields.get("reference", "").strip() or None
         card = SubmissionCard.read(
-            {name: value for name, value in fields.items() if name != "reference"}
+            {name: value for name, value in fields.items() if name not in ("reference", "probe")}
         )
         if (reference is None) == (upload is None):
-            raise HeschlError("Give one model: a file as `bundle`, or an hf: name as `reference`.")
+            raise HeschlError(
+                "Give one model: a Python file or a zip, or else a Hugging Face name."
+            )
+        probe = _read_probe(fields.get("probe") or "{}")
         if name_key(card.name) in self._reserved:
             raise NameTakenError(
                 f"{card.name!r} is one of Heschl's own models. Choose another name."
@@ -54,7 +58,9 @@ class Intake:
         new_id, accepted = secrets.token_hex(16), None
         try:
             sha256 = self._store(new_id, *upload) if upload else _hash_of_name(reference or "")
-            new = Submission(new_id, submitter, card, reference, sha256, datetime.now(UTC))
+            new = Submission(
+                new_id, submitter, card, reference, sha256, datetime.now(UTC), probe=probe
+            )
             accepted = self._queue.add(new, self._settings.limits.submissions_a_day)
         finally:
             if accepted is None or accepted.id != new_id:
@@ -67,12 +73,16 @@ class Intake:
         path = self._settings.upload(submission)
         with replacing(path) as scratch, scratch.open("wb") as file:
             shutil.copyfileobj(content, file)
-        if not (name.lower().endswith(".py") or zipfile.is_zipfile(path)):
-            raise HeschlError(
-                f"{name!r} is neither a Python file nor a whole zip. Send one of those."
-            )
+        bundle.require_python_or_zip(path, name)
         bundle.inspect(path, self._settings.limits)
         return file_sha256(path)
+
+
+def _read_probe(text: str) -> Probe:
+    try:
+        return TypeAdapter(Probe).validate_json(text)
+    except ValidationError as error:
+        raise HeschlError("Only `heschl submit` can make a probe. Leave it out.") from error
 
 
 def _hash_of_name(reference: str) -> str:

@@ -35,6 +35,7 @@ class JobLog:
         """Add the model's last words, which usually say why it failed."""
         if self._held_back:
             self._append(f"\n[The model printed more. It ended:]\n{self._held_back}\n")
+            self._held_back = ""
 
     @contextmanager
     def task(self, description: str, steps: int) -> Iterator[Advance]:

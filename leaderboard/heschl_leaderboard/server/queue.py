@@ -3,12 +3,12 @@
 import json
 import sqlite3
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
 from heschl import HeschlError
 from heschl_leaderboard.server.database import Database, timestamp
-from heschl_leaderboard.submissions.card import State, SubmissionCard, name_key
+from heschl_leaderboard.submissions.card import Probe, State, SubmissionCard, name_key
 
 MOST_STARTS = 5
 """A job that brings the worker down so often is failed, so that it can't block the rest."""
@@ -38,6 +38,14 @@ class Submission:
     starts: int = 0
     reason: str = ""
     flags: tuple[str, ...] = ()
+    probe: Probe = field(default_factory=dict)
+    """How the model answered on its submitter's machine, if `heschl submit` sent it."""
+    before_rejection: State = "waiting"
+
+    @property
+    def model(self) -> tuple[str, str]:
+        """What all the versions of one model share."""
+        return self.submitter, name_key(self.card.name)
 
 
 class Queue:
@@ -55,15 +63,8 @@ class Queue:
         """Accept a submission. A repeat of the last, as after a lost answer, gives that one."""
         key = name_key(new.card.name)
         with self._database.transaction() as connection:
-            named = _select(connection, "name_key = ?", key)
-            if any(
-                earlier.submitter != new.submitter and earlier.status != "rejected"
-                for earlier in named
-            ):
-                raise NameTakenError(
-                    f"The name {new.card.name!r} belongs to another submitter. Choose another."
-                )
-            own = [earlier for earlier in named if earlier.submitter == new.submitter]
+            _require_name_free(connection, new)
+            own = _select(connection, "submitter = ? AND name_key = ?", *new.model)
             for last in own[-1:]:
                 if (last.sha256, last.card) == (new.sha256, new.card) and last.status not in (
                     "failed",
@@ -73,7 +74,7 @@ class Queue:
             _require_room(connection, new.submitter, a_day)
             connection.execute(
                 "INSERT INTO submissions (id, submitter, name_key, attempt, card, reference,"
-                " sha256, submitted) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                " sha256, submitted, probe) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
                 (
                     new.id,
                     new.submitter,
@@ -83,6 +84,7 @@ class Queue:
                     new.reference,
                     new.sha256,
                     timestamp(new.submitted),
+                    json.dumps(new.probe),
                 ),
             )
             return _select(connection, "id = ?", new.id)[0]
@@ -91,6 +93,21 @@ class Queue:
         """The one with this id."""
         with self._database.transaction(writing=False) as connection:
             return next(iter(_select(connection, "id = ?", submission)), None)
+
+    def get(self, submission: str) -> Submission:
+        """The one with this id, which must exist."""
+        with self._database.transaction(writing=False) as connection:
+            return _one(connection, submission)
+
+    def of_submitter(self, submitter: str) -> list[Submission]:
+        """Oldest first."""
+        with self._database.transaction(writing=False) as connection:
+            return _select(connection, "submitter = ?", submitter)
+
+    def versions_of(self, submission: Submission) -> list[Submission]:
+        """All the attempts under its name, oldest first."""
+        with self._database.transaction(writing=False) as connection:
+            return _select(connection, "submitter = ? AND name_key = ?", *submission.model)
 
     def all(self) -> list[Submission]:
         """Oldest first."""
@@ -104,7 +121,20 @@ class Queue:
     def reject(self, submission: str, reason: str) -> None:
         """Turn it down; or, if it is on the board, take it off."""
         states = ("waiting", "queued", "running", "scored", "failed")
-        self._move(submission, states, "status = 'rejected', reason = ?", reason)
+        change = "before_rejection = status, status = 'rejected', reason = ?"
+        self._move(submission, states, change, reason)
+
+    def restore(self, submission: str) -> None:
+        """Undo a rejection. A job that it stopped is queued again."""
+        with self._database.transaction() as connection:
+            found = _one(connection, submission)
+            if found.status != "rejected":
+                raise HeschlError(f"The submission {submission} is {found.status}, not rejected.")
+            _require_name_free(connection, found)
+            connection.execute(
+                "UPDATE submissions SET status = ?, starts = 0, reason = '' WHERE id = ?",
+                (found.before_rejection.replace("running", "queued"), submission),
+            )
 
     def start_next(self) -> Submission | None:
         """The oldest job. There is one worker, so a job that is running was left by a dead one."""
@@ -134,16 +164,26 @@ class Queue:
 
     def _move(self, submission: str, allowed: Sequence[str], change: str, *values: str) -> None:
         with self._database.transaction() as connection:
-            found = _select(connection, "id = ?", submission)
-            if not found:
-                raise HeschlError(
-                    f"There is no submission {submission!r}. `heschl admin list` shows them."
-                )
-            if found[0].status not in allowed:
-                raise HeschlError(f"The submission {submission} is already {found[0].status}.")
+            status = _one(connection, submission).status
+            if status not in allowed:
+                remedy = " `heschl admin restore` undoes that." if status == "rejected" else ""
+                raise HeschlError(f"The submission {submission} is already {status}.{remedy}")
             connection.execute(
                 f"UPDATE submissions SET {change} WHERE id = ?", (*values, submission)
             )
+
+
+def _one(connection: sqlite3.Connection, submission: str) -> Submission:
+    for found in _select(connection, "id = ?", submission):
+        return found
+    raise HeschlError(f"There is no submission {submission!r}. `heschl admin list` shows them.")
+
+
+def _require_name_free(connection: sqlite3.Connection, own: Submission) -> None:
+    if _select(connection, "submitter != ? AND name_key = ? AND status != 'rejected'", *own.model):
+        raise NameTakenError(
+            f"The name {own.card.name!r} belongs to another submitter. Submit it under another."
+        )
 
 
 def _require_room(connection: sqlite3.Connection, submitter: str, a_day: int) -> None:
@@ -163,9 +203,11 @@ def _select(connection: sqlite3.Connection, condition: str, *values: str) -> lis
 
 def _submission(row: dict[str, str]) -> Submission:
     card = json.loads(row["card"])
+    card |= {name: tuple(card[name]) for name in ("trained_on", "arguments")}
     decoded = {
         # Not validated again: a benchmark that it names may since have been uninstalled.
-        "card": SubmissionCard.model_construct(**card | {"trained_on": tuple(card["trained_on"])}),
+        "card": SubmissionCard.model_construct(**card),
+        "probe": json.loads(row["probe"]),
         "submitted": datetime.fromisoformat(row["submitted"]),
         "flags": tuple(json.loads(row["flags"])),
     }

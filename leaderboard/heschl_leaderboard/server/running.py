@@ -27,8 +27,10 @@ def run_server(settings: Settings, host: str, port: int, announce: Callable[[str
         ) from error
     with listener:
         app = make_app(settings)
+        # An earlier release's site would not fit this API, so a new one is waited for.
+        earlier = settings.site.resolve()
         worker = _start_worker(settings)
-        while not settings.site.exists():
+        while settings.site.resolve() == earlier:
             if worker.poll() is not None:
                 raise HeschlError("The worker could not build the site. Its error is above.")
             time.sleep(0.1)

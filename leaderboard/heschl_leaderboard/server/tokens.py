@@ -8,7 +8,7 @@ from pydantic import TypeAdapter, ValidationError
 from heschl import HeschlError
 from heschl.errors import did_you_mean
 from heschl_leaderboard.server.database import Database, timestamp
-from heschl_leaderboard.submissions.card import Label
+from heschl_leaderboard.submissions.card import Label, bare_token
 
 
 def issue(database: Database, submitter: str) -> str:
@@ -46,7 +46,7 @@ def holder(database: Database, token: str) -> str | None:
     """Whose valid token this is."""
     with database.transaction(writing=False) as connection:
         query = "SELECT submitter FROM tokens WHERE sha256 = ? AND revoked IS NULL"
-        row = connection.execute(query, (_hashed(token),)).fetchone()
+        row = connection.execute(query, (_hashed(bare_token(token)),)).fetchone()
     return row and row[0]  # type: ignore[no-any-return]
 
 

@@ -22,6 +22,7 @@ from heschl_leaderboard.published import figures_of_others
 from heschl_leaderboard.site.overview_pictures import accuracy_pictures, overview_pictures
 from heschl_leaderboard.site.pictures import contest_panels, file_of, model_panels
 from heschl_leaderboard.site.reproduce import commands_for
+from heschl_leaderboard.submissions.card import LABELS
 from heschl_leaderboard.submissions.limits import Limits
 
 
@@ -57,6 +58,7 @@ class Pages:
             table=table,
             cards=self._cards,
             limits=limits,
+            labels=LABELS,
             default=table.columns[DEFAULT_COLUMN],
             version=metadata.version("heschl"),
         )
@@ -81,7 +83,14 @@ class Pages:
             texts[f"scores/{entry.slug}.js"] = partial(self._replicates, entry)
         for card in self._cards.values():
             texts[f"benchmarks/{file_stem(card.name)}.html"] = partial(self._benchmark, card)
-        for page in ("benchmarks.html", "compare.html", "submit.html", "status.html"):
+        for page in (
+            "benchmarks.html",
+            "compare.html",
+            "submit.html",
+            "status.html",
+            "submissions.html",
+            "missing.html",
+        ):
             texts[page] = partial(self._render, page)
         return texts | {
             "circuits.html": partial(self._render, "circuits.html", contests=self._contests),

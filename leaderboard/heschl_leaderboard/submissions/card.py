@@ -4,9 +4,16 @@ import re
 import unicodedata
 from collections.abc import Mapping
 from datetime import datetime
+from itertools import filterfalse
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, StringConstraints, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    Field,
+    FiniteFloat,
+    ValidationError,
+)
 
 from heschl import HeschlError, ModelCard
 from heschl.contracts import NOT_STATED, Card
@@ -15,14 +22,59 @@ from heschl.plugins import registry
 
 State = Literal["waiting", "queued", "running", "scored", "failed", "rejected"]
 
+Probe = dict[str, Annotated[list[FiniteFloat], Field(min_length=1)]]
+"""A few numbers for each layer, which tell one model from another."""
+
+LABELS = {
+    "name": "Name of the model",
+    "description": "Description",
+    "training_data": "Training data",
+    "citation": "Citation",
+    "licence": "Licence",
+    "trained_on": "Trained or tuned on",
+    "arguments": "Arguments",
+}
+"""What the form calls each field, and so what a refusal calls it."""
+
+LONGEST_NAME, LONGEST_TEXT = 100, 2000
+_JOINERS = "\N{ZERO WIDTH NON-JOINER}\N{ZERO WIDTH JOINER}"  # Persian and emoji need them
 _PINNED = re.compile(r"hf:(\w[\w.-]{0,95}/\w[\w.-]{0,95})@([0-9a-f]{40})", re.ASCII)
 
 
-def _one_line(text: str) -> str:
-    line = " ".join(text.split())
-    if not line.isprintable():
-        raise ValueError("it may not hold control characters")
+def _one_line(text: str, kept: str = _JOINERS) -> str:
+    """Pasted text brings line breaks, soft hyphens and other marks that nobody can see."""
+    seen = (sign for sign in text if unicodedata.category(sign) != "Cf" or sign in kept)
+    return " ".join("".join(seen).split())
+
+
+def _is_control(character: str) -> bool:
+    return unicodedata.category(character) in ("Cc", "Cs")
+
+
+def _checked(line: str, longest: int) -> str:
+    if any(map(_is_control, line)):
+        raise ValueError("it may not hold control characters. Type it again.")
+    if len(line) > longest:
+        raise ValueError(f"it has {len(line):,} characters. Shorten it to {longest:,}.")
     return line
+
+
+def _label(text: str) -> str:
+    if not (line := _one_line(text, kept="")):
+        raise ValueError("it is empty. Fill it in.")
+    return _checked(line, LONGEST_NAME)
+
+
+def _text(text: str) -> str:
+    return _checked(_one_line(text), LONGEST_TEXT)
+
+
+def _argument(pair: str) -> str:
+    name, equals, value = _checked(pair, LONGEST_TEXT).removeprefix("--arg ").partition("=")
+    name = name.strip().replace("-", "_")
+    if not equals or not name.isidentifier():
+        raise ValueError(f"write each as NAME=VALUE, as in checkpoint=best.pt, and not {pair!r}.")
+    return f"{name}={value.strip()}"
 
 
 def _known_benchmark(name: str) -> str:
@@ -32,12 +84,8 @@ def _known_benchmark(name: str) -> str:
     return name
 
 
-Label = Annotated[
-    str,
-    StringConstraints(strip_whitespace=True, min_length=1, max_length=100),
-    AfterValidator(_one_line),
-]
-Text = Annotated[str, StringConstraints(max_length=2000), AfterValidator(_one_line)]
+Label = Annotated[str, AfterValidator(_label)]
+Text = Annotated[str, AfterValidator(_text)]
 
 
 class SubmissionCard(Card):
@@ -50,6 +98,8 @@ class SubmissionCard(Card):
     training_data: Text = NOT_STATED
     trained_on: tuple[Annotated[str, AfterValidator(_known_benchmark)], ...] = ()
     """The benchmarks whose sounds or responses it was trained or tuned on."""
+    arguments: tuple[Annotated[str, AfterValidator(_argument)], ...] = ()
+    """For its `load()`, each as NAME=VALUE. A path starts from the folder with model.py."""
 
     @classmethod
     def read(cls, fields: Mapping[str, Any]) -> "SubmissionCard":
@@ -57,12 +107,30 @@ class SubmissionCard(Card):
         try:
             return cls.model_validate({name: value for name, value in fields.items() if value})
         except ValidationError as error:
-            problems = "; ".join(f"{fault['loc'][0]}: {fault['msg']}" for fault in error.errors())
-            raise HeschlError(f"The card is not valid. {problems}") from error
+            raise HeschlError(" ".join(map(_worded, error.errors()))) from error
 
-    def as_model_card(self) -> ModelCard:
-        """The card that its results will carry."""
-        return ModelCard.model_validate(self.model_dump())
+    def completed_by(self, own: ModelCard) -> ModelCard:
+        """The card that its results carry. `own` is the one in its code, which nobody checked."""
+        texts = {}
+        for field in ("description", "citation", "licence", "training_data"):
+            stated = getattr(self, field)
+            text = _one_line(getattr(own, field) if stated in ("", NOT_STATED) else stated)
+            texts[field] = "".join(filterfalse(_is_control, text))[:LONGEST_TEXT]
+        return ModelCard(
+            name=self.name,
+            parameters=own.parameters,
+            training_audio=own.training_audio,
+            trained_on=tuple(dict.fromkeys(self.trained_on + own.trained_on)),
+            **texts,  # type: ignore[arg-type]
+        )
+
+
+def _worded(fault: Mapping[str, Any]) -> str:
+    field = fault["loc"][0]
+    if fault["type"] == "extra_forbidden":
+        return f"There is no field {field!r}.{did_you_mean(field, LABELS)} Leave it out."
+    problem = "it is empty. Fill it in." if fault["type"] == "missing" else fault["msg"]
+    return f"{LABELS[field]}: {problem.removeprefix('Value error, ')}"
 
 
 class Status(BaseModel):
@@ -76,18 +144,28 @@ class Status(BaseModel):
     attempt: int
     submitted: datetime
     sha256: str
-    """The server's hash of the upload, or of the `hf:` name. It is the model's identity."""
+    """The server's hash of the upload, or of the `hf:` name."""
+    arguments: list[str] = []
     scores: dict[str, float | None]
     """By benchmark, once it is scored. One that does not apply is null."""
+    intervals: dict[str, tuple[float, float]] = {}
+    """The 95% interval of each score that has one."""
+    reasons: dict[str, str] = {}
+    """Why each null score does not apply."""
     flags: list[str]
     page: str | None
-    """The model's page, from the site's root."""
+    """The model's page, from the site's root, while it has one."""
     log: str
 
 
 def name_key(name: str) -> str:
     """Names that differ only in case or in the forms of their letters are one name."""
     return unicodedata.normalize("NFKC", name).casefold()
+
+
+def bare_token(pasted: str) -> str:
+    """Without the spaces and quotation marks that come along from a message."""
+    return _one_line(pasted, kept="").strip(" \"'`\u2018\u2019\u201c\u201d")
 
 
 def pinned_repository(reference: str) -> tuple[str, str]:

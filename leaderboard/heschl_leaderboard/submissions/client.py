@@ -1,21 +1,23 @@
 """Talking to a submission server."""
 
+import json
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
 import requests
-from requests_toolbelt import MultipartEncoder
+from requests_toolbelt import MultipartEncoder, MultipartEncoderMonitor
 
-from heschl import HeschlError
-from heschl_leaderboard.submissions.card import Status, SubmissionCard
+from heschl import HeschlError, progress
+from heschl_leaderboard.submissions.card import Probe, Status, SubmissionCard, bare_token
 from heschl_leaderboard.submissions.limits import Limits
 
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
 _TIMEOUTS = (10, 300)
+_KILOBYTE = 1000
 _POLL_SECONDS = 2
 _PATIENCE_SECONDS = 600
 
@@ -41,7 +43,11 @@ class Client:
                 "others could read your token on the way."
             )
         self.url = url.rstrip("/")
-        self._token = token.strip()
+        self._token = bare_token(token)
+        if not self._token:
+            raise HeschlError(
+                "Give --token, or set HESCHL_TOKEN. The server's maintainer issues them."
+            )
         if not (self._token.isascii() and self._token.isprintable()):
             raise HeschlError("That is not a token. Copy it again from the maintainer's message.")
 
@@ -50,16 +56,27 @@ class Client:
         self._ask("GET", "submitter")
         return Limits.model_validate(self._ask("GET", "limits"))
 
-    def send(self, card: SubmissionCard, model: Path | str) -> Status:
+    def submissions(self) -> list[Status]:
+        """All that the token's holder has submitted, without their logs."""
+        return [Status.model_validate(status) for status in self._ask("GET", "submissions")]
+
+    def address_of(self, status: Status) -> str:
+        """Its status page."""
+        return f"{self.url}/status.html?id={status.id}"
+
+    def send(self, card: SubmissionCard, model: Path | str, probe: Probe) -> Status:
         """Upload a bundle, without holding it in memory, or send an `hf:` name."""
-        fields: list[tuple[str, Any]] = [*card.model_dump(exclude={"trained_on"}).items()]
-        fields += [("trained_on", name) for name in card.trained_on]
+        fields: list[tuple[str, Any]] = [("probe", json.dumps(probe))]
+        for name, value in card.model_dump().items():
+            fields += [(name, one) for one in ([value] if isinstance(value, str) else value)]
         with ExitStack() as held:
             if isinstance(model, Path):
                 fields.append(("bundle", (model.name, held.enter_context(model.open("rb")))))
             else:
                 fields.append(("reference", model))
-            body = MultipartEncoder(fields)
+            form = MultipartEncoder(fields)
+            advance = held.enter_context(progress.task("Uploading, in kB", form.len // _KILOBYTE))
+            body = MultipartEncoderMonitor(form, _counting(advance))
             headers = {"Content-Type": body.content_type}
             return Status.model_validate(
                 self._ask("POST", "submissions", data=body, headers=headers)
@@ -104,3 +121,14 @@ class Client:
         """As `auth`, since requests would put a password from .netrc in place of a header."""
         request.headers["Authorization"] = f"Bearer {self._token}"
         return request
+
+
+def _counting(advance: progress.Advance) -> Callable[[MultipartEncoderMonitor], None]:
+    counted = 0
+
+    def count(body: MultipartEncoderMonitor) -> None:
+        nonlocal counted
+        advance(body.bytes_read // _KILOBYTE - counted)
+        counted = body.bytes_read // _KILOBYTE
+
+    return count

@@ -41,5 +41,7 @@ class Limits(Card):
 
 
 def size_text(size: int) -> str:
-    """A number of bytes, in GB or MB."""
+    """A number of bytes, in GB, MB or kB."""
+    if size < MEGABYTE:
+        return f"{size / 1000:.3g} kB"
     return f"{size / GIGABYTE:.3g} GB" if size >= GIGABYTE else f"{size / MEGABYTE:.3g} MB"

@@ -1,8 +1,9 @@
 """Packing a model's file or folder into a bundle, on the submitter's machine."""
 
+import os
 import shutil
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from heschl import HeschlError
@@ -11,10 +12,11 @@ from heschl_leaderboard.submissions.bundle import MODEL_FILE
 from heschl_leaderboard.submissions.limits import Limits, size_text
 
 
-def pack(model: Path, bundle: Path, limits: Limits) -> list[str]:
-    """Write a zip, and give the names in it. The same files always give the same bytes.
+def pack(model: Path, arguments: Mapping[str, str], bundle: Path, limits: Limits) -> list[str]:
+    """Write a zip, and give the arguments as the server needs them.
 
-    Hidden files, where secrets live, stay behind; so do caches and virtual environments.
+    A file that an argument names comes along. Hidden files, where secrets live, stay behind; so do
+    caches and virtual environments. The same files always give the same bytes.
     """
     if model.is_file() and model.suffix == ".py":
         files = {MODEL_FILE: model}
@@ -22,9 +24,16 @@ def pack(model: Path, bundle: Path, limits: Limits) -> list[str]:
         files = {path.relative_to(model).as_posix(): path for path in _files_in(model, limits)}
     else:
         raise HeschlError(
-            f"{model} is not a Python file, nor a folder with {MODEL_FILE}. Submit one of those, "
-            "or a pinned name such as hf:org/name@COMMIT."
+            f"{model} is not a Python file, a zip or a folder with {MODEL_FILE}. Submit one of "
+            "those, or a pinned name such as hf:org/name@COMMIT."
         )
+    pairs = []
+    for name, value in arguments.items():
+        if path := _path_named(value, files[MODEL_FILE].parent):
+            value = _place_of(path, name, files)
+            if path.is_file():
+                files[value] = path
+        pairs.append(f"{name}={value}")
     size = sum(path.stat().st_size for path in files.values())
     if size > limits.upload_bytes:
         largest = max(files, key=lambda name: files[name].stat().st_size)
@@ -39,7 +48,32 @@ def pack(model: Path, bundle: Path, limits: Limits) -> list[str]:
             member.file_size = path.stat().st_size
             with path.open("rb") as source, archive.open(member, "w") as target:
                 shutil.copyfileobj(source, target)
-    return sorted(files)
+    return pairs
+
+
+def _path_named(value: str, folder: Path) -> Path | None:
+    """As `heschl score` finds it: from the working folder, and else from the model's."""
+    # Unlike pathlib, os.path raises nothing on text that is too long for a name.
+    if os.path.isfile(value) or (os.sep in value and os.path.isdir(value)):  # noqa: PTH112, PTH113
+        return Path(value)
+    return folder / value if os.path.isfile(folder / value) else None  # noqa: PTH113
+
+
+def _place_of(path: Path, argument: str, files: Mapping[str, Path]) -> str:
+    """Where in the bundle a path that an argument names will lie."""
+    real, folder = path.resolve(), files[MODEL_FILE].parent.resolve()
+    if path.is_dir():
+        if not any(file.resolve().is_relative_to(real) for file in files.values()) or (
+            not real.is_relative_to(folder)
+        ):
+            raise HeschlError(
+                f"The argument {argument} names the folder {path}, which would not be sent. "
+                f"Submit a folder that holds both it and {MODEL_FILE}."
+            )
+        return real.relative_to(folder).as_posix()
+    place = real.relative_to(folder).as_posix() if real.is_relative_to(folder) else path.name
+    is_taken = place in files and files[place].resolve() != real
+    return f"{argument}-{path.name}" if is_taken else place
 
 
 def _files_in(root: Path, limits: Limits) -> Iterator[Path]:

@@ -2,38 +2,38 @@
 "use strict";
 
 const form = document.getElementById("submission");
-const problem = document.getElementById("problem");
-const button = form.querySelector("button");
+const upload = document.getElementById("upload");
 
 document.getElementById("address").textContent = new URL(".", location).href.replace(/\/$/, "");
 
-async function ask(path, options) {
-  const headers = { Authorization: `Bearer ${document.getElementById("token").value.trim()}` };
-  const response = await fetch(path, { ...options, headers });
-  const answer = await response.json();
-  if (!response.ok) throw new Error(answer.detail);
-  return answer;
+function showProgress({ loaded, total }) {
+  const megabytes = (bytes) => (bytes / 1e6).toFixed(1);
+  upload.querySelector("progress").value = loaded / total;
+  upload.querySelector("span").textContent =
+    loaded < total ? `Sent ${megabytes(loaded)} of ${megabytes(total)} MB` : "Sent. The server is checking it.";
 }
 
-async function send() {
-  const fields = new FormData(form);
-  const { name, size } = fields.get("bundle");
-  if (!name) fields.delete("bundle");
-  if (size > form.dataset.mostBytes) throw new Error(`${name} is larger than this server takes. See the limits below.`);
-  await ask("api/submitter"); // A bad token is refused before the upload, not after it.
-  const { id } = await ask("api/submissions", { method: "POST", body: fields });
-  location.assign(`status.html?id=${id}`);
-}
-
-form.addEventListener("submit", async (event) => {
-  event.preventDefault();
-  button.disabled = problem.hidden = true;
+async function requireSendable(file) {
+  if (file.size > form.dataset.mostBytes) throw new Error(`${file.name} is larger than this server takes. See the limits below.`);
   try {
-    await send();
-  } catch (error) {
-    problem.textContent = error.message;
-    problem.hidden = false;
+    await file.slice(0, 1).arrayBuffer();
+  } catch {
+    throw new Error(`${file.name} has changed or moved since you chose it. Choose it again.`);
+  }
+}
+
+whenSent(form, async () => {
+  const [token, fields] = [tokenIn(document.getElementById("token")), new FormData(form)];
+  if (fields.get("bundle").name) await requireSendable(fields.get("bundle"));
+  else fields.delete("bundle");
+  await ask("submitter", { token }); // A bad token is refused before the upload, not after it.
+  upload.querySelector("progress").value = 0;
+  upload.querySelector("span").textContent = "Sending";
+  upload.hidden = false;
+  try {
+    const { id } = await ask("submissions", { token, form: fields, onProgress: showProgress });
+    location.assign(`status.html?id=${id}`);
   } finally {
-    button.disabled = false;
+    upload.hidden = true;
   }
 });

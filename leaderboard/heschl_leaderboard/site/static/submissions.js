@@ -1,0 +1,22 @@
+// Lists a token's submissions.
+"use strict";
+
+const list = document.getElementById("list");
+
+function card(found) {
+  const link = element("a", { href: `status.html?id=${found.id}` }, found.name);
+  const when = `${found.submitted.slice(0, 16).replace("T", " ")} UTC`;
+  return element(
+    "div",
+    {},
+    element("dt", {}, link, " ", element("span", { className: "badge" }, found.status)),
+    element("dd", {}, found.message, element("small", {}, `Attempt ${found.attempt}, ${when}`)),
+  );
+}
+
+whenSent(document.getElementById("holder"), async () => {
+  list.replaceChildren();
+  const submissions = await ask("submissions", { token: tokenIn(document.getElementById("token")) });
+  list.replaceChildren(...submissions.map(card));
+  document.getElementById("count").textContent = submissions.length ? "" : "You have submitted nothing to this server.";
+});
