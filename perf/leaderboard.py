@@ -1,15 +1,19 @@
 """The site with 1,000 invented models, beside the same with a tenth as many."""
 
+import resource
 import shutil
+import subprocess
+import sys
+import time
 from pathlib import Path
 
-from heschl_leaderboard.site.model_pictures import model_pictures
 from playwright.sync_api import sync_playwright
 
 from heschl_leaderboard.board.gathering import entries_from
 from heschl_leaderboard.published import board_entries
 from heschl_leaderboard.site import build
 from heschl_leaderboard.site.pages import Pages
+from heschl_leaderboard.site.pictures import file_of, model_panels
 from perf.measuring import Report, best_times, empty_home
 from tests.support.board import invented_entries, published_results
 
@@ -19,6 +23,16 @@ _SORT = """async () => {
   await new Promise(painted => requestAnimationFrame(() => setTimeout(painted)));
   return performance.now() - started;
 }"""
+
+
+def first_build(report: Report, site: Path) -> float:
+    """The whole command, in a new process and an empty folder."""
+    started = time.perf_counter()
+    command = [sys.executable, "-m", "heschl", "leaderboard", "build", site]
+    subprocess.run(command, check=True, capture_output=True)
+    seconds, used = time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN)
+    report.under("A first build, s", seconds, 5, f"{used.ru_utime + used.ru_stime:.1f} s of CPU")
+    return seconds
 
 
 def table(report: Report, site: Path) -> None:
@@ -54,9 +68,8 @@ def adding(report: Report, site: Path, whole: float) -> None:
     )
     entries, drawn = [*board_entries(with_local=False), new], []
     (seconds,) = best_times(lambda: drawn.extend(build.build_site(entries, site)), rounds=1)
-    allowed = {picture.file for own in model_pictures(new).values() for picture in own}
-    allowed |= {picture.file for picture in Pages(entries)._overview}
-    context = f"{len(drawn)} drawn, in {seconds / whole:.0%} of a whole build's time"
+    allowed = {file_of(panel) for own in model_panels(new).values() for panel in own}
+    context = f"{len(drawn)} drawn, in {seconds / whole:.1f} times a first build's time"
     report.under(
         "Adding a model: other models' figures redrawn", len(set(drawn) - allowed), 1, context
     )
@@ -64,7 +77,6 @@ def adding(report: Report, site: Path, whole: float) -> None:
 
 if __name__ == "__main__":
     with Report() as report, empty_home() as home:
-        published = board_entries(with_local=False)
-        (whole,) = best_times(lambda: build.build_site(published, home / "site"), rounds=1)
+        whole = first_build(report, home / "site")
         table(report, home / "site")
         adding(report, home / "site", whole)

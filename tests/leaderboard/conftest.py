@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from tests.conftest import unavailable
-from tests.support.server import Server, start_with_site
+from tests.support.server import Server
 
 _NO_TRAFFIC = [
     "--disable-background-networking",
@@ -40,11 +40,10 @@ def page(browser):
 
 
 @pytest.fixture
-def serve(tmp_path, published_site):
+def serve(tmp_path):
     started = []
 
     def start(*options, **more):
-        start_with_site(tmp_path / "server", published_site)
         started.append(Server(tmp_path / "server", *options, **more))
         return started[-1]
 

@@ -1,5 +1,6 @@
 import hashlib
 import http.client
+import io
 import os
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
@@ -10,10 +11,12 @@ import pytest
 
 from heschl import HeschlError
 from heschl_leaderboard.server import tokens
-from heschl_leaderboard.server.database import Database
+from heschl_leaderboard.server.database import FORMAT_VERSION, Database
+from heschl_leaderboard.server.intake import Intake
 from heschl_leaderboard.server.queue import Queue
 from heschl_leaderboard.server.settings import Settings
 from heschl_leaderboard.server.standing import status_of
+from heschl_leaderboard.submissions.limits import size_text
 from tests.support.model_files import write
 from tests.support.server import require_sandbox, zipped
 
@@ -46,7 +49,10 @@ def test_what_the_server_refuses(serve, cli):
     assert (first["status"], server.post("Net").json()["id"]) == ("waiting", first["id"])
     assert "another submitter" in refusal(server.post("net ", token=other), 409)
     assert "Heschl's own" in refusal(server.post("MEL"), 409)
-    assert "score: Extra inputs" in refusal(server.post("a", score="1"), 400)
+    assert "no field 'score'" in refusal(server.post("a", score="1"), 400)
+    assert "Name of the model: it is empty" in refusal(server.post(" "), 400)
+    assert "Description: it has 2,001" in refusal(server.post("a", description="a" * 2001), 400)
+    assert "Arguments: write each as" in refusal(server.post("a", arguments="best.pt"), 400)
     assert "control characters" in refusal(server.post("a\x1b[2J"), 400)
     assert "Did you mean timbre" in refusal(server.post("a", trained_on="timber"), 400)
     assert "not pinned" in refusal(server.post("a", None, reference="hf:org/name@main"), 400)
@@ -68,9 +74,21 @@ def test_what_the_server_refuses(serve, cli):
     cli("admin", "reject", first["id"], "--reason", "It is empty.", *folder)
     assert "It is empty." in server.status(first["id"])["message"]
     assert "already rejected" in cli("admin", "approve", first["id"], *folder, status=1).err
+    taken = server.post("Net", token=other).json()["id"]
+    assert "another submitter" in cli("admin", "restore", first["id"], *folder, status=1).err
+    cli("admin", "reject", taken, *folder)
     assert [server.post("Net", code).json()["attempt"] for code in (b"1", b"2")] == [2, 3]
     assert "24 hours" in refusal(server.post("more"), 429)
     assert answer_to_headers_alone(server, server.token, 10**5) == 429
+    own = cli("submissions", "--to", server.url, "--token", f"“{server.token}”", "--json").records
+    assert [(status["attempt"], status["status"]) for status in own] == [
+        (3, "waiting"),
+        (2, "waiting"),
+        (1, "rejected"),
+    ]
+    assert f"status.html?id={taken}" in cli("submissions", "--to", server.url, "--token", other).out
+    assert "token" in refusal(server.get("api/submissions"), 401)
+    assert "no such submission" in refusal(server.get("api/submissions/none"), 404)
     cli("admin", "token", "another lab", "--revoke", *folder)
     assert "revoked" in refusal(server.post("a", token=other), 401)
     assert "bundle" in server.get("api/openapi.json").text
@@ -111,15 +129,46 @@ def test_a_token_never_travels_in_the_clear(cli):
     assert "https://" in refused.err
 
 
-def test_a_database_of_format_1_opens(tmp_path):
+def test_a_database_of_format_1_opens_whole(tmp_path):
     with closing(sqlite3.connect("heschl.sqlite")) as connection:
         connection.executescript((Path(__file__).parent / "stored" / "format-1.sql").read_text())
+        (before,) = connection.execute("SELECT * FROM submissions")
         database = Database(tmp_path)
+        (after,) = connection.execute("SELECT * FROM submissions")
+        changed = [(old, new) for old, new in zip(before, after, strict=False) if old != new]
+        assert changed == [(before[5], before[5][:-1] + ',"arguments":[]}')]
         assert tokens.holder(database, "heschl_example") == "a lab"
         (found,) = Queue(database).all()
-        status = status_of(found, Settings(folder=tmp_path))
+        status = status_of(found, [found], Settings(folder=tmp_path))
         assert (status.name, status.status, status.flags) == ("net", "scored", ["A flag."])
         assert found.card.trained_on == ("timbre",)
-        connection.execute("PRAGMA user_version = 2")
+        assert connection.execute("PRAGMA user_version").fetchone() == (FORMAT_VERSION,)
+        connection.execute(f"PRAGMA user_version = {FORMAT_VERSION + 1}")
     with pytest.raises(HeschlError, match="Upgrade Heschl"):
         Database(tmp_path)
+
+
+def test_the_maintainer_reads_a_submission_before_approving_it(cli):
+    settings = Settings(folder=Path("server"))
+    files = {"net/model.py": "print('\x1b[2J')\nimport os", "net/best.pt": bytes(2000)}
+    upload = ("net.zip", io.BytesIO(content := zipped(files)))
+    card = {"name": "net", "description": "Two layers.", "arguments": ["checkpoint=best.pt"]}
+    sent = Intake(settings, Queue(Database(settings.folder))).accept("a lab", card, upload)
+    listed = cli("admin", "list", "--folder", "server").out
+    said = (
+        f"Attempt 1 by a lab, {sent.submitted:%Y-%m-%d}",
+        size_text(len(content)),
+        "Two layers.",
+    )
+    assert all(words in listed for words in (*said, "checkpoint=best.pt"))
+    shown = cli("admin", "show", sent.id, "--folder", "server").out
+    assert all(words in shown for words in ("best.pt", "2 kB", "import os"))
+    assert "\x1b" not in shown
+    cli("admin", "show", sent.id, "--out", "copy", "--folder", "server")
+    assert Path("copy/best.pt").read_bytes() == bytes(2000)
+
+
+@pytest.mark.parametrize("command", [["list"], ["token", "a lab"], ["approve", "x"], ["rescore"]])
+def test_a_mistyped_folder_makes_no_database(cli, command):
+    assert "holds no server's database" in cli("admin", *command, "--folder", "sever", status=1).err
+    assert not Path("sever").exists()

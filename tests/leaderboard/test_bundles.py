@@ -38,19 +38,72 @@ def test_a_zip_past_a_limit_is_refused_unopened(limit):
         bundle.inspect(UPLOAD, Limits(**limit))
 
 
-@pytest.mark.parametrize("top", ["", "my net/", "my net\\"])
+@pytest.mark.parametrize("top", ["", "my net/", "my net\\", "Desktop/project/my net/"])
 def test_a_zip_as_people_make_it(top):
     files = {
         "model.py": "code",
         "weights/a.pt": "1",
         "requirements.txt": "\ufeffeinops>=0.8 # why\r\n\r\n",
     }
-    UPLOAD.write_bytes(
-        zipped({"__MACOSX/._x": "", **{top + name: value for name, value in files.items()}})
-    )
+    litter = ["__MACOSX/._x", ".DS_Store", f"{top}._model.py", f"{top}weights/.DS_Store"]
+    beside = dict.fromkeys([*litter, "README.md"] if top else litter, "")
+    UPLOAD.write_bytes(zipped(beside | {top + name: value for name, value in files.items()}))
     assert bundle.inspect(UPLOAD, Limits()) == ["einops>=0.8"]
     bundle.unpack(UPLOAD, Path("out"), Limits())
     assert {path.relative_to("out").as_posix() for path in Path("out").rglob("*.*")} == set(files)
+
+
+def test_the_only_python_file_of_a_zip_is_its_model():
+    UPLOAD.write_bytes(zipped({"a/net.py": "code", "a/.ipynb_checkpoints/net.py": "older"}))
+    bundle.unpack(UPLOAD, Path("out"), Limits())
+    assert Path("out/model.py").read_text() == "code"
+
+
+@pytest.mark.parametrize(
+    ("names", "problem"),
+    [
+        (["a/model.py", "b/model.py"], "holds a/model.py, b/model.py"),
+        (["net.py", "train.py"], "is called model.py"),
+        (["best.pt"], "no Python file"),
+        (["net/model.py", "best.pt"], "best.pt lies outside net"),
+        (["net/model.py", "requirements.txt"], "requirements.txt lies outside net"),
+    ],
+)
+def test_a_zip_that_leaves_any_doubt_is_refused(names, problem):
+    UPLOAD.write_bytes(zipped(dict.fromkeys(names, "")))
+    with pytest.raises(HeschlError, match=problem):
+        bundle.inspect(UPLOAD, Limits())
+
+
+def test_filters_that_are_read_do_not_excuse_a_checkpoint_that_is_not():
+    names = ["model.py", "filters.npz", "env/site-packages/a.pth"]
+    assert bundle.weights_among([*names, "best.pt"]) == ["best.pt"]
+    assert bundle.weights_among(names) == ["filters.npz"]
+
+
+@pytest.mark.parametrize(
+    ("model", "typed", "sent", "content"),
+    [
+        ("net", "net/runs/a.pt", "runs/a.pt", "net/runs/a.pt"),
+        ("net", "runs/a.pt", "runs/a.pt", "net/runs/a.pt"),
+        ("net", "best.pt", "checkpoint-best.pt", "best.pt"),  # as in `score`, this one comes first
+        ("net/model.py", "net/best.pt", "best.pt", "net/best.pt"),
+    ],
+)
+def test_a_file_that_an_argument_names_is_packed(model, typed, sent, content):
+    for name in ("net/model.py", "net/runs/a.pt", "net/best.pt", "best.pt"):
+        write(name, name, header="")
+    pairs = pack(Path(model), {"checkpoint": typed, "mode": "net"}, UPLOAD, Limits())
+    assert pairs == [f"checkpoint={sent}", "mode=net"]
+    assert zipfile.ZipFile(UPLOAD).read(sent).decode() == content
+
+
+def test_a_folder_that_an_argument_names_must_lie_in_the_models():
+    for name in ("net/model.py", "net/saved/a.bin", "corpus/a.wav"):
+        write(name, "")
+    assert pack(Path("net"), {"saved": "net/saved"}, UPLOAD, Limits()) == ["saved=saved"]
+    with pytest.raises(HeschlError, match="would not be sent"):
+        pack(Path("net"), {"saved": "./corpus"}, UPLOAD, Limits())
 
 
 @pytest.mark.parametrize(
@@ -72,10 +125,11 @@ def test_packing_leaves_secrets_behind_and_repeats_itself():
     ):
         write(f"net/{name}", "")
     Path("net/best.pt").symlink_to("parts/net.py")
-    assert pack(Path("net"), UPLOAD, Limits()) == ["best.pt", "model.py", "parts/net.py"]
+    pack(Path("net"), {}, UPLOAD, Limits())
+    assert list(bundle.contents(UPLOAD, Limits())) == ["best.pt", "model.py", "parts/net.py"]
     Path("net/model.py").touch()
-    pack(Path("net"), Path("again"), Limits())
+    pack(Path("net"), {}, Path("again"), Limits())
     assert Path("again").read_bytes() == UPLOAD.read_bytes()
     Path("net/key").symlink_to(UPLOAD.absolute())
     with pytest.raises(HeschlError, match="key is a link"):
-        pack(Path("net"), UPLOAD, Limits())
+        pack(Path("net"), {}, UPLOAD, Limits())

@@ -19,7 +19,9 @@ from heschl_leaderboard.board.gathering import entries_from
 from heschl_leaderboard.board.table import Table
 from heschl_leaderboard.published import board_entries
 from heschl_leaderboard.site.build import build_site
+from heschl_leaderboard.site.pages import Pages
 from heschl_leaderboard.site.reproduce import commands_for
+from heschl_leaderboard.site.shipped_figures import shipped_figures
 from tests.support.board import RANKED, invented, published_results
 from tests.support.server import HESCHL
 
@@ -54,17 +56,17 @@ def test_sorting_searching_and_filtering_live_in_the_url(page, published_site):
         assert names(page) == [entry.name for entry in table.ordered(column)]
         ranks = [rank_text(column.cells[entry.slug].rank) for entry in table.ordered(column)]
         assert page.locator("#models .rank").all_inner_texts() == ranks
-    expect(page.locator("th.chosen")).to_contain_text("stand-in data")
+    expect(page.locator("#headings .chosen")).to_contain_text("stand-in data")
 
     page.get_by_role("button", name="timbre").focus()
     page.keyboard.press("Enter")
     page.keyboard.press("Enter")
-    page.fill("[name=q]", "WAV2VEC")
+    page.fill("[name=q]", "WAV2VEC2-base")
     assert names(page) == ["permuted:wav2vec2-base", "wav2vec2-base"]
     page.select_option("[name=show]", "uncontrolled")
     page.goto(page.url)
     assert names(page) == ["wav2vec2-base"]
-    expect(page.locator("[aria-sort=ascending]")).to_have_text("timbre")
+    expect(page.locator("[aria-sort=ascending]")).to_contain_text("Timbre")
     timbre = published_results()["wav2vec2-base", "timbre"]
     expect(page.locator("#models .chosen")).to_have_text(number(timbre.score) + interval(timbre.ci))
 
@@ -88,6 +90,8 @@ def test_every_kind_of_page_fits_a_phone(page, published_site, scheme):
         *published_site.glob("*.html"),
         "models/wav2vec2-base.html",
         "benchmarks/timbre.html",
+        "benchmarks/vowel-confusion.html",
+        "benchmarks/ferret-a1.html",
     ):
         page.goto((published_site / file).as_uri())
         assert page.evaluate("document.documentElement.scrollWidth") <= 360, file
@@ -115,6 +119,25 @@ def test_adding_a_model_draws_only_its_figures_and_its_name_stays_text(page, pub
 
     build_site(board_entries(with_local=False), site)
     assert not (site / "models" / f"{added.slug}.html").exists()
+
+
+def test_a_layers_name_stays_text(page):
+    real = published_results()["wav2vec2-base", "timbre"]
+    layers = {f"{HOSTILE}{name}": score for name, score in real.evaluation.layers.items()}
+    evaluation = real.evaluation.model_copy(update={"layers": layers})
+    build_site(
+        entries_from([real.model_copy(update={"evaluation": evaluation})], "local"), Path("site")
+    )
+    for file in ("models/local.wav2vec2-base.html", "compare.html"):
+        page.goto(Path("site", file).absolute().as_uri())
+        page.locator(".mark").first.focus()
+        expect(page.locator(".readout").first).to_contain_text(HOSTILE)
+
+
+def test_the_published_figures_ship_already_drawn():
+    wanted = Pages(board_entries(with_local=False)).pictures()
+    remedy = "Run: python -m heschl_leaderboard.site.shipped_figures"
+    assert set(shipped_figures()) == set(wanted), remedy
 
 
 def test_a_build_touches_no_file_of_the_users(cli, published_site):

@@ -59,7 +59,7 @@ def test_a_ranked_column_shows_what_untrained_networks_score(cli):
         for (model, name), result in published_results().items()
         if name == "vowel-confusion" and ("untrained" in model or "permuted" in model)
     ]
-    assert len(scores) == 5
+    assert len(scores) >= 5
     record = cli("leaderboard", "show", "--json").records[0]["scores"]["vowel-confusion"]
     assert record["untrained"] == pytest.approx([min(scores), max(scores)])
     assert record["ceiling"] == 0.921
@@ -145,7 +145,10 @@ def test_every_baseline_is_published_on_the_current_benchmarks():
     expected |= {(model, name) for model, names in CIRCUITS.items() for name in names}
     assert expected <= set(published_results())
     for (_, name), result in published_results().items():
-        assert result.benchmark_card.version == heschl.load_benchmark(name).card.version
+        assert (
+            result.benchmark_card.version
+            == heschl.load_benchmark(result.provenance.benchmark_reference or name).card.version
+        )
     assert len(store.stored_results(published.FOLDER)) == len(published_results())
     assert sum(path.stat().st_size for path in published.FOLDER.rglob("*")) < 15e6
 

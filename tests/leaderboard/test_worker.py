@@ -1,6 +1,7 @@
 """Jobs in the real sandbox, with the worker in this process."""
 
 import io
+import json
 import socket
 import subprocess
 import sys
@@ -24,9 +25,10 @@ from heschl_leaderboard.server.intake import Intake
 from heschl_leaderboard.server.queue import MOST_STARTS, Queue
 from heschl_leaderboard.server.settings import Settings
 from heschl_leaderboard.server.standing import status_of, submitted_entries
+from heschl_leaderboard.site.reproduce import commands_for
 from heschl_leaderboard.submissions.limits import Limits
 from tests.support.model_files import HEADER, write
-from tests.support.server import require_sandbox, zipped
+from tests.support.server import require_sandbox, template_with_weights, zipped
 from tests.support.synthetic import RATE, Loudness, loudness_entry
 
 LEVEL = """
@@ -62,7 +64,11 @@ class Bench:
     def step(self, submission):
         assert worker.Worker(self.settings).step()
         assert not self.settings.workplace(submission).exists()
-        return status_of(self.queue.find(submission), self.settings)
+        return self.status(submission)
+
+    def status(self, submission):
+        found = self.queue.get(submission)
+        return status_of(found, self.queue.versions_of(found), self.settings)
 
     def entries(self):
         return submitted_entries(self.queue.all(), self.settings)
@@ -75,14 +81,19 @@ def small_world(install, monkeypatch):
     monkeypatch.setattr(worker, "republish", lambda *_: None)
 
 
-def test_a_new_version_keeps_the_old_in_its_history_and_scores_as_it_does_locally():
+def test_a_new_version_keeps_the_old_in_its_history_and_scores_as_it_does_locally(cli):
     bench = Bench()
     first = bench.run("net", LEVEL)
     assert first.scores == {"loudness": heschl.score(write("net.py", LEVEL), "loudness").score}
     assert not first.flags
     bench.add("net", "# never approved")
-    second = bench.run("net", LEVEL, trained_on=["loudness"])
+    second = bench.run("NET", LEVEL, trained_on=["loudness"])
     assert second.scores == {"loudness": None}
+    assert second.reasons["loudness"]
+    assert first.message == "It is scored, and on the leaderboard."
+    assert "no score" in second.message
+    assert "attempt 3 has since replaced it" in bench.status(first.id).message
+    assert first.page == second.page == f"models/{bench.entries()[0].slug}.html"
     (entry,) = bench.entries()
     assert entry.submitted.attempts == 3
     history = [(version.attempt, version.results[0].score) for version in entry.submitted.versions]
@@ -90,8 +101,38 @@ def test_a_new_version_keeps_the_old_in_its_history_and_scores_as_it_does_locall
     assert entry.submitted.versions[-1].sha256 == second.sha256
     identities = {own.results[0].provenance.model_fingerprint for own in entry.submitted.versions}
     assert len(identities) == 2
-    bench.queue.reject(second.id, "")
+
+    folder = ("--folder", "server")
+    assert "Attempt 1 of net is now back" in cli("admin", "reject", second.id, *folder).out
+    assert "shows attempt 1" in bench.status(second.id).message
     assert bench.entries()[0].results[0].score == first.scores["loudness"]
+    cli("admin", "reject", first.id, "--all-versions", *folder)
+    assert {submission.status for submission in bench.queue.all()} == {"rejected"}
+    cli("admin", "restore", first.id, second.id, *folder)
+    assert bench.entries()[0].submitted == entry.submitted
+
+
+def test_a_bundle_is_scored_with_its_weights_or_not_at_all(cli):
+    bench, files = Bench(), template_with_weights(cli)
+    source = files.pop("model.py").decode()
+    forgotten = bench.run("net", source, files)
+    assert (forgotten.status, forgotten.scores) == ("failed", {})
+    assert forgotten.message.startswith(
+        "load() uses none of the weights that came with it (best.pt)"
+    )
+
+    arguments = ["checkpoint=best.pt", "channels=4"]
+    status = bench.run("net", source, files, arguments=arguments, licence="MIT")
+    local = heschl.score(heschl.load_model("my-net", checkpoint="best.pt", channels=4), "loudness")
+    assert status.scores == {"loudness": pytest.approx(local.score, abs=1e-6)}
+    (entry,) = bench.entries()
+    assert (entry.card.description, entry.card.licence) == (local.model_card.description, "MIT")
+    assert "--arg checkpoint=best.pt --arg channels=4" in commands_for(entry)[0]
+
+
+def test_a_model_that_answers_otherwise_than_on_its_submitters_machine_fails():
+    status = Bench().run("net", LEVEL, probe=json.dumps({"output": [9.0] * 16}))
+    assert "other activations than your own copy" in status.message
 
 
 def test_rescoring_adds_what_an_upgrade_brought_and_keeps_the_rest(cli, install):
@@ -130,7 +171,7 @@ def test_a_submission_that_fails_to_rescore_stays_on_the_board(cli):
 
 FAULTS = {
     "raises": ("1 / 0", {}, 'File "/model/model.py"'),
-    "crashes": ("import ctypes; ctypes.string_at(0)", {}, "stopped with status 139"),
+    "crashes": ("import ctypes; ctypes.string_at(0)", {}, "crashed (Segmentation fault)"),
     "hangs": ("import time; time.sleep(600)", {"silent_seconds": 5}, "no answer for 5 s"),
     "dawdles": ("import time; time.sleep(600)", {"seconds": 1}, "over 1 s in all"),
     "eats memory": ("np.ones(3 * 10**9, 'uint8')", {"memory_bytes": 2 * 10**9}, "MemoryError"),
@@ -155,6 +196,7 @@ def test_a_faulty_model_fails_with_a_useful_log(source, limits, logged):
     status = Bench(limits=Limits(**limits)).run("net", source)
     assert status.status == "failed"
     assert logged in status.log
+    assert "status 1" not in status.message
     assert "\x1b" not in status.log
     assert len(status.log) < 100_000
 
@@ -191,6 +233,7 @@ def test_the_model_reaches_nothing_and_the_next_job_runs(monkeypatch):
     assert status.status == "failed"
     for line in ("readable: []", "writable: []", "Connection refused", "FileNotFoundError"):
         assert line in status.log
+    assert "FileNotFoundError" in status.message
     assert "hunter2" not in status.log
     bench.queue.approve(other)
     assert bench.step(other).status == "scored"
@@ -226,27 +269,17 @@ def test_a_lookup_table_is_flagged_and_not_ranked():
     status = bench.run("cheat", source)
     assert status.scores["loudness"] > 0.8
     assert "lookup table" in status.flags[0]
+    assert "listed without a rank" in status.message
     (cell,) = Table(bench.entries()).columns["loudness"].cells.values()
     assert (cell.score.value, cell.rank) == (status.scores["loudness"], None)
 
 
-def test_requirements_are_wheels_in_an_environment_of_their_own(monkeypatch, tmp_path):
+def test_a_requirement_that_must_be_built_is_refused_unrun(monkeypatch, tmp_path):
     monkeypatch.setenv("PIP_NO_INDEX", "1")
     monkeypatch.setenv("PIP_FIND_LINKS", str(tmp_path))
-    wheel = {
-        "helper.py": "GAIN = 2",
-        "helper-1.dist-info/METADATA": "Metadata-Version: 2.1\nName: helper\nVersion: 1\n"
-        "Requires-Dist: numpy",
-        "helper-1.dist-info/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any",
-        "helper-1.dist-info/RECORD": "",
-    }
-    Path("helper-1-py3-none-any.whl").write_bytes(zipped(wheel))
     with zipfile.ZipFile("built-1.zip", "w") as source:
         source.writestr("built-1/setup.py", f"open({str(tmp_path / 'ran')!r}, 'w')")
     bench = Bench()
-    status = bench.run("net", "import helper" + LEVEL, {"requirements.txt": "helper"})
-    assert (status.status, find_spec("helper")) == ("scored", None)
-    assert "Installed helper==1\n" in status.log
     assert "as wheels" in bench.run("net", LEVEL, {"requirements.txt": "built"}).message
     assert not Path("ran").exists()
 

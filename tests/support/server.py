@@ -2,7 +2,7 @@
 
 import io
 import re
-import shutil
+import runpy
 import subprocess
 import sys
 import time
@@ -39,12 +39,6 @@ def wait_for(condition, seconds=300):
         assert time.monotonic() < deadline, "it did not happen in time"
         time.sleep(0.1)
     return found
-
-
-def start_with_site(folder, site):
-    """Spares the server drawing the published models' figures."""
-    shutil.copytree(site, folder / "editions" / "first")
-    (folder / "site").symlink_to("editions/first")
 
 
 class Server:
@@ -86,3 +80,15 @@ class Server:
 
     def finished(self, submission):
         return wait_for(lambda: (found := self.status(submission))["finished"] and found)
+
+
+def template_with_weights(cli, folder="my-net"):
+    """A folder as a new user makes it: our own template, with other weights than it starts with."""
+    import torch
+
+    cli("new", "model", "template")
+    Path(folder).mkdir()
+    code = Path("template.py").rename(f"{folder}/model.py")
+    torch.manual_seed(1)
+    torch.save(runpy.run_path(str(code))["Network"](4).state_dict(), f"{folder}/best.pt")
+    return {path.name: path.read_bytes() for path in Path(folder).iterdir()}

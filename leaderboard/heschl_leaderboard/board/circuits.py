@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 from heschl import Result, select_results
 from heschl.io import natural_order
-from heschl.stats import Selection
+from heschl.stats import Selection, grade_of
 from heschl_leaderboard.board.rows import Entry, as_shown, by_default_metric, of_kind
 
 
@@ -26,10 +28,43 @@ class Contest:
         """The one with the most evidence."""
         return max(self.scored, key=lambda result: result.score or 0)
 
-    @property
+    @cached_property
     def selection(self) -> Selection | None:
         """None with fewer than two."""
         return select_results(self.scored) if len(self.scored) > 1 else None
+
+    @property
+    def verdicts(self) -> list[str]:
+        """Which circuit wins and by what grade, or which tie; then the same for families."""
+        if not (selection := self.selection):
+            return []
+        said = [_verdict(selection.models, "circuit", selection.subjects)]
+        if selection.families:
+            said.append(_verdict(selection.families, "family", selection.subjects))
+        return said
+
+
+def _verdict(standings: Sequence[Any], noun: str, subjects: int) -> str:
+    best, *others = sorted(standings, key=lambda standing: -standing.log_evidence)
+    gap = best.log_evidence - others[0].log_evidence
+    if grade := grade_of(gap):
+        verdict = (
+            f"The {noun} {best.model} wins, with {grade} evidence: its log Bayes factor over the "
+            f"next, {others[0].model}, is {gap:.2f}."
+        )
+    else:
+        tied = [own.model for own in others if not grade_of(best.log_evidence - own.log_evidence)]
+        verdict = (
+            f"No {noun} wins: {best.model} ties with {', '.join(tied)}. Its log Bayes factor over "
+            f"the next is only {gap:.2f}."
+        )
+    commonest = max(standings, key=lambda standing: standing.exceedance)
+    if subjects > 1 and commonest is not best:
+        verdict += (
+            f" If subjects may differ, {commonest.model} is the likeliest to be the most frequent, "
+            f"with a protected exceedance of {commonest.protected_exceedance:.2f}."
+        )
+    return verdict
 
 
 def contests(entries: Sequence[Entry]) -> list[Contest]:

@@ -13,12 +13,12 @@ def records(table: Table, by: Column) -> list[dict[str, Any]]:
     """A record for each model, in the order of one column, whose rank it repeats at the top."""
     return [
         {
-            **_identity(entry),
+            **_identity(entry, table),
             "rank": by.cells[entry.slug].rank,
             **{
                 name: _value(table.columns[name].cells[entry.slug])
                 for name in table.summaries
-                if name not in _identity(entry)
+                if name not in _identity(entry, table)
             },
             "scores": {key: _figures(column, entry) for key, column in table.columns.items()},
         }
@@ -31,7 +31,7 @@ def as_csv(table: Table, by: Column) -> str:
     rows = []
     for entry in table.ordered(by):
         row = {
-            **_identity(entry),
+            **_identity(entry, table),
             "flags": " ".join(entry.flags),
             "disagreements": " ".join(entry.disagreements),
         }
@@ -52,7 +52,8 @@ def rank_text(rank: tuple[int, int] | None) -> str:
     return "" if rank is None else "\N{EN DASH}".join(map(str, dict.fromkeys(rank)))
 
 
-def _identity(entry: Entry) -> dict[str, Any]:
+def _identity(entry: Entry, table: Table) -> dict[str, Any]:
+    sweep = table.sweep_of.get(entry.slug)
     return {
         "model": entry.name,
         "origin": entry.origin,
@@ -63,6 +64,7 @@ def _identity(entry: Entry) -> dict[str, Any]:
         "verified": entry.card.verified,
         "flags": entry.flags,
         "disagreements": entry.disagreements,
+        "sweep": sweep and sweep.name,
     }
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import cached_property
 from itertools import filterfalse
 from typing import Literal
 
@@ -71,7 +72,7 @@ class Entry:
         """Whether one of its results was scored by the user."""
         return self.origin == "local" or result.key in self.local_keys
 
-    @property
+    @cached_property
     def slug(self) -> str:
         """Its name in files and URLs."""
         prefix = "" if self.origin == "published" else f"{self.origin}."
@@ -99,6 +100,12 @@ class Entry:
 def by_default_metric(result: Result) -> bool:
     """Whether a result is by its benchmark's own metric, as all in the table are."""
     return result.metric == result.benchmark_card.default_metric
+
+
+def baseline_of(result: Result) -> str:
+    """For a result of `--given BASELINE`, that baseline; otherwise nothing."""
+    start = f"{result.provenance.benchmark_reference} beyond "
+    return result.benchmark.removeprefix(start) if result.benchmark.startswith(start) else ""
 
 
 def as_shown(entries: Sequence[Entry]) -> list[Entry]:

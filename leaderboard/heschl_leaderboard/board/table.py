@@ -13,6 +13,7 @@ from heschl.plugins import registry
 from heschl.stats import rank_ranges
 from heschl_leaderboard.board.rows import Entry, as_shown, by_default_metric, of_kind
 from heschl_leaderboard.board.summaries import Summary, summaries
+from heschl_leaderboard.board.sweeps import sweeps_among
 
 DEFAULT_COLUMN = "brain"
 
@@ -41,6 +42,20 @@ class Column:
     """The best score that the noise allows, if that is known."""
     untrained: tuple[float, float] | None = None
     """The lowest and highest scores of the published untrained networks."""
+    example: Result | None = None
+    """One of a benchmark's results."""
+
+    def ranks_among(self, entries: Sequence[Entry]) -> dict[str, tuple[int, int]]:
+        """By slug, the ranks if only these models stood. A flagged one never has a rank."""
+        scores = {
+            entry.slug: score
+            for entry in (entries if self.ranked else ())
+            if (score := self.cells[entry.slug].score) and not entry.flags
+        }
+        graded = bool(self.example and self.example.metric_card.log_evidence)
+        return dict(
+            zip(scores, rank_ranges(list(scores.values()), log_evidence=graded), strict=True)
+        )
 
     @property
     def ranked(self) -> bool:
@@ -64,6 +79,8 @@ class Table:
         }
         means = [self._summary_column(*named, self.benchmarks) for named in self.summaries.items()]
         self.columns = {column.key: column for column in (*means, *self.benchmarks.values())}
+        self.sweeps = sweeps_among(self.entries)
+        self.sweep_of = {member.slug: sweep for sweep in self.sweeps for member in sweep.members}
 
     def column(self, key: str) -> Column:
         """The column that a user names."""
@@ -87,6 +104,14 @@ class Table:
         brain = self.columns[DEFAULT_COLUMN]
         return sorted(self.entries, key=lambda entry: (place(entry, column), place(entry, brain)))
 
+    def folded(self, column: Column) -> list[Entry]:
+        """As `ordered`, with only the best member of each sweep."""
+        rows: dict[object, Entry] = {}
+        for entry in self.ordered(column):
+            sweep = self.sweep_of.get(entry.slug)
+            rows.setdefault(("sweep", sweep.name) if sweep else entry.slug, entry)
+        return list(rows.values())
+
     def _examples(self) -> list[Result]:
         """For each benchmark, the result whose card describes it: the ranked ones first."""
         results = (result for entry in self.entries for result in entry.results)
@@ -103,8 +128,6 @@ class Table:
         if card.name in installed and installed[card.name].card.version == card.version:
             card = installed[card.name].card  # a ceiling may have been computed again since
         cells = {entry.slug: _cell(entry, card.name) for entry in self.entries}
-        if card.ranked:
-            cells = self._with_ranks(cells, example.metric_card.log_evidence)
         key = f"benchmark:{card.name}" if card.name in self.summaries else card.name
         references = (
             result.evaluation.extras.get(CATEGORY_ONLY)
@@ -113,15 +136,19 @@ class Table:
         )
         reference = next(filter(None, references), None)
         ceiling = example.ceiling if card.ceiling is None else card.ceiling
-        return Column(
-            key,
-            card.title,
-            card.description,
-            cells,
-            reference,
-            card,
-            ceiling,
-            self._untrained(cells),
+        untrained = self._untrained(cells)
+        return self._with_ranks(
+            Column(
+                key,
+                card.title,
+                card.description,
+                cells,
+                reference,
+                card,
+                ceiling,
+                untrained,
+                example,
+            )
         )
 
     def _summary_column(self, key: str, summary: Summary, parts: Mapping[str, Column]) -> Column:
@@ -132,13 +159,9 @@ class Table:
             lacking = ", ".join(name for name in summary.weights if not scores.get(name))
             cells[entry.slug] = Cell(summary.of(scores), lacking and f"needs {lacking}")
         reference = summary.of({name: column.category_only for name, column in used.items()})
-        return Column(
-            key,
-            summary.title,
-            summary.description,
-            self._with_ranks(cells),
-            reference,
-            untrained=self._untrained(cells),
+        untrained = self._untrained(cells)
+        return self._with_ranks(
+            Column(key, summary.title, summary.description, cells, reference, untrained=untrained)
         )
 
     def _untrained(self, cells: Mapping[str, Cell]) -> tuple[float, float] | None:
@@ -151,15 +174,10 @@ class Table:
         ]
         return (min(scores), max(scores)) if scores else None
 
-    def _with_ranks(self, cells: dict[str, Cell], log_evidence: bool = False) -> dict[str, Cell]:
-        scores = {
-            entry.slug: score
-            for entry in self.entries
-            if (score := cells[entry.slug].score) and not entry.flags
-        }
-        ranges = rank_ranges(list(scores.values()), log_evidence=log_evidence)
-        ranks = dict(zip(scores, ranges, strict=True))
-        return {slug: replace(cell, rank=ranks.get(slug)) for slug, cell in cells.items()}
+    def _with_ranks(self, column: Column) -> Column:
+        ranks = column.ranks_among(self.entries)
+        cells = {slug: replace(cell, rank=ranks.get(slug)) for slug, cell in column.cells.items()}
+        return replace(column, cells=cells)
 
 
 def _cell(entry: Entry, benchmark: str) -> Cell:

@@ -59,6 +59,9 @@ def show(
     ] = "brain",
     as_csv: Annotated[bool, typer.Option("--csv", help="Print every column as CSV.")] = False,
     as_json: options.Json = False,
+    members: Annotated[
+        bool, typer.Option("--members", help="Give each member of a sweep a row of its own.")
+    ] = False,
     published_only: PublishedOnly = False,
 ) -> None:
     """Print the table."""
@@ -76,7 +79,7 @@ def show(
     elif as_csv:
         sys.stdout.write(export.as_csv(table, by))
     else:
-        _print_table(table, by)
+        _print_table(table, by, members)
 
 
 class _Quiet(SimpleHTTPRequestHandler):
@@ -91,18 +94,21 @@ def _build(folder: Path, published_only: bool) -> None:
     build_site(board_entries(with_local=not published_only), folder)
 
 
-def _print_table(table: Table, by: Column) -> None:
+def _print_table(table: Table, by: Column, members: bool) -> None:
     from heschl_leaderboard.board.export import rank_text
 
     others = [column for column in table.columns.values() if column.ranked and column is not by]
+    entries, sweeps = (table.ordered(by), {}) if members else (table.folded(by), table.sweep_of)
+    ranks = by.ranks_among(entries)
+    marks = {slug: f", best of {len(sweep.members)}" for slug, sweep in sweeps.items()}
     rows = [
         (
-            rank_text(by.cells[entry.slug].rank),
-            entry.label,
+            rank_text(ranks.get(entry.slug)),
+            entry.label + marks.get(entry.slug, ""),
             *cells(by.cells[entry.slug].score),
             *(cells(column.cells[entry.slug].score)[0] for column in others),
         )
-        for entry in table.ordered(by)
+        for entry in entries
     ]
     shown = (by, *others)
     beside = {
@@ -120,6 +126,12 @@ def _print_table(table: Table, by: Column) -> None:
         "Models with no score (n/a) are listed, and not ranked.",
         "dim",
     )
+    if sweeps:
+        terminal.say(
+            "A sweep is one row, with its best member. Picking the best of many flatters it. "
+            "--members lists and ranks them all.",
+            "dim",
+        )
     for name, summary in table.summaries.items():
         terminal.say(f"{name}: {summary.description}", "dim")
     for note in (note for entry in table.entries for note in entry.disagreements):

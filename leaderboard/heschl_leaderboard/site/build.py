@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from heschl import progress
-from heschl.errors import blame
 from heschl_leaderboard.board.rows import Entry
 from heschl_leaderboard.site.folder import SiteFolder
 from heschl_leaderboard.site.pages import Pages
-from heschl_leaderboard.site.svg import themed_svg
+from heschl_leaderboard.site.pictures import drawn
+from heschl_leaderboard.site.shipped_figures import shipped_figures
 from heschl_leaderboard.submissions.limits import Limits
 
 _STATIC = Path(__file__).parent / "static"
@@ -23,8 +23,8 @@ def build_site(
 ) -> list[str]:
     """Write the site, and give the files of the figures that had to be drawn.
 
-    A figure is drawn only if neither the folder nor the `previous` site has it. With `limits`,
-    the site is a server's, and has the form for submissions.
+    A figure is drawn only if neither the folder, the `previous` site nor the package has it. With
+    `limits`, the site is a server's, and has the form for submissions.
     """
     pages = Pages(entries, limits)
     pictures, texts = pages.pictures(), pages.texts()
@@ -34,9 +34,12 @@ def build_site(
         for file in pictures:
             site.adopt(file, previous)
     missing = [file for file in pictures if not site.has(file)]
+    shipped = shipped_figures() if missing else {}
+    for file in shipped.keys() & missing:
+        site.write(file, shipped[file].encode())
+    missing = [file for file in missing if file not in shipped]
     for file in progress.track(missing, "Drawing figures") if missing else ():
-        with blame(f"Drawing {pictures[file].caption!r} failed"):
-            site.write(file, themed_svg(pictures[file].draw()))
+        site.write(file, drawn(pictures[file]))
     for file, path in static.items():
         site.write(file, path.read_bytes())
     for file, text in texts.items():

@@ -1,7 +1,7 @@
 """The site's pages and downloads, as text."""
 
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from importlib import metadata
 from typing import Any
@@ -12,18 +12,26 @@ from heschl import BenchmarkCard
 from heschl.cli import interval, number
 from heschl.io import file_stem
 from heschl.plugins import registry
-from heschl_analyses.plots.panels import Panel
+from heschl_analyses.plots.panels import Curves, Panel
 from heschl_leaderboard.board import export
 from heschl_leaderboard.board.circuits import contests
-from heschl_leaderboard.board.rows import Entry, as_shown
+from heschl_leaderboard.board.rows import Entry, as_shown, baseline_of
 from heschl_leaderboard.board.summaries import summaries
 from heschl_leaderboard.board.table import DEFAULT_COLUMN, Table
 from heschl_leaderboard.published import figures_of_others
-from heschl_leaderboard.site.overview_pictures import accuracy_pictures, overview_pictures
+from heschl_leaderboard.site import charts
+from heschl_leaderboard.site.charts import Chart
+from heschl_leaderboard.site.guides import benchmark_guide, column_guide, grouped
+from heschl_leaderboard.site.human_data import human_data
+from heschl_leaderboard.site.layers import best_layers, layer_chart, values_of
+from heschl_leaderboard.site.overview import Overview
 from heschl_leaderboard.site.pictures import contest_panels, file_of, model_panels
 from heschl_leaderboard.site.reproduce import commands_for
+from heschl_leaderboard.site.views import Gauge, ranks_by_view
 from heschl_leaderboard.submissions.card import LABELS
 from heschl_leaderboard.submissions.limits import Limits
+
+_PLAIN_PAGES = ("compare", "submit", "status", "submissions", "missing")
 
 
 class Pages:
@@ -32,7 +40,6 @@ class Pages:
     def __init__(self, entries: Sequence[Entry], limits: Limits | None = None) -> None:
         entries = as_shown(entries)
         self._table = table = Table(entries)
-        self._overview, self._accuracies = overview_pictures(table), accuracy_pictures(table)
         self._contests = [
             (contest, contest_panels(contest.scored)) for contest in contests(entries)
         ]
@@ -44,6 +51,18 @@ class Pages:
             for name, card in (shown | registered | shown).items()
             if card.model_kind == "sound"
         }
+        self._guides = {key: column_guide(column) for key, column in table.columns.items()}
+        self._benchmark_guides = {
+            name: self._guides[table.benchmarks[name].key]
+            if name in shown
+            else benchmark_guide(card)
+            for name, card in self._cards.items()
+        }
+        self._spans: dict[str, list[float]] = {}
+        for panel in self._model_panels():
+            if isinstance(panel.draw, Curves):
+                values = [*self._spans.get(panel.caption, ()), *values_of(panel.draw)]
+                self._spans[panel.caption] = [min(values, default=0), max(values, default=0)]
         self._templates = jinja2.Environment(
             loader=jinja2.PackageLoader(__package__),
             autoescape=True,
@@ -52,27 +71,30 @@ class Pages:
             lstrip_blocks=True,
         )
         self._templates.filters.update(
-            number=number, interval=interval, rank=export.rank_text, stem=file_stem, file=file_of
+            number=number,
+            interval=interval,
+            rank=export.rank_text,
+            stem=file_stem,
+            file=file_of,
+            chart=self._chart,
         )
         self._templates.globals.update(
             table=table,
             cards=self._cards,
             limits=limits,
             labels=LABELS,
+            guides=self._guides,
+            groups=grouped(self._guides),
+            benchmark_guides=self._benchmark_guides,
+            frame=charts,
             default=table.columns[DEFAULT_COLUMN],
             version=metadata.version("heschl"),
         )
 
     def pictures(self) -> dict[str, Panel]:
-        """Every figure, by its file."""
-        of_models = (
-            panel for own in self._sections.values() for some in own.values() for panel in some
-        )
-        of_circuits = (picture for _, own in self._contests for picture in own)
-        return {
-            file_of(picture): picture
-            for picture in (*self._overview, *self._accuracies, *of_models, *of_circuits)
-        }
+        """Every figure that has a file of its own, by that file."""
+        panels = (*self._model_panels(), *(panel for _, own in self._contests for panel in own))
+        return {file_of(panel): panel for panel in panels if not isinstance(panel.draw, Curves)}
 
     def texts(self) -> dict[str, Callable[[], str]]:
         """What makes each file. The table comes last, so that its links never lead nowhere."""
@@ -81,25 +103,48 @@ class Pages:
         for entry in table.entries:
             texts[f"models/{entry.slug}.html"] = partial(self._model, entry)
             texts[f"scores/{entry.slug}.js"] = partial(self._replicates, entry)
+        for sweep in table.sweeps:
+            texts[f"sweeps/{sweep.slug}.html"] = partial(
+                self._render, "sweep.html", "../", sweep=sweep
+            )
         for card in self._cards.values():
             texts[f"benchmarks/{file_stem(card.name)}.html"] = partial(self._benchmark, card)
-        for page in (
-            "benchmarks.html",
-            "compare.html",
-            "submit.html",
-            "status.html",
-            "submissions.html",
-            "missing.html",
-        ):
-            texts[page] = partial(self._render, page)
+        for page in _PLAIN_PAGES:
+            texts[f"{page}.html"] = partial(self._render, f"{page}.html")
         return texts | {
             "circuits.html": partial(self._render, "circuits.html", contests=self._contests),
             "leaderboard.csv": lambda: export.as_csv(table, by),
             "leaderboard.json": lambda: json.dumps(export.records(table, by)),
-            "index.html": partial(
-                self._render, "index.html", pictures=self._overview, accuracies=self._accuracies
+            "benchmarks.html": partial(
+                self._render, "benchmarks.html", sections=grouped(self._benchmark_guides)
             ),
+            "index.html": self._index,
         }
+
+    def _model_panels(self) -> Iterator[Panel]:
+        return (panel for own in self._sections.values() for some in own.values() for panel in some)
+
+    def _chart(self, panel: Panel) -> Chart | None:
+        """None for a figure that has a file."""
+        if not isinstance(curves := panel.draw, Curves):
+            return None
+        name, guide = (
+            curves.result.benchmark_card.title,
+            self._benchmark_guides[curves.result.benchmark],
+        )
+        caption = panel.caption.replace(name, guide.title, 1)
+        return layer_chart(caption, curves, guide.unit, self._spans[panel.caption])
+
+    def _index(self) -> str:
+        table = self._table
+        rows = table.ordered(table.columns[DEFAULT_COLUMN])
+        return self._render(
+            "index.html",
+            rows=rows,
+            views=ranks_by_view(table, rows),
+            gauges={key: Gauge.of(column) for key, column in table.columns.items()},
+            overview=Overview(table),
+        )
 
     def _render(self, template: str, root: str = "", **values: Any) -> str:
         return self._templates.get_template(template).render(root=root, **values)
@@ -119,6 +164,9 @@ class Pages:
             "../",
             entry=entry,
             sections=self._sections[entry.slug],
+            best={
+                name: rows for name in self._table.benchmarks if (rows := best_layers(entry, name))
+            },
             commands=commands_for(entry),
             history=history,
         )
@@ -126,19 +174,25 @@ class Pages:
     def _benchmark(self, card: BenchmarkCard) -> str:
         installed = registry.installed()
         column = self._table.benchmarks.get(card.name)
-        entries = self._table.ordered(column) if column else []
+        entries = self._table.folded(column) if column else []
         scored = [
             (entry, entry.result(card.name))
             for entry in entries
             if column and column.cells[entry.slug].score
         ]
+        example = scored[0][1] if scored else None
+        base = example.provenance.benchmark_reference if example and baseline_of(example) else ""
         return self._render(
             "benchmark.html",
             "../",
             card=card,
             column=column,
             scored=scored,
-            groups=list(
+            ranks=column.ranks_among(entries) if column else {},
+            human=human_data(base or card.name, example),
+            base=base,
+            baseline=example and baseline_of(example),
+            parts=list(
                 dict.fromkeys(name for _, result in scored if result for name in result.groups)
             ),
             metric=card.default_metric in installed.metrics
@@ -158,9 +212,10 @@ class Pages:
             for key, column in self._table.columns.items()
             if (score := column.cells[entry.slug].score)
         }
-        curves = model_panels(entry, only="layers").values()
-        figures = {panel.caption: file_of(panel) for panels in curves for panel in panels}
-        model = json.dumps({"scores": scores, "figures": figures})
+        draw = self._templates.get_template("charts.html").module.draw  # type: ignore[attr-defined]
+        panels = (panel for some in self._sections[entry.slug].values() for panel in some)
+        curves = {chart.caption: draw(chart) for chart in filter(None, map(self._chart, panels))}
+        model = json.dumps({"scores": scores, "curves": curves})
         return f"heschlScores({json.dumps(entry.slug)}, {model});\n"
 
 

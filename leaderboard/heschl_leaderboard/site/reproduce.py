@@ -2,7 +2,7 @@
 
 import shlex
 
-from heschl_leaderboard.board.rows import Entry, by_default_metric
+from heschl_leaderboard.board.rows import Entry, baseline_of, by_default_metric
 
 
 def commands_for(entry: Entry) -> list[str]:
@@ -17,6 +17,8 @@ def commands_for(entry: Entry) -> list[str]:
             words += ["--seed", str(asked.seed)]
         if not by_default_metric(result):
             words += ["--metric", result.metric]
+        if baseline := baseline_of(result):
+            words += ["--given", baseline]
         benchmarks.setdefault(tuple(words), {})[asked.benchmark_reference or result.benchmark] = (
             None
         )

@@ -1,10 +1,12 @@
 """Figures as SVG that follows the reader's light or dark setting."""
 
+import base64
 import io
 import re
 
 import matplotlib
 from matplotlib.figure import Figure
+from PIL import Image
 
 from heschl_analyses.plots import style
 
@@ -14,6 +16,7 @@ _THEMED = {
     "#ffffff": "var(--paper)",
     style.COLOURS[0].lower(): "var(--blue)",
 }
+_LARGE_IMAGE = 30_000  # a cortical surface is larger, and a matrix, which must stay exact, is not
 _THEME = (
     "<style>svg{--ink:#1b2430;--muted:#566272;--paper:#fff;--blue:#0072b2;fill:var(--ink)}"
     "@media(prefers-color-scheme:dark)"
@@ -32,4 +35,14 @@ def themed_svg(figure: Figure) -> bytes:
         lambda found: f"{found[1]}: {_THEMED[found[2]]}",
         text.getvalue(),
     )
+    svg = re.sub(r'data:image/png;base64,([^"]+)', lambda found: _compact(found[1]), svg)
     return svg.replace("<defs>", f"<defs>{_THEME}", 1).encode()
+
+
+def _compact(png: str) -> str:
+    """As WebP, a cortical surface takes a tenth of the room."""
+    if len(png) < _LARGE_IMAGE:
+        return f"data:image/png;base64,{png}"
+    webp = io.BytesIO()
+    Image.open(io.BytesIO(base64.b64decode(png))).save(webp, "webp", quality=90)
+    return f"data:image/webp;base64,{base64.b64encode(webp.getvalue()).decode()}"

@@ -18,7 +18,7 @@ MODEL_FILE = "model.py"
 
 _MOST_INDEX_BYTES = 16_000_000
 _LITTER = ("__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini")
-_CHECKPOINTS = (
+CHECKPOINTS = (
     ".bin", ".ckpt", ".gguf", ".h5", ".keras", ".msgpack", ".onnx", ".pb", ".pt", ".pt2", ".pth",
     ".pth.tar", ".safetensors", ".tflite", ".th",
 )  # fmt: skip
@@ -59,7 +59,7 @@ def weights_among(names: Iterable[str]) -> list[str]:
     """The checkpoints; or, with none, the files of arrays. A front end's filters are arrays too."""
     own = [name for name in names if _is_the_submitters(PurePosixPath(name))]
     checkpoints, arrays = (
-        [name for name in own if name.lower().endswith(kinds)] for kinds in (_CHECKPOINTS, _ARRAYS)
+        [name for name in own if name.lower().endswith(kinds)] for kinds in (CHECKPOINTS, _ARRAYS)
     )
     return checkpoints or arrays
 

@@ -9,11 +9,12 @@ const ROUNDING = 1e-4;
 const pair = document.getElementById("pair");
 const models = new Map();
 const requested = new Set();
+const failed = new Set();
+const unknown = { a: null, b: null };
 
 // Each model's file of scores calls this.
 function heschlScores(slug, model) {
   models.set(slug, model);
-  show();
 }
 
 const total = (values) => values.reduce((sum, value) => sum + value, 0);
@@ -46,18 +47,10 @@ function minus(a, b) {
   return { value: a.value - b.value, replicates: gaps("replicates"), subject_effects: gaps("subject_effects") };
 }
 
-function element(tag, properties, ...children) {
-  const made = Object.assign(document.createElement(tag), properties);
-  made.append(...children);
-  return made;
-}
-
 function write(cell, estimate) {
   if (!estimate) return cell.replaceChildren("–");
-  const number = (value) => value.toFixed(3).replace(/^-(0\.000)$/, "$1");
   const error = reach(estimate);
-  const ends = error === null ? "" : `[${[-1, 1].map((side) => number(estimate.value + side * error)).join(", ")}]`;
-  cell.replaceChildren(element("b", {}, number(estimate.value)), element("small", {}, ends));
+  cell.replaceChildren(...scoreParts(estimate.value, error === null ? null : [estimate.value - error, estimate.value + error]));
 }
 
 // Higher is better only where a benchmark is ranked.
@@ -71,43 +64,67 @@ function verdict(difference, ranked) {
 }
 
 function showCurves(selects) {
-  const figures = selects.map((select) => models.get(select.value).figures);
-  const captions = new Set(figures.flatMap(Object.keys));
+  const curves = selects.map((select) => models.get(select.value).curves);
+  const captions = new Set(curves.flatMap(Object.keys));
   const panels = [...captions].flatMap((caption) =>
     selects.map((select, side) => {
-      const [title, file] = [`${select.selectedOptions[0].text}: ${caption}`, figures[side][caption]];
-      const picture = file ? element("img", { src: file, alt: `Plot: ${title}` }) : "No curve.";
-      return element("figure", {}, element("figcaption", {}, title), picture);
+      const title = element("figcaption", {}, `${select.selectedOptions[0].text}: ${caption}`);
+      // The site's own template wrote this markup, and escaped every name in it.
+      return element("figure", {}, title, element("div", { innerHTML: curves[side][caption] ?? "It has no such curve." }));
     }),
   );
   document.getElementById("curves").replaceChildren(...panels);
 }
 
+function request(slug) {
+  if (!slug || requested.has(slug)) return;
+  requested.add(slug);
+  const settle = () => {
+    if (!models.has(slug)) failed.add(slug);
+    show();
+  };
+  document.head.append(element("script", { src: `scores/${slug}.js`, onload: settle, onerror: settle }));
+}
+
+function problemWith(select) {
+  if (!select.value && unknown[select.name] !== null) {
+    return `There is no model “${unknown[select.name]}” on this leaderboard. Choose one as model ${select.name.toUpperCase()}.`;
+  }
+  return failed.has(select.value) ? `The scores of ${select.selectedOptions[0].text} could not be loaded. Reload the page.` : "";
+}
+
 function show() {
   const selects = [pair.elements.a, pair.elements.b];
-  for (const { value } of selects.filter((select) => select.value)) {
-    if (!requested.has(value)) document.head.append(element("script", { src: `scores/${value}.js` }));
-    requested.add(value);
-  }
+  for (const { value } of selects) request(value);
+  const problem = document.getElementById("problem");
+  problem.textContent = selects.map(problemWith).join(" ").trim();
+  problem.hidden = !problem.textContent;
   const ready = selects.every((select) => models.has(select.value));
   for (const row of document.getElementById("differences").rows) {
     const [a, b] = selects.map((select) => (ready ? models.get(select.value).scores[row.dataset.key] : null));
     const difference = a && b && minus(a, b);
-    [a, b, difference].forEach((estimate, at) => write(row.cells[at + 1], estimate));
-    row.cells[4].textContent = ready ? verdict(difference, "ranked" in row.dataset) : "";
+    [a, b, difference].forEach((estimate, index) => write(row.cells[index + 1], estimate));
+    const lacking = [a ? "" : "A", b ? "" : "B"].filter(Boolean).join(" or ");
+    const said = lacking ? `no score for ${lacking}` : verdict(difference, "ranked" in row.dataset);
+    row.cells[4].textContent = ready ? said : "";
   }
   if (ready) showCurves(selects);
+  else document.getElementById("curves").replaceChildren();
 }
 
-for (const [side, slug] of new URLSearchParams(location.search)) {
-  const select = pair.elements.namedItem(side);
-  if (select && [...select.options].some((option) => option.value === slug)) select.value = slug;
-}
-if (pair.elements.a.value === pair.elements.b.value && !new URLSearchParams(location.search).has("b")) {
-  pair.elements.b.selectedIndex = 0;
+// A side that the address leaves open gets the best model that the other side does not have.
+const asked = new URLSearchParams(location.search);
+for (const [side, other] of ["ab", "ba"]) {
+  const select = pair.elements[side];
+  const slugs = [...select.options].map((option) => option.value).filter(Boolean);
+  const taken = side === "b" ? pair.elements.a.value : asked.get(other);
+  const slug = asked.get(side) || (slugs.find((own) => own !== taken) ?? slugs[0]);
+  select.value = slugs.includes(slug) ? slug : "";
+  if (!select.value) unknown[side] = slug;
 }
 pair.addEventListener("input", () => {
-  history.replaceState(null, "", `?${new URLSearchParams(new FormData(pair))}`);
+  const chosen = ["a", "b"].map((side) => [side, pair.elements[side].value || unknown[side]]);
+  history.replaceState(null, "", `?${new URLSearchParams(chosen)}`);
   show();
 });
 show();

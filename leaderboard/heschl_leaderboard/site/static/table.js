@@ -2,22 +2,23 @@
 "use strict";
 
 const FIRST_ROWS = 100;
-const DEFAULTS = { sort: "brain", order: "down", q: "", show: "all", unranked: "", rows: "" };
+const [NAME, CHOSEN] = [1, 2];
+const DEFAULTS = { sort: "brain", order: "down", q: "", show: "all", unranked: "", members: "", rows: "" };
 
 const controls = document.getElementById("controls");
 const board = document.getElementById("board");
 const body = document.getElementById("models");
 const more = document.getElementById("more");
-const headers = [...board.tHead.rows[0].cells];
+const headings = document.getElementById("headings");
+const headers = [...headings.cells];
 const rows = [...body.rows];
 const names = new Intl.Collator("en", { numeric: true });
 
-const FILTERS = {
-  all: () => true,
-  scored: (row, column) => "score" in row.cells[column].dataset,
-  uncontrolled: (row) => !row.dataset.name.startsWith("permuted:"),
-};
+// By view and column, each row's rank among the rows of that view; null if the view hides it.
+const views = JSON.parse(document.getElementById("views").textContent);
+const places = new Map(rows.map((row, index) => [row, index]));
 
+const scoreOf = (row, column) => row.cells[column].querySelector("data")?.value;
 const offers = (select, value) => [...select.options].some((option) => option.value === value);
 
 function readView() {
@@ -43,59 +44,64 @@ function sorted(column, order) {
   if (order === "name") return rows.toSorted((a, b) => names.compare(a.dataset.name, b.dataset.name));
   const sign = order === "up" ? 1 : -1;
   const keyed = rows.map((row) => {
-    const { score } = row.cells[column].dataset;
+    const score = scoreOf(row, column);
     return { row, tier: score === undefined ? 2 : Number("flagged" in row.dataset), score: Number(score ?? 0) };
   });
   return keyed.sort((a, b) => a.tier - b.tier || sign * (a.score - b.score)).map(({ row }) => row);
 }
 
-function intervalOf(cell) {
-  if (!("score" in cell.dataset)) return null;
-  const [score, reach] = [Number(cell.dataset.score), Number(cell.dataset.reach)];
-  return { low: score - reach, score, high: score + reach };
+function ranksIn(view, members) {
+  const filter = view.show === "scored" ? "all" : view.show;
+  const ranks = ((members && views[`${filter}+members`]) || views[filter])[view.sort];
+  return (row) => ranks[places.get(row)];
 }
 
-function drawIntervals(shown, column) {
-  const category = document.getElementById("category");
-  const ends = [...rows, category].flatMap((row) => Object.values(intervalOf(row.cells[column]) ?? {}));
-  const [least, most] = [Math.min(0, ...ends), Math.max(0, ...ends)];
-  const place = (value) => `${5 + (90 * (value - least)) / (most - least || 1)}%`;
-  for (const row of [...shown, category]) {
-    const plot = row.querySelector(".plot");
-    plot.removeAttribute("style");
-    for (const [name, value] of Object.entries(intervalOf(row.cells[column]) ?? {})) {
-      plot.style.setProperty(`--${name}`, place(value));
-    }
-  }
-  const reference = intervalOf(category.cells[column]);
-  board.style.setProperty("--category", reference ? place(reference.score) : null);
+// A search also finds the members of a sweep whose row does not match. They have no rank there.
+function matchingRows(view, column) {
+  const words = view.q.toLowerCase().split(/\s+/);
+  const [rankOf, rankAsMember] = [ranksIn(view, view.members), ranksIn(view, true)];
+  const found = sorted(column, view.order).filter((row) => {
+    const text = row.dataset.words.toLowerCase();
+    const isWanted = rankAsMember(row) !== null && (view.show !== "scored" || scoreOf(row, column) !== undefined);
+    return isWanted && words.every((word) => text.includes(word));
+  });
+  const represented = new Set(found.filter((row) => rankOf(row) !== null).map((row) => row.dataset.sweep));
+  return found.filter((row) => rankOf(row) !== null || !represented.has(row.dataset.sweep));
+}
+
+function repeatBesideRank(row, column) {
+  if (row.dataset.repeats === String(column)) return;
+  row.dataset.repeats = column;
+  row.cells[CHOSEN].replaceChildren(...row.cells[column].cloneNode(true).childNodes);
+}
+
+function countOf(shown, rankOf) {
+  const standing = rows.filter((row) => rankOf(row) !== null).length;
+  const among = standing < rows.length ? ` Ranks are among ${standing} of them.` : "";
+  return `${shown.length} of ${rows.length} models.${among}${shown.length ? "" : " Try another search, or show all models."}`;
 }
 
 function show(view) {
-  const column = headers.findLastIndex((header) => header.dataset.key === view.sort);
-  const words = view.q.toLowerCase().split(/\s+/);
-  const wanted = FILTERS[view.show] ?? ((row) => row.dataset.origin === view.show);
-  const matching = sorted(column, view.order).filter((row) => {
-    const text = `${row.dataset.name} ${row.dataset.about}`.toLowerCase();
-    return wanted(row, column) && words.every((word) => text.includes(word));
-  });
+  const column = headers.findIndex((header) => header.dataset.key === view.sort);
+  const [matching, rankOf] = [matchingRows(view, column), ranksIn(view, view.members)];
   const shown = view.rows ? matching : matching.slice(0, FIRST_ROWS);
 
-  for (const row of [...board.tHead.rows, ...shown, ...board.tFoot.rows]) {
-    row.querySelector(".chosen").classList.remove("chosen");
-    row.cells[column].classList.add("chosen");
+  for (const row of [headings, ...shown, ...board.tFoot.rows]) repeatBesideRank(row, column);
+  for (const row of shown) {
+    row.hidden = false;
+    row.cells[0].textContent = rankOf(row) ?? "";
+    row.classList.toggle("member", Boolean(view.members) || rankOf(row) === null);
   }
-  for (const row of shown) row.cells[0].textContent = row.cells[column].dataset.rank ?? "";
-  drawIntervals(shown, column);
   body.replaceChildren(...shown);
 
   for (const header of headers) header.removeAttribute("aria-sort");
-  headers[view.order === "name" ? 1 : column].ariaSort = view.order === "down" ? "descending" : "ascending";
+  headers[view.order === "name" ? NAME : CHOSEN].ariaSort = view.order === "down" ? "descending" : "ascending";
+  for (const header of headers) header.classList.toggle("source", header === headers[column]);
   board.classList.toggle("all-columns", Boolean(view.unranked));
   for (const name of ["sort", "q", "show"]) controls.elements[name].value = view[name];
-  controls.elements.unranked.checked = Boolean(view.unranked);
+  for (const name of ["unranked", "members"]) controls.elements[name].checked = Boolean(view[name]);
   document.getElementById("about").textContent = controls.elements.sort.selectedOptions[0].dataset.about;
-  document.getElementById("count").textContent = `${shown.length} of ${rows.length} models`;
+  document.getElementById("count").textContent = countOf(shown, rankOf);
   more.hidden = shown.length === matching.length;
 }
 
@@ -105,11 +111,12 @@ controls.addEventListener("input", ({ target }) => {
   change({ [target.name]: value, ...(target.name === "sort" && { order: "down" }) });
 });
 more.addEventListener("click", () => change({ rows: "all" }));
-headers[1].addEventListener("click", () => change({ order: "name" }));
-for (const header of headers.filter((cell) => cell.classList.contains("figure"))) {
-  header.addEventListener("click", () => {
-    const { sort, order } = readView();
-    change({ sort: header.dataset.key, order: sort === header.dataset.key && order === "down" ? "up" : "down" });
-  });
-}
+headings.addEventListener("click", ({ target }) => {
+  const header = target.closest("button")?.closest("th");
+  if (!header) return;
+  if (header === headers[NAME]) return change({ order: "name" });
+  const { sort, order } = readView();
+  const key = header.dataset.key ?? sort;
+  change({ sort: key, order: key === sort && order === "down" ? "up" : "down" });
+});
 show(readView());

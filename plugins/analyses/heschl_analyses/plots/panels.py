@@ -1,18 +1,33 @@
 """The site's small figures. Each is planned first, and drawn only if the site lacks it."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+import textwrap
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import partial
+from itertools import islice
 
-import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from heschl import Result
-from heschl_analyses.plots import behaviour, circuits, cortex, layers, signatures, style
+from heschl import Estimate, Result
+from heschl.contracts import REFERENCE_LINES
+from heschl_analyses.plots import behaviour, circuits, cortex, signatures, style
 
 _INCHES = (4.0, 3.0)
 _MOST_GROUPS = 6  # there are so many colours
+
+
+@dataclass(frozen=True)
+class Curves:
+    """Values by layer. The site draws these itself, so that a reader can point at each layer."""
+
+    result: Result
+    series: Mapping[str, Mapping[str, Estimate | None]]
+    """By each line's name, and then by layer."""
+    references: Mapping[str, float] = field(default_factory=dict)
+    """Levels to draw across."""
+    are_ratios: bool = False
+    """Ratios have a logarithmic axis, and no best layer."""
 
 
 @dataclass(frozen=True)
@@ -22,12 +37,12 @@ class Panel:
     Attributes:
         caption: What stands under it.
         shows: Plain data that changes whenever the figure would.
-        draw: Makes the figure.
+        draw: Makes the figure. For values by layer, it is the `Curves` themselves.
     """
 
     caption: str
     shows: object
-    draw: Callable[[], Figure]
+    draw: Callable[[], Figure] | Curves
 
 
 def small_figure(
@@ -53,9 +68,10 @@ def small_figure(
             legend.remove()
         handles, labels = ax.get_legend_handles_labels()
         if len(labels) > 1:
-            columns = 3 if max(map(len, labels)) < 12 else 2
-            short = [label if len(label) < 26 else f"{label[:24]}…" for label in labels]
-            figure.legend(handles, short, loc="outside lower center", ncols=columns, fontsize=8)
+            longest = max(map(len, labels))
+            columns = 3 if longest < 12 else 2 if longest < 26 else 1
+            whole = [textwrap.fill(label, 56) for label in labels]
+            figure.legend(handles, whole, loc="outside lower center", ncols=columns, fontsize=8)
         return figure
 
     return draw
@@ -70,14 +86,18 @@ def layer_curves(results: Sequence[Result]) -> Iterator[Panel]:
     """The score with each layer forced."""
     (result,) = results
     if len(result.layers) > 1:
-        yield _panel(result, result.benchmark_card.title, layers.plot_layer_curves)
+        levels = {name: result.extras.get(name) for name in REFERENCE_LINES}
+        references = {name: level for name, level in levels.items() if level is not None}
+        curves = Curves(result, {"": result.evaluation.layers}, references)
+        yield Panel(result.benchmark_card.title, mark_of(result), curves)
 
 
 def group_curves(results: Sequence[Result]) -> Iterator[Panel]:
     """The same for each group."""
     (result,) = results
     if len(result.layers) > 1:
-        yield _panel(result, f"{result.benchmark}, by group", _plot_groups)
+        curves = Curves(result, dict(islice(result.evaluation.curves.items(), _MOST_GROUPS)))
+        yield Panel(f"{result.benchmark}, by group", mark_of(result), curves)
 
 
 def cortex_scores(results: Sequence[Result]) -> Iterator[Panel]:
@@ -87,7 +107,7 @@ def cortex_scores(results: Sequence[Result]) -> Iterator[Panel]:
 
 def cortex_depths(results: Sequence[Result]) -> Iterator[Panel]:
     """Each fMRI component's best depth on its region."""
-    caption, label = "Best depth (unpainted: none)", "relative depth of best layer"
+    caption, label = "Best depth (unpainted: none)", "0 is the first layer, and 1 the last"
     return _on_cortex(results[0], caption, label, "plasma")
 
 
@@ -102,7 +122,8 @@ def ratios(results: Sequence[Result]) -> Iterator[Panel]:
     """Stationarity in the model and in the brain."""
     (result,) = results
     if any(result.layers.values()):
-        yield _panel(result, "Stationarity in the model", signatures.plot_stationarity)
+        curves = Curves(result, {"": result.evaluation.layers}, {"equal responses": 1}, True)
+        yield Panel("Stationarity in the model", mark_of(result), curves)
         brain = small_figure(lambda ax: signatures.plot_brain_ratios(result, ax=ax))
         yield Panel("Stationarity in the brain", result.extras, brain)
 
@@ -147,11 +168,3 @@ def _on_cortex(result: Result, caption: str, label: str, colours: str) -> Iterat
         draw = partial(cortex.cortex_figure, result.groups, label, colours)
         yield Panel(caption, result.groups, draw)
         yield Panel("Key: the region of each fMRI component", None, cortex.regions_figure)
-
-
-def _plot_groups(result: Result, *, ax: Axes) -> Axes:
-    groups = list(result.evaluation.curves)[:_MOST_GROUPS]
-    curves = [layers.layer_numbers([result], group).assign(model=group) for group in groups]
-    layers.draw_curves(pd.concat(curves), ax)
-    ax.set_ylabel(result.metric)
-    return ax

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
+from matplotlib.ticker import Locator, MaxNLocator, NullFormatter, StrMethodFormatter
 
 from heschl import Result
 from heschl_analyses.plots import style
@@ -45,7 +45,7 @@ def plot_depths(results: Result | Sequence[Result], *, ax: Axes | None = None) -
     """
     ax, numbers = style.axes_or_current(ax), depth_numbers(style.listed(results))
     _draw_by_region(numbers, ax)
-    ax.set(ylabel="relative depth of best layer", ylim=(-0.03, 1.03))
+    ax.set(ylabel="best depth (0 first layer, 1 last)", ylim=(-0.03, 1.03))
     ax.legend()
     return ax
 
@@ -61,7 +61,7 @@ def depth_figure(results: Sequence[Result]) -> tuple[Figure, pd.DataFrame]:
         numbers.assign(**{column: numbers[f"r2_{column}"] for column in ("value", "low", "high")}),
         fit,
     )
-    fit.set(ylabel="ridge-r2", ylim=(-0.03, 1.03))
+    fit.set(ylabel="explained variance", ylim=(-0.03, 1.03))
     style.share_legend(figure, depth)
     return figure, numbers
 
@@ -109,7 +109,7 @@ def plot_brain_ratios(result: Result, *, ax: Axes | None = None) -> Axes:
     ax.errorbar(places, numbers["value"], style.error_bars(numbers), fmt="o", color="black", lw=1)
     style.slanted_ticks(ax, numbers["region"])
     _ratio_axis(ax)
-    ax.yaxis.set_major_locator(LogLocator(2))
+    ax.set(ylabel="response to least / most stationary")
     return ax
 
 
@@ -119,7 +119,7 @@ def stationarity_figure(results: Sequence[Result]) -> tuple[Figure, pd.DataFrame
     figure, (models, brain) = style.panels(2, sharey=True)
     figure.set_size_inches(8.5, 4.4)
     plot_stationarity(results, ax=models).set_title("models")
-    plot_brain_ratios(results[0], ax=brain).set_title("brain")
+    plot_brain_ratios(results[0], ax=brain).set(title="brain", ylabel="")
     numbers = pd.concat([layer_numbers(results), brain_numbers(results[0])])
     # An interval may reach down to 0, which a logarithmic axis would follow for ever.
     models.set_ylim(min(1, numbers["value"].min()) / 1.3, numbers["value"].max() * 1.8)
@@ -143,10 +143,33 @@ def _draw_by_region(numbers: pd.DataFrame, ax: Axes) -> None:
     ax.set_xlim(-0.5, len(regions) - 0.5)
 
 
+class _RatioLocator(Locator):
+    """Ticks for a logarithmic axis that may span a few per cent, or several powers of ten."""
+
+    def __call__(self) -> Sequence[float]:
+        assert self.axis
+        return self.tick_values(*self.axis.get_view_interval())
+
+    def tick_values(self, vmin: float, vmax: float) -> Sequence[float]:
+        return ratio_ticks(vmin, vmax)
+
+
+def ratio_ticks(low: float, high: float) -> list[float]:
+    """Round values for a logarithmic axis, of which there are always several."""
+    if high / low < 8:
+        ticks = np.asarray(
+            MaxNLocator(5, steps=[1, 2, 5, 10], min_n_ticks=3).tick_values(low, high)
+        )
+    else:
+        powers = 10.0 ** np.arange(np.floor(np.log10(low)), np.ceil(np.log10(high)) + 1)
+        ticks = np.outer(powers, (1, 2, 5) if high / low < 1000 else (1,)).ravel()
+    return [float(tick) for tick in ticks if low <= tick <= high]
+
+
 def _ratio_axis(ax: Axes) -> None:
     ax.axhline(1, color=style.REFERENCE_COLOUR, linestyle=":", lw=1)
     ax.set_yscale("log")
-    ax.yaxis.set_major_locator(LogLocator(2, subs=(1, 1.25, 1.5)))
+    ax.yaxis.set_major_locator(_RatioLocator())
     ax.yaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
     ax.yaxis.set_minor_formatter(NullFormatter())
     ax.tick_params(axis="y", which="minor", left=False)

@@ -1,0 +1,49 @@
+# Publishes the leaderboard on every push to main: the published results, and those in lab/results.
+# In the repository's settings, under Pages, set the source to GitHub Actions.
+name: Publish the leaderboard
+
+on:
+  push:
+    branches: [main]
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+concurrency:
+  group: pages
+
+jobs:
+  build:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - name: Install Heschl
+        run: python -m pip install --constraint constraints.txt .
+      - name: Build the site
+        env:
+          HESCHL_HOME: lab
+          HESCHL_OFFLINE: "1"
+        run: heschl leaderboard build _site
+      - uses: actions/upload-pages-artifact@v3
+        with:
+          path: _site
+
+  # Only this job may publish, and it runs none of the repository's code.
+  deploy:
+    needs: build
+    runs-on: ubuntu-latest
+    permissions:
+      pages: write
+      id-token: write
+    environment:
+      name: github-pages
+      url: ${{ steps.deployment.outputs.page_url }}
+    steps:
+      - id: deployment
+        uses: actions/deploy-pages@v4

@@ -1,0 +1,35 @@
+"""The workflow with which a lab publishes its leaderboard."""
+
+import shlex
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+import yaml
+
+import heschl
+from tests.conftest import unavailable
+from tests.support.synthetic import Loudness, random_model
+
+WORKFLOW = Path(__file__).parents[2] / ".github" / "workflows" / "pages.yml"
+
+
+def test_it_publishes_the_results_in_the_repository(cli, home, monkeypatch):
+    heschl.score(random_model(), Loudness())
+    shutil.copytree(home / "results", "lab/results")
+    *_, build, upload = yaml.safe_load(WORKFLOW.read_text())["jobs"]["build"]["steps"]
+    for name, value in build["env"].items():
+        monkeypatch.setenv(name, value)
+    cli(*shlex.split(build["run"])[1:])
+    table = Path(upload["with"]["path"], "index.html").read_text()
+    assert "random0" in table
+    assert "wav2vec2-base" in table
+
+
+@pytest.mark.verify
+def test_actionlint_accepts_it():
+    if not shutil.which("actionlint"):
+        unavailable("needs actionlint on the PATH")
+    found = subprocess.run(["actionlint", WORKFLOW], capture_output=True, text=True, check=False)
+    assert found.returncode == 0, found.stdout

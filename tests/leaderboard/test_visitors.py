@@ -1,0 +1,242 @@
+"""A visitor's questions, and whether the pages answer them in a browser."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib.figure import Figure
+from playwright.sync_api import expect
+
+import heschl
+from heschl.cli.formatting import number
+from heschl.plugins import registry
+from heschl_analyses import plot_brain_ratios, plot_stationarity
+from heschl_leaderboard.board.circuits import Contest
+from heschl_leaderboard.board.export import rank_text
+from heschl_leaderboard.board.gathering import entries_from
+from heschl_leaderboard.board.table import Table
+from heschl_leaderboard.published import board_entries
+from heschl_leaderboard.ranking import rank
+from heschl_leaderboard.site import data_summaries
+from heschl_leaderboard.site.build import build_site
+from heschl_leaderboard.site.guides import benchmark_guide
+from tests.support.board import RANKED, beyond_spectemp, invented, published_results
+
+
+@pytest.fixture
+def visit(page, published_site):
+    def go(address, site=published_site):
+        page.goto(f"{Path(site).absolute().as_uri()}/{address}")
+        return page
+
+    return go
+
+
+def test_a_models_page_names_its_best_layers(visit):
+    page, result = (
+        visit("models/wav2vec2-base.html"),
+        published_results()["wav2vec2-base", RANKED[0]],
+    )
+    rows = page.locator("[data-benchmark=nh2015-components] tr")
+    for index, (group, curve) in enumerate(result.summary()["group_layers"].items(), start=1):
+        best = max(curve, key=curve.get)
+        depth = published_results()["wav2vec2-base", "roi-hierarchy"].groups[group]
+        expect(rows.nth(index).locator("th, b")).to_have_text(
+            [group, best, number(curve[best]), number(result.groups[group])]
+        )
+        expect(rows.nth(index).locator("td").last).to_have_text(f"{depth:.2f}")
+    expect(page.get_by_text("is another thing")).to_contain_text("Best depth")
+
+    chart = page.locator(".chart").first
+    expect(chart.locator("text.layer")).to_have_text(list(result.layers))
+    readout, best = chart.locator(".readout"), max(result.layers, key=result.layers.get)
+    expect(readout).to_contain_text(f"Best: {best} ")
+    chart.locator(".mark").nth(7).hover()
+    expect(readout).to_contain_text(f"layer7 (depth 0.58), {number(result.layers['layer7'])}")
+    chart.locator(".mark").first.focus()
+    page.keyboard.press("ArrowRight")
+    expect(readout).to_contain_text(f"layer1 (depth 0.08), {number(result.layers['layer1'])}")
+    heights = [mark.bounding_box()["y"] for mark in chart.locator(".mark:not(.best)").all()]
+    scores = [score for layer, score in result.layers.items() if layer != best]
+    assert np.corrcoef(heights, scores)[0, 1] < -0.999
+
+
+def test_the_table_says_what_its_numbers_are(visit):
+    page = visit("index.html?sort=vowel-confusion")
+    groups = page.locator("[scope=colgroup]:visible")
+    expect(groups).to_have_text(["Overall", "Brain", "Neurons", "Behaviour"])
+    spans = [int(group.get_attribute("colspan")) for group in groups.all()]
+    assert sum(spans) == page.locator("th[data-key]:visible").count()
+    expect(page.locator("#about")).to_contain_text("The unit is Pearson r")
+
+    column = Table(board_entries(with_local=False)).columns["vowel-confusion"]
+    places = page.locator("[data-name=mel] .chosen .gauge").evaluate(
+        """gauge => ["untrained-low", "untrained-high", "ceiling", "score"].map(
+            name => parseFloat(getComputedStyle(gauge).getPropertyValue(`--${name}`)))"""
+    )
+    values = [*column.untrained, column.ceiling, column.cells["mel"].score.value]
+    assert np.corrcoef(places, values)[0, 1] > 0.9999
+    page.locator("th[data-key=ferret-a1] a").click()
+    expect(page.locator("h1")).to_have_text("Ferret neurons")
+
+
+def test_a_gap_says_why(visit):
+    page = visit("index.html?sort=genre-confusion&q=branch3")
+    why = published_results()["kell2018-small/branch3", "genre-confusion"].evaluation.reason
+    expect(page.locator("#models .chosen small:visible")).to_contain_text(why)
+    assert {*page.locator("#models .brief:visible").all_inner_texts()} == {
+        "lacks a part",
+        "does not apply",
+    }
+
+
+@pytest.mark.parametrize("width", [360, 820, 1400])
+def test_the_chosen_score_stands_beside_the_rank(visit, page, width):
+    page.set_viewport_size({"width": width, "height": 900})
+    row = visit("index.html?sort=timbre").locator("[data-name=mel]")
+    score = number(published_results()["mel", "timbre"].score)
+    for scrolled in (0, 2000):
+        page.locator(".scroll").evaluate(f"region => region.scrollLeft = {scrolled}")
+        first, name, chosen = (
+            row.locator(cell).bounding_box() for cell in (".rank", "th", ".chosen")
+        )
+        assert first["x"] >= 0
+        assert chosen["x"] == pytest.approx(name["x"] + name["width"], abs=1)
+        assert chosen["x"] + chosen["width"] <= width
+    expect(row.locator(".chosen b")).to_have_text(score)
+
+
+def test_a_filter_ranks_the_rows_that_remain_and_a_search_keeps_their_ranks(visit):
+    page = visit("index.html?sort=timbre&show=uncontrolled")
+    kept = [
+        result
+        for (model, benchmark), result in published_results().items()
+        if benchmark == "timbre" and not model.startswith("permuted:")
+    ]
+    ranks = {place.result.model: rank_text((place.best, place.worst)) for place in rank(kept)}
+    expect(page.locator("#models .rank")).to_have_text(list(ranks.values()))
+    page.fill("[name=q]", "speech")
+    expect(page.locator("[data-name=whisper-tiny] .rank")).to_have_text(ranks["whisper-tiny"])
+    expect(page.locator("[data-name=mel]")).to_have_count(0)
+
+
+def test_a_local_model_is_found_and_a_derived_score_is_an_unranked_column(visit):
+    own = [invented("ours", name, 0.3) for name in RANKED]
+    published = [
+        result for (model, _), result in published_results().items() if model == "whisper-tiny"
+    ]
+    entries = entries_from([*published, beyond_spectemp("whisper-tiny")], "published")
+    build_site(entries_from(own, "local", entries), Path("site"))
+    page = visit("index.html?q=local", "site")
+    expect(page.locator("#models th a")).to_have_text(["ours"])
+    expect(page.locator("#models .rank")).to_have_text("2")
+    page.select_option("[name=show]", "local")
+    expect(page.locator("#models .rank")).to_have_text("1")
+
+    page = visit("index.html", "site")
+    page.select_option("[name=sort]", label="fMRI components beyond spectemp: not ranked")
+    expect(page.locator("#models .rank")).to_have_text(["", ""])
+    page.locator("#headings .chosen a").click()
+    expect(page.locator("h1")).to_have_text("fMRI components beyond spectemp not ranked")
+    expect(page.locator(".outcome")).to_contain_text("adds to the predictions of spectemp")
+    page.get_by_role("link", name="whisper-tiny").click()
+    command = page.locator("pre", has_text="--given").inner_text()
+    assert command.replace("\\", "").split()[2:] == [
+        "whisper-tiny",
+        "--given",
+        "spectemp",
+        "-b",
+        "nh2015-components",
+    ]
+
+
+def test_compare_says_what_it_could_not_find_or_load(visit, page):
+    visit("compare.html?a=whisper-tiny&b=nobody")
+    expect(page.get_by_role("alert")).to_contain_text("no model “nobody”")
+    expect(page.locator("#differences b, #curves figure")).to_have_count(0)
+    page.select_option("[name=b]", "wav2vec2-base")
+    expect(page.locator("#curves .chart").first).to_be_visible()
+    expect(page.get_by_role("alert")).to_be_hidden()
+    page.route("**/scores/mel.js", lambda route: route.abort("aborted"))
+    page.select_option("[name=b]", "mel")
+    expect(page.get_by_role("alert")).to_contain_text("mel could not be loaded")
+    expect(page.locator("#differences b, #curves figure")).to_have_count(0)
+
+
+def test_a_verdict_fits_a_phone(visit, page):
+    page.set_viewport_size({"width": 360, "height": 740})
+    visit("compare.html?a=wav2vec2-base&b=spectemp")
+    expect(page.locator("#differences")).to_contain_text("not distinguishable")
+    assert page.locator(".scroll").evaluate("region => region.scrollWidth <= region.clientWidth")
+
+
+def test_circuits_say_which_wins(visit):
+    pair = [published_results()[f"attention-{way}", "attention-fmri"] for way in ("fwd", "bwd")]
+    gap = pair[0].score - pair[1].score
+    verdict = visit("circuits.html").locator(".verdict").first
+    expect(verdict).to_contain_text(
+        re.compile(f"attention-fwd wins, with .* evidence.* is {gap:.2f}")
+    )
+
+
+@pytest.mark.parametrize(
+    ("gap", "said"),
+    [(0.5, "No circuit wins: a ties with b."), (3.5, "a wins, with strong evidence")],
+)
+def test_a_verdict_goes_by_the_grade(gap, said):
+    real = published_results()["attention-fwd", "attention-fmri"]
+    results = [
+        real.model_copy(
+            update={
+                "model": name,
+                "evaluation": heschl.Evaluation(score=value, subjects={"s": value}),
+            }
+        )
+        for name, value in (("b", 0), ("a", gap), ("c", -9))
+    ]
+    assert said in Contest(results, []).verdicts[0]
+
+
+def test_a_benchmarks_page_shows_the_experiment_and_what_was_measured(visit, published_site):
+    for name in RANKED:
+        page = visit(f"benchmarks/{name}.html")
+        expect(page.locator(".experiment li")).to_have_count(4)
+        assert page.locator(".matrix tbody td").count() >= 10
+    human = published_results()["mel", "genre-confusion"].detail["human"]
+    shown = visit("benchmarks/genre-confusion.html").locator(".matrix tbody td").all_inner_texts()
+    assert shown == [f"{share:.2f}" for share in human.values.ravel()]
+    kinds = {path.suffix for path in published_site.rglob("*.*")}
+    assert kinds == {".html", ".css", ".js", ".svg", ".json", ".csv"}  # and no audio
+
+
+def test_every_ranked_benchmark_has_a_guide():
+    cards = [entry.card for entry in registry.installed().benchmarks if entry.card.ranked]
+    assert [card.name for card in cards if not benchmark_guide(card).experiment] == []
+
+
+@pytest.mark.data("natsound165", "nh2015", "nh2022", "timbre", "ferret-ns1")
+def test_the_shipped_summaries_are_those_of_the_data():
+    shipped = pd.read_csv(data_summaries.FILE, sep="\t", dtype={"row": str, "column": str})
+    pd.testing.assert_frame_equal(data_summaries.derive_summaries(), shipped, atol=0.002)
+
+
+def test_every_axis_of_ratios_has_several_ticks(published_site):
+    for (model, name), result in published_results().items():
+        for plot in (plot_stationarity, plot_brain_ratios) if name == "stationarity" else ():
+            ax = plot(result, ax=Figure().add_subplot())
+            low, high = ax.get_ylim()
+            assert sum(low <= tick <= high for tick in ax.get_yticks()) >= 2, model
+    for file in published_site.glob("models/*.html"):
+        for chart in re.findall(
+            r"Plot: Stationarity in the model.*?</svg>", file.read_text(), re.S
+        ):
+            assert chart.count('class="grid"') >= 2, file
+
+
+def test_the_overview_names_a_checkpoint_in_full(visit):
+    page, name = visit("index.html"), "vogelsang-small/low-to-full-fold1"
+    place = page.locator("#key a").all_inner_texts().index(name) + 1
+    mark = page.locator(".chart").first.locator(".mark", has_text=name)
+    expect(mark.locator("text")).to_have_text(str(place))
