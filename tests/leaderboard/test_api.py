@@ -17,7 +17,7 @@ from heschl_leaderboard.server.queue import Queue
 from heschl_leaderboard.server.settings import Settings
 from heschl_leaderboard.server.standing import status_of
 from heschl_leaderboard.submissions.limits import size_text
-from tests.support.model_files import write
+from tests.support.model_files import STAGED, write
 from tests.support.server import require_sandbox, zipped
 
 PINNED = "hf:org/name@" + "a" * 40
@@ -66,7 +66,7 @@ def test_what_the_server_refuses(serve, cli):
     assert [path.name for path in (server.folder / "submissions").iterdir()] == [first["id"]]
 
     write("two/net.py", "from sibling import load")
-    write("two/sibling.py", "from heschl_benchmarks.staged_network import staged_network as load")
+    write("two/sibling.py", STAGED)
     failed = cli("submit", "two/net.py", "--to", server.url, "--token", other, status=1).err
     assert "No module named 'sibling'" in failed
     assert "nothing was sent" in failed

@@ -92,7 +92,7 @@ def test_serve_submit_approve_score_and_see_the_row(serve, page, cli):
     page.goto(f"{server.url}/?sort=nh2015-components&q=my-net")
     expect(page.locator("#models .chosen")).to_have_text(number(local.score) + interval(local.ci))
     expect(page.locator("#models th")).to_have_text("my-net 1 attempt")
-    page.locator("#models a").click()
+    page.locator("#models th a").click()
     expect(page.locator(".lead")).to_have_text(local.model_card.description)
     expect(page.locator("#history")).to_contain_text(status["sha256"])
 

@@ -1,6 +1,7 @@
 """A visitor's questions, and whether the pages answer them in a browser."""
 
 import re
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -58,9 +59,9 @@ def test_a_models_page_names_its_best_layers(visit):
     chart.locator(".mark").first.focus()
     page.keyboard.press("ArrowRight")
     expect(readout).to_contain_text(f"layer1 (depth 0.08), {number(result.layers['layer1'])}")
-    heights = [mark.bounding_box()["y"] for mark in chart.locator(".mark:not(.best)").all()]
-    scores = [score for layer, score in result.layers.items() if layer != best]
-    assert np.corrcoef(heights, scores)[0, 1] < -0.999
+    boxes = [mark.bounding_box() for mark in chart.locator(".mark").all()]
+    heights = [box["y"] + box["height"] / 2 for box in boxes]
+    assert np.corrcoef(heights, list(result.layers.values()))[0, 1] < -0.999
 
 
 def test_the_table_says_what_its_numbers_are(visit):
@@ -152,14 +153,15 @@ def test_a_local_model_is_found_and_a_derived_score_is_an_unranked_column(visit)
     ]
 
 
-def test_compare_says_what_it_could_not_find_or_load(visit, page):
-    visit("compare.html?a=whisper-tiny&b=nobody")
+def test_compare_says_what_it_could_not_find_or_load(browser, published_site):
+    shutil.copytree(published_site, "site", ignore=shutil.ignore_patterns("mel.js", "figures"))
+    page = browser.new_page()
+    page.goto(Path("site/compare.html").absolute().as_uri() + "?a=whisper-tiny&b=nobody")
     expect(page.get_by_role("alert")).to_contain_text("no model “nobody”")
     expect(page.locator("#differences b, #curves figure")).to_have_count(0)
     page.select_option("[name=b]", "wav2vec2-base")
     expect(page.locator("#curves .chart").first).to_be_visible()
     expect(page.get_by_role("alert")).to_be_hidden()
-    page.route("**/scores/mel.js", lambda route: route.abort("aborted"))
     page.select_option("[name=b]", "mel")
     expect(page.get_by_role("alert")).to_contain_text("mel could not be loaded")
     expect(page.locator("#differences b, #curves figure")).to_have_count(0)

@@ -20,8 +20,9 @@ _CAPTIONS = {
     "nh2022-components": _BY_CATEGORY.format("ECoG component"),
     "ferret-a1": "The neurons' mean rate, in spikes a second, through "
     "the first eight sounds. Time runs across, in seconds.",
-    "timbre": "How different listeners rated eight of the tones of Iverson & Krumhansl (1993).",
+    "timbre": "The rated difference between each two of eight tones (Iverson & Krumhansl, 1993).",
 }
+_DIMENSIONS = {"snr": "signal-to-noise ratio in dB"}
 _HIT_RATE_EDGES = np.linspace(0, 1, 6)
 
 
@@ -75,5 +76,5 @@ def _from_result(result: Result) -> Matrix | None:
     if "answer" in detail["human"].dims:
         caption = "The share of the listeners' answers (across) for each right answer (down)."
         return Matrix(caption, human, power=0.5)
-    down, across = detail["human"].dims
+    down, across = (_DIMENSIONS.get(name, name) for name in map(str, detail["human"].dims))
     return Matrix(f"The listeners' accuracy, by {down} (down) and {across} (across).", human)

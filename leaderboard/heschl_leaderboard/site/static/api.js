@@ -17,7 +17,7 @@ function ask(path, { token, form, onProgress } = {}) {
     request.responseType = "json";
     if (token) request.setRequestHeader("Authorization", `Bearer ${token}`);
     if (onProgress) request.upload.onprogress = onProgress;
-    request.onerror = () => fail("The server did not answer. Check your connection, and try again.", false);
+    request.onerror = request.onabort = () => fail("The server did not answer. Check your connection, and try again.", false);
     request.onload = () => {
       const { status, response } = request;
       if (status < 300 && response) resolve(response);
