@@ -169,6 +169,14 @@ def test_a_submission_that_fails_to_rescore_stays_on_the_board(cli):
     assert not worker.Worker(bench.settings).step()
 
 
+def test_rescoring_flags_a_model_that_was_scored_without_its_weights(cli):
+    bench = Bench()
+    bench.queue.approve(submission := bench.add("net", LEVEL, {"best.pt": "weights"}))
+    bench.queue.finish(bench.queue.start_next().id, "scored")
+    cli("admin", "rescore", "--folder", "server")
+    assert "without the weights" in bench.step(submission).flags[0]
+
+
 FAULTS = {
     "raises": ("1 / 0", {}, 'File "/model/model.py"'),
     "crashes": ("import ctypes; ctypes.string_at(0)", {}, "crashed (Segmentation fault)"),

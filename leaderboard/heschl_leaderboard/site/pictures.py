@@ -61,10 +61,11 @@ def _panels(figure: FigureEntry, results: Sequence[Result]) -> Iterator[Panel]:
 def _drawing_code() -> str:
     """Only the files that draw, so that no other change to Heschl outdates the shipped figures."""
     plots = Path(panels.__file__).parent
-    files = {*plots.glob("*.py"), plots.parent / "tables" / "component-regions.tsv"}
+    files = {*plots.rglob("*.py"), plots.parent / "tables" / "component-regions.tsv"}
     files.add(Path(svg.__file__))
     for figure in registry.installed().figures:
         if figure.heading and figure.factory and is_heschl(module := module_of(figure.factory)):
             package, *parts = module.split(".")
-            files.add(Path(import_module(package).__path__[0], *parts).with_suffix(".py"))
+            stem = Path(import_module(package).__path__[0], *parts)
+            files.add(stem / "__init__.py" if stem.is_dir() else stem.with_suffix(".py"))
     return digest(sorted(digest(file.read_text("utf-8")) for file in files))

@@ -60,7 +60,7 @@ class Gauge:
     def backdrop(self) -> str:
         """CSS variables for what all the column's cells share."""
         lowest, highest = self.column.untrained or (None, None)
-        category = self.column.category_only and self.column.category_only.value
+        category = self.column.category_only.value if self.column.category_only else None
         return self._places(
             ceiling=self.column.ceiling,
             untrained_low=lowest,

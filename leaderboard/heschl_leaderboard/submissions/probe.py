@@ -16,6 +16,10 @@ _SAME_MACHINE = 1e-5
 _OTHER_MACHINE = 0.01  # a GPU's reduced precision moves activations by a tenth of this
 
 
+class UnusedWeightsError(HeschlError):
+    """A model came with weights, and runs without them."""
+
+
 def probe_of(model: Model) -> Probe:
     """Each layer's activations, along a few fixed directions."""
     # Unlike the newer generators, RandomState draws the same in every version of numpy.
@@ -36,7 +40,7 @@ def require_weights_used(weights: Sequence[str], whole: Probe, without: Probe | 
     This needs no watch on system calls, so it holds for every file format and on every system.
     """
     if without is not None and not _differing(whole, without, _SAME_MACHINE):
-        raise HeschlError(
+        raise UnusedWeightsError(
             f"load() uses none of the weights that came with it ({some_of(weights)}), so the "
             "score would not be that of your trained model. Give load() the argument that names "
             f"the file, as in checkpoint={weights[0]}: after --arg, or under Arguments in the "
