@@ -8,11 +8,13 @@ from importlib import metadata
 
 SCRIPTS = (
     "ridge",
+    "joint",
     "rsa",
     "cochleagram",
     "commands",
     "full_size",
     "scaling",
+    "recordings",
     "circuits",
     "leaderboard",
 )

@@ -13,7 +13,7 @@ from . import (
     stats,
     wrapping,
 )
-from .api import activations, compare, results, score
+from .api import activations, compare, fit, results, score
 from .audio.sounds import Sound
 from .contracts.benchmark import ONLY_DATASETS, Benchmark, Context
 from .contracts.cards import BenchmarkCard, DatasetCard, MetricCard, ModelCard
@@ -31,13 +31,14 @@ from .contracts.generative import GenerativeModel, NoisePrior, Priors, Recording
 from .contracts.metric import EncodingMetric, EvidenceMetric, Fit, SimilarityMetric
 from .contracts.model import Description, LayerInfo, Model, Pooling, StoredModel
 from .contracts.responses import label_responses
-from .contracts.result import Result
+from .contracts.result import Result, Results
 from .contracts.sampling import draw_resamples, draw_splits
 from .errors import DataUnavailableError, HeschlError, NotApplicableError
 from .plugins.hooks import hookimpl
 from .plugins.loading import load_benchmark, load_metric
+from .scoring.encoding import EncodingModel
 from .scoring.models import load_model
-from .stats.comparison import Comparison
+from .stats.comparison import Comparison, Comparisons
 from .stats.selection import select, select_families, select_results
 from .stats.strengths import strengths_of
 from .wrapping.function_model import FunctionModel
@@ -51,12 +52,14 @@ __all__ = [
     "BenchmarkEntry",
     "CommandEntry",
     "Comparison",
+    "Comparisons",
     "Context",
     "DataUnavailableError",
     "DatasetCard",
     "DatasetEntry",
     "Description",
     "EncodingMetric",
+    "EncodingModel",
     "Estimate",
     "Evaluation",
     "EvidenceMetric",
@@ -79,6 +82,7 @@ __all__ = [
     "ReaderEntry",
     "Recording",
     "Result",
+    "Results",
     "SimilarityMetric",
     "Sound",
     "StoredModel",
@@ -94,6 +98,7 @@ __all__ = [
     "draw_splits",
     "errors",
     "fingerprints",
+    "fit",
     "hookimpl",
     "io",
     "label_responses",
