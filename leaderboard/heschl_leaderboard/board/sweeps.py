@@ -37,8 +37,7 @@ def sweeps_among(entries: Sequence[Entry]) -> list[Sweep]:
 
 def _tag(entry: Entry) -> str:
     tags = (result.provenance.tags.get("sweep") for result in reversed(entry.results))
-    tag = next((tag for tag in tags if tag is not None), "")
-    return f"{tag:g}" if isinstance(tag, float) else tag
+    return next((str(tag) for tag in tags if tag is not None), "")
 
 
 def _source(entry: Entry) -> str:

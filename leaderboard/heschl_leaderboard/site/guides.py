@@ -43,7 +43,7 @@ def benchmark_guide(card: BenchmarkCard, example: Result | None = None) -> Guide
     title = own.get("title", name)
     if baseline:
         title += f" beyond {baseline}"
-        meaning = f"what the model adds to {baseline}"
+        meaning = f"the share of the variance that the model explains and {baseline} does not"
         own = own and own | {"score": f"What the model adds to the predictions of {baseline}."}
     page = f"benchmarks/{file_stem(card.name)}.html"
     title += card.title.removeprefix(card.name)  # the label of data that are not real

@@ -1,7 +1,7 @@
 """Which layer is best: each model's table of best layers, and its curves."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from heschl import Estimate, Result
@@ -14,8 +14,6 @@ from heschl_leaderboard.site.charts import Axis, Chart, Mark, linear_axis, ratio
 _MOST_TICKS = 16
 _LONGEST_TICK = 13
 _HIERARCHIES = {"nh2015-components": "roi-hierarchy", "nh2015-voxels": "roi-hierarchy-voxels"}
-
-Curve = Mapping[str, Estimate | None]
 
 
 @dataclass(frozen=True)
@@ -35,21 +33,19 @@ class BestLayer:
 def best_layers(entry: Entry, benchmark: str) -> list[BestLayer]:
     """First for the whole benchmark, whose group is `""`, and then for each group."""
     result = entry.result(benchmark)
-    if not result or len(result.layers) < 2 or result.benchmark_card.compares == "response levels":
+    if not result or len(result.layers) < 2 or not result.has_layer_scores:
         return []
     found, depths = result.evaluation, relative_depths(result.model_layers) or {}
     hierarchy = entry.result(_HIERARCHIES.get(benchmark, ""))
     best_depths = hierarchy.evaluation.groups if hierarchy else {}
-    scores = {"": found.score, **found.groups}
+    scores, curves = {"": found.score, **found.groups}, {"": found.layers, **found.curves}
+    peaks = _peaks(result) if len(found.curves) > 1 else {"": result.best_layer}
     return [
         BestLayer(
-            group, best[0], depths.get(best[0]), best[1], scores.get(group), best_depths.get(group)
+            group, layer, depths.get(layer), forced, scores.get(group), best_depths.get(group)
         )
-        for group, curve in {
-            "": found.layers,
-            **(found.curves if len(found.curves) > 1 else {}),
-        }.items()
-        if (best := _best(curve))
+        for group, layer in peaks.items()
+        if layer and (forced := curves[group][layer])
     ]
 
 
@@ -67,14 +63,14 @@ def layer_chart(caption: str, curves: Curves, unit: str, span: Sequence[float]) 
     depths = relative_depths(curves.result.model_layers) or {}
     series = {}
     for name, curve in curves.series.items():
-        best = None if curves.are_ratios else _best(curve)
+        best = _peaks(curves.result).get(name)
         series[name] = [
             Mark(
                 position,
                 point.value,
                 _described(name, layer, depths.get(layer), point),
                 point.ci,
-                look="best" if best and best[0] == layer else "",
+                look="best" if layer == best else "",
             )
             for position, layer in enumerate(layers)
             if (point := curve.get(layer))
@@ -90,9 +86,8 @@ def layer_chart(caption: str, curves: Curves, unit: str, span: Sequence[float]) 
     return Chart(caption, across, up, series, True, dict(curves.references), summary)
 
 
-def _best(curve: Curve) -> tuple[str, Estimate] | None:
-    scored = [(layer, point) for layer, point in curve.items() if point]
-    return max(scored, key=lambda pair: pair[1].value, default=None)
+def _peaks(result: Result) -> dict[str, str | None]:
+    return {"": result.best_layer, **result.best_layers}
 
 
 def _in_order(result: Result) -> list[str]:

@@ -13,6 +13,8 @@ def commands_for(entry: Entry) -> list[str]:
         words = ["heschl", "score", asked.reference]
         for name, value in asked.arguments.items():
             words += ["--arg", f"{name}={value}"]
+        if asked.layers:
+            words += ["--layers", ",".join(asked.layers)]
         if asked.seed:
             words += ["--seed", str(asked.seed)]
         if not by_default_metric(result):

@@ -108,5 +108,7 @@ def _require_arguments_last_scored(model: Path, arguments: Mapping[str, str]) ->
             f"You last scored {model} with {options}, so the server would score another model. "
             "Add that here too. To submit it without, first score it without."
         )
+    if last.layers:
+        terminal.tell("You last scored it with --layers. The server scores them all.", "yellow")
     if last.seed:
         terminal.tell(f"You last scored it with seed {last.seed}. The server uses 0.", "yellow")
