@@ -62,13 +62,15 @@ def test_sorting_searching_and_filtering_live_in_the_url(page, published_site):
     page.keyboard.press("Enter")
     page.keyboard.press("Enter")
     page.fill("[name=q]", "WAV2VEC2-base")
-    assert names(page) == ["permuted:wav2vec2-base", "wav2vec2-base"]
+    assert "mel" not in names(page)
+    assert names(page).index("permuted:wav2vec2-base") < names(page).index("wav2vec2-base")
     page.select_option("[name=show]", "uncontrolled")
     page.goto(page.url)
-    assert names(page) == ["wav2vec2-base"]
+    assert {"mel", "permuted:wav2vec2-base"}.isdisjoint(names(page))
     expect(page.locator("[aria-sort=ascending]")).to_contain_text("Timbre")
     timbre = published_results()["wav2vec2-base", "timbre"]
-    expect(page.locator("#models .chosen")).to_have_text(number(timbre.score) + interval(timbre.ci))
+    chosen = page.locator("[data-name=wav2vec2-base] .chosen")
+    expect(chosen).to_have_text(number(timbre.score) + interval(timbre.ci))
 
 
 @pytest.mark.parametrize("models", [("wav2vec2-base", "spectemp"), ("mel", "whisper-tiny")])

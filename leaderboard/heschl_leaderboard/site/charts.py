@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from matplotlib.ticker import MaxNLocator
 
+from heschl_analyses.plots import style
 from heschl_analyses.plots.signatures import ratio_ticks
 
 WIDTH, HEIGHT = 400, 210
@@ -64,6 +65,15 @@ class Chart:
     references: dict[str, float] = field(default_factory=dict)
     summary: str = ""
     """Shown until the reader points at a mark."""
+
+    @property
+    def colours(self) -> dict[str, int]:
+        """Each line's place among the colours. A group has the same one as in the other figures."""
+        looks = style.series_styles(list(self.series))
+        return {
+            name: style.COLOURS.index(look["color"]) if look["color"] in style.COLOURS else place
+            for place, (name, look) in enumerate(looks.items())
+        }
 
 
 def linear_axis(title: str, values: Sequence[float]) -> Axis:

@@ -1,7 +1,7 @@
 // Sorts and filters the leaderboard. The view lives in the URL, so a link shows the same.
 "use strict";
 
-const FIRST_ROWS = 100;
+const FIRST_ROWS = 50;
 const [NAME, CHOSEN] = [1, 2];
 const DEFAULTS = { sort: "brain", order: "down", q: "", show: "all", unranked: "", members: "", rows: "" };
 
