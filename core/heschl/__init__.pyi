@@ -41,8 +41,10 @@ from .scoring.models import load_model
 from .stats.comparison import Comparison, Comparisons
 from .stats.selection import select, select_families, select_results
 from .stats.strengths import strengths_of
+from .wrapping.checkpoints import load_weights
 from .wrapping.function_model import FunctionModel
 from .wrapping.layers import Layer
+from .wrapping.onnx_model import OnnxModel
 from .wrapping.torch_model import TorchModel
 
 __all__ = [
@@ -77,6 +79,7 @@ __all__ = [
     "ModelEntry",
     "NoisePrior",
     "NotApplicableError",
+    "OnnxModel",
     "Pooling",
     "Priors",
     "ReaderEntry",
@@ -105,6 +108,7 @@ __all__ = [
     "load_benchmark",
     "load_metric",
     "load_model",
+    "load_weights",
     "plugins",
     "progress",
     "results",

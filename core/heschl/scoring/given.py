@@ -41,6 +41,9 @@ class Beyond(Benchmark):
         update = {
             "name": f"{card.name} beyond {name}"[:120],
             "description": f"Variance in {card.name} that a model explains and {name} does not.",
+            "citation": "; ".join(
+                filter(None, [card.citation, baseline and baseline.entry.card.citation])
+            ),
             "ranked": False,
             "summary": "",
             "ceiling": None,
@@ -69,7 +72,7 @@ class Beyond(Benchmark):
             raise NotApplicableError(f"the baseline {baseline.name} was trained on these sounds")
         own = RunContext(baseline, partial(score_by_name, baseline))
         found = self._benchmark.evaluate_beyond(metric, context, own)
-        return found.adding(*(f"Of the baseline: {note}" for note in baseline.notes))
+        return found.adding(*(f"Of the baseline: {note}" for note in (*baseline.notes, *own.notes)))
 
     @cached_property
     def _fingerprint(self) -> str | None:
