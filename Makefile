@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo test verify lint perf gpu-check baselines
+.PHONY: demo test verify lint perf gpu-check baselines figures
 
 demo: $(READY)
 	$(BIN)/python examples/demo.py
@@ -24,6 +24,10 @@ perf: $(READY)
 
 baselines: $(READY)
 	$(BIN)/python -m heschl_leaderboard.baselines $(MODELS)
+	$(MAKE) figures
+
+figures: $(READY)
+	$(BIN)/python -m heschl_leaderboard.site.shipped_figures
 
 # Installs nothing, since a GPU node often has no network: it uses .venv if that is ready.
 gpu-check:

@@ -145,7 +145,10 @@ def test_every_baseline_is_published_on_the_current_benchmarks():
     expected |= {(model, name) for model, names in CIRCUITS.items() for name in names}
     assert expected <= set(published_results())
     for (_, name), result in published_results().items():
-        assert result.benchmark_card.version == heschl.load_benchmark(name).card.version
+        assert (
+            result.benchmark_card.version
+            == heschl.load_benchmark(result.provenance.benchmark_reference or name).card.version
+        )
     assert len(store.stored_results(published.FOLDER)) == len(published_results())
     assert sum(path.stat().st_size for path in published.FOLDER.rglob("*")) < 18e6
 
