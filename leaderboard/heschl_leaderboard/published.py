@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from heschl import Result
+from heschl.contracts import CATEGORY_ONLY
 from heschl.io import write_atomically
 from heschl.scoring import store
 from heschl_leaderboard.board.gathering import entries_from
@@ -24,10 +25,18 @@ def board_entries(*, with_local: bool) -> list[Entry]:
 
 def keep_for_site(result: Result, root: Path) -> None:
     """Store a result with only the detail that its card names. The whole may run to 20 MB."""
-    names = result.benchmark_card.published_detail
+    names, found = result.benchmark_card.published_detail, result.evaluation
+    extras = {  # only that one enters a sum, and no extra is compared
+        name: own.brief() if own and name != CATEGORY_ONLY else own
+        for name, own in found.extras.items()
+    }
+    result = result.model_copy(update={"evaluation": found.model_copy(update={"extras": extras})})
     if names and result.score is not None:
         detail = result.detail
         kept = detail[[name for name in names if name in detail]]
+        for labels in kept.coords.values():
+            if labels.dtype.kind == "U":
+                labels.encoding = {"dtype": "S1"}  # as strings, each takes 50 bytes
         evaluation = result.evaluation.model_copy(update={"detail": kept})
         store.save(Result.model_validate({**dict(result), "evaluation": evaluation}), root)
     else:

@@ -25,7 +25,7 @@ def changed(sound: Sound, seed: int) -> Sound:
         delay = round(rng.uniform(*DELAY_SECONDS) * sound.rate)
         return np.pad(noisy, (delay, 0)).astype(np.float32)[: len(wave)], sound.rate
 
-    return Sound(sound.id, make)
+    return Sound(sound.id, make, sound.full_scale_db)
 
 
 def drop_on_changed_sounds(
