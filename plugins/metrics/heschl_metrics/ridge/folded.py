@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from heschl.compute import float64_device, matrix_product
 from heschl_metrics.inputs.arrays import convert
+from heschl_metrics.inputs.resident import resident
 from heschl_metrics.ridge.spectrum import PENALTIES
 
 _TARGETS_A_CHUNK = 256
@@ -32,19 +33,19 @@ class FoldedFit:
 def fit_by_folds(x: torch.Tensor, y: torch.Tensor, folds: NDArray[np.intp]) -> FoldedFit:
     """From centred float32 `(row, feature)` and `(row, target)`, and each row's fold."""
     wide = float64_device(x.device)
-    rows = [
-        torch.as_tensor(np.flatnonzero(folds == fold), device=x.device) for fold in np.unique(folds)
-    ]
+    rows = [resident(np.flatnonzero(folds == fold), x) for fold in np.unique(folds)]
     parts = [(x[own], y[own]) for own in rows]
     grams = [matrix_product(own_x.T, own_x).to(wide).double() for own_x, _ in parts]
     crosses = [matrix_product(own_x.T, own_y).to(wide).double() for own_x, own_y in parts]
     gram, cross = torch.stack(grams).sum(dim=0), torch.stack(crosses).sum(dim=0)
-    penalties = gram.new_tensor(PENALTIES) * (float(gram.trace()) / (len(x) - 1) or 1)
+    variance = gram.trace() / (len(x) - 1)
+    penalties = resident(PENALTIES, gram) * variance.where(variance > 0, 1)
+    rounded = convert(penalties, x)
     errors = y.new_zeros(len(PENALTIES), y.shape[1])
     for (left_x, left_y), own_gram, own_cross in zip(parts, grams, crosses, strict=True):
         # The folds only choose the penalty, and their sums were made in float32 anyway.
         values, vectors = (convert(own, x) for own in torch.linalg.eigh((gram - own_gram).float()))
-        inverse = 1 / (values.clamp_min(0)[:, None] + convert(penalties, x))
+        inverse = 1 / (values.clamp_min(0)[:, None] + rounded)
         along, rotated = vectors.T @ convert(cross - own_cross, x), matrix_product(left_x, vectors)
         for start in range(0, y.shape[1], _TARGETS_A_CHUNK):
             chunk = slice(start, start + _TARGETS_A_CHUNK)

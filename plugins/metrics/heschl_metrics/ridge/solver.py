@@ -22,7 +22,9 @@ from numpy.typing import ArrayLike, NDArray
 from heschl import HeschlError
 from heschl.compute import choose_device, full_precision, matrix_product
 from heschl_metrics.inputs.arrays import as_matrix, convert, require_finite, require_same_rows
+from heschl_metrics.inputs.baseline import Baseline
 from heschl_metrics.inputs.pairing import like_columns, paired
+from heschl_metrics.inputs.resident import resident
 from heschl_metrics.ridge.leave_one_out import Mixed, Stacked, stacked
 from heschl_metrics.ridge.spectrum import PENALTIES, Features, Spectrum
 
@@ -52,7 +54,7 @@ class Ridge:
 
     def __init__(self, spectrum: Spectrum, device: torch.device) -> None:
         like = torch.empty(0, dtype=torch.float32, device=device)
-        penalties = spectrum.eigenvalues.new_tensor(PENALTIES)[:, None]
+        penalties = resident(PENALTIES, spectrum.eigenvalues)[:, None]
         inverse = 1 / (spectrum.eigenvalues + penalties)
         squares = spectrum.basis.square()
         unexplained = (penalties * inverse) @ squares.T
@@ -62,13 +64,18 @@ class Ridge:
         usable = spectrum.baseline.leverage < 1
         weights = torch.where(usable, 1 / unexplained, 0) / usable.sum().sqrt()
 
-        self.baseline = spectrum.baseline.like(like)
+        self._baseline = spectrum.baseline
         self._is_complete = spectrum.is_complete
         self._basis = convert(spectrum.basis, like)
         self._readout = convert(spectrum.readout, like)
         self._inverse = convert(inverse, like)
         self._shrinkage = penalties * inverse
         self._weights = convert(weights, like)
+
+    @property
+    def baseline(self) -> Baseline:
+        """What y must have lost, in float32."""
+        return self._baseline.like(self._basis)
 
     def fit(self, y: torch.Tensor, operators: Iterable[_Operator] | None = None) -> Choice:
         """Find each target's penalty, and predict with it."""
