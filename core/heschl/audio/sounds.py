@@ -62,6 +62,7 @@ class Sound:
             raise HeschlError(f"The level of {id} must be a number of dB, not {full_scale_db}.")
         self.id = id
         self.full_scale_db = full_scale_db
+        self.is_from_file = False
         self._source = source
         self._as_heard: dict[tuple[int, bool], Sound] = {}
 
@@ -90,11 +91,13 @@ class Sound:
             The sound.
         """
         file = Path(path).absolute()
-        return cls(
+        sound = cls(
             file.stem if id is None else id,
             lambda: read_channels(file, start, seconds, channel=channel),
             full_scale_db,
         )
+        sound.is_from_file = True
+        return sound
 
     @classmethod
     def from_array(
@@ -161,6 +164,7 @@ class Sound:
             self._as_heard[channels, pascals] = Sound(
                 self.id, lambda: (gain * self.wave(self.rate, channels), self.rate)
             )
+            self._as_heard[channels, pascals].is_from_file = self.is_from_file
         return self._as_heard[channels, pascals]
 
     @property

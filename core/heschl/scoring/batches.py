@@ -1,15 +1,19 @@
 """Running a model on sounds: resample, batch by length, run, check."""
 
-from collections.abc import Iterator, Sequence
-from itertools import compress
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
+from itertools import chain, compress, groupby, islice
+from operator import attrgetter
 
 import numpy as np
 import torch
 
-from heschl.audio.sounds import Sound
+from heschl.audio.sounds import Sound, Wave
 from heschl.compute.devices import choose_device, is_out_of_memory, seeded
 from heschl.contracts.model import Activations, Description, Model, Pooling
 from heschl.errors import HeschlError, blame, some_of
+from heschl.scoring.reading_ahead import Reader
 from heschl.wrapping.causal import causal_series
 from heschl.wrapping.sliding import sliding_series, window_seconds
 
@@ -25,30 +29,36 @@ def play(
     model: Model, name: str, device: str | torch.device, sounds: Sequence[Sound], pooling: Pooling
 ) -> Iterator[Heard]:
     """Only sounds of equal length share a batch, so none is ever padded to make one."""
-    description, budget = model.describe(), _BATCH_SECONDS[choose_device(device).type]
-    slides = window_seconds(description, pooling) is not None
+    description, kind_of_device = model.describe(), choose_device(device).type
+    budget, slides = (
+        _BATCH_SECONDS[kind_of_device],
+        window_seconds(description, pooling) is not None,
+    )
     by_length: dict[tuple[int, int], list[Sound]] = {}
     for sound in sounds:
         by_length.setdefault((sound.length, sound.rate), []).append(sound)
-    for waiting in by_length.values():
-        seconds = max(waiting[0].seconds, description.input_seconds or 0)
-        start = 0
-        while start < len(waiting):
+    waiting = deque(chain.from_iterable(by_length.values()))
+    with closing(Reader(description)) as reader:
+        while waiting:
+            seconds = max(waiting[0].seconds, description.input_seconds or 0)
             size = 1 if description.batch_dependent else max(1, int(budget / seconds))
-            batch = waiting[start : start + size]
-            poolings = _run(model, name, batch, pooling, budget)
+            batch = _first_of_one_length(islice(waiting, size))
+            waves = reader.waves(batch)
+            if kind_of_device != "cpu":  # a CPU has no idle core to read with
+                reader.start_on(islice(waiting, len(batch), None), budget)
+            poolings = _run(model, name, batch, waves, pooling, budget)
+            del waves
             if poolings is None:
                 budget = seconds * (len(batch) // 2 + 0.5)
                 torch.cuda.empty_cache()
                 continue
-            start += len(batch)
             poolings = {
                 kind: checked(arrays, name, description, batch, kind, slides=slides)
                 for kind, arrays in poolings.items()
             }
-            for row, sound in enumerate(batch):
+            for row in range(len(batch)):
                 yield (
-                    sound,
+                    waiting.popleft(),
                     {
                         kind: {layer: values[row] for layer, values in arrays.items()}
                         for kind, arrays in poolings.items()
@@ -56,12 +66,15 @@ def play(
                 )
 
 
+def _first_of_one_length(sounds: Iterable[Sound]) -> list[Sound]:
+    return list(next(groupby(sounds, attrgetter("length", "rate")))[1])
+
+
 def _run(
-    model: Model, name: str, batch: list[Sound], pooling: Pooling, budget: float
+    model: Model, name: str, batch: list[Sound], waves: Wave, pooling: Pooling, budget: float
 ) -> dict[Pooling, Activations] | None:
     """Run one batch. Gives None if it must be halved to fit in memory."""
     first, description = batch[0], model.describe()
-    waves = np.stack([sound.wave(description.sample_rate, description.channels) for sound in batch])
     what = f"{first.id}, which lasts {first.seconds:.3g} s ({waves.shape[-1]:,} samples)"
     remedy = (
         "If the model needs longer sounds, or sounds of one length, give TorchModel or "
