@@ -33,7 +33,7 @@ class Context(Protocol):
 
         Args:
             sounds: The sounds to play.
-            pooling: What becomes of time.
+            pooling: Whether to average over time, or to keep a time series.
 
         Returns:
             An array for each layer, with the sounds in the order given.
@@ -69,7 +69,7 @@ class Readout(Protocol):
 
 
 class Benchmark(ABC):
-    """Stimuli, human data and a protocol. `load_benchmark` sets the three attributes."""
+    """Stimuli, human data and a protocol. Its attributes are set by `load_benchmark`."""
 
     card: BenchmarkCard
     entry: BenchmarkEntry | None = None
@@ -129,7 +129,7 @@ class Benchmark(ABC):
         return ()
 
     def categories(self) -> dict[str, str]:
-        """By stimulus, the category that it has been given, if the sounds are labelled."""
+        """Each sound's category, by its id, if the sounds are labelled."""
         return {}
 
     def audio_checksums(self) -> set[str]:

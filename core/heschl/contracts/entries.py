@@ -80,7 +80,7 @@ class ModelEntry:
     members: tuple[str, ...] = ()
     """For a file that holds several models: the MODEL of each, which commands take in its place."""
     identity: str = ""
-    """What the revision is a revision of, where several names lead to one model."""
+    """The name that identifies the model, if several names lead to the same one."""
     control_note: str = ""
     """What a reader must know of its permuted control. That control's results all say it."""
 

@@ -42,7 +42,7 @@ class Estimate(BaseModel):
     replicates: Replicates = Field(default_factory=Replicates, repr=False)
     """Their standard deviation is a standard error. None where a resample gave no number."""
     subject_effects: tuple[FiniteFloat, ...] = Field(default=(), repr=False)
-    """Each subject's pull on the value. Their squares sum to the jackknife's variance."""
+    """How far each subject moves the value. Their squares sum to the jackknife's variance."""
 
     @classmethod
     def of(
@@ -198,7 +198,7 @@ class Evaluation(BaseModel):
     groups: dict[str, EstimateOrNumber | None] = {}
     subjects: dict[str, EstimateOrNumber | None] = {}
     layers: dict[str, EstimateOrNumber | None] = {}
-    """The score with each layer forced."""
+    """The score that each layer gets when it is the only one used."""
     curves: dict[str, dict[str, EstimateOrNumber | None]] = {}
     """The same for each group: by group, then layer."""
     beside_groups: dict[str, dict[str, EstimateOrNumber | None]] = {}

@@ -45,7 +45,7 @@ class EncodingMetric(Metric, ABC):
     """Scores how well layers predict responses."""
 
     takes_gaps = False
-    """Whether it uses what each target has, where trials are missing or uneven in number.
+    """Whether the metric can score responses with missing trials, or uneven numbers of them.
 
     Otherwise, it is given a complete part of such responses.
     """

@@ -27,7 +27,7 @@ Activations = dict[str, NDArray[np.float32]]
 
 @dataclass(frozen=True)
 class Pooling:
-    """What becomes of time: its mean, its mean absolute value, or a series at `rate` Hz.
+    """How frames are pooled over time: their mean, their mean magnitude, or bins at `rate` Hz.
 
     A series may be `causal`. Each of its bins then comes from a pass over only so many seconds,
     which end where the bin does.
@@ -111,7 +111,7 @@ class Model(ABC):
 
         Args:
             waves: `(sound, sample)`, at the model's rate.
-            pooling: What becomes of time.
+            pooling: Whether to average over time, or to keep a time series.
 
         Returns:
             By layer, `(sound, unit)`, or `(sound, unit, time)` for a series.
@@ -122,7 +122,7 @@ class Model(ABC):
 
         Args:
             waves: `(sound, sample)`, at the model's rate.
-            pooling: What becomes of time.
+            pooling: Whether to average over time, or to keep a time series.
 
         Returns:
             The activations, by pooling.
@@ -169,7 +169,7 @@ class StoredModel(Model):
 
         Args:
             stimulus_ids: The sounds' ids.
-            pooling: What becomes of time.
+            pooling: Whether to average over time, or to keep a time series.
 
         Returns:
             By layer, `(sound, unit)`, or `(sound, unit, time)` for a series.

@@ -122,7 +122,7 @@ class Result(BaseModel):
 
     @property
     def layers(self) -> dict[str, float | None]:
-        """The score with each layer forced."""
+        """The score that each layer gets when it is the only one used."""
         return _values(self.evaluation.layers)
 
     @property

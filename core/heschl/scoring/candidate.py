@@ -146,7 +146,7 @@ class Candidate(Model):
 
         Args:
             sounds: The sounds at hand.
-            pooling: What becomes of time.
+            pooling: Whether to average over time, or to keep a time series.
         """
         if self._behaviour:
             self._behaviour.confirm(self.as_heard(sounds), pooling, self.cache)

@@ -14,7 +14,7 @@ class Pooler:
     """Pools one batch. Pieces of a long sound are added in order.
 
     Args:
-        pooling: What becomes of time.
+        pooling: Whether to average over time, or to keep a time series.
         seconds: The sounds' length.
     """
 

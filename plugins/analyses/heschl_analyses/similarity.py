@@ -85,7 +85,7 @@ def region_similarities(
     *,
     device: str | None = None,
 ) -> list[RegionSimilarity]:
-    """The same for several models, whose neural similarity scores then share one scale.
+    """Compare several models' layers with brain regions, with their scores on one scale.
 
     Args:
         models: Each a MODEL, or a model object.

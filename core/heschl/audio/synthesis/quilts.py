@@ -46,7 +46,7 @@ class Quilt:
         return np.concatenate([[0], np.cumsum(np.diff(self.spans)[:, 0])])
 
     def as_csv(self) -> str:
-        """Exact to far less than a sample."""
+        """The value is accurate to far less than one sample."""
         table = pd.DataFrame(
             {"onset": self.onsets[:-1], "start": self.spans[:, 0], "end": self.spans[:, 1]}
         )

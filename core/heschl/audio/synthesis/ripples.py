@@ -38,7 +38,10 @@ class Ripple:
 
 
 def dynamic_ripple(f0: float, scale: float, rate: float, seconds: float = 1) -> Wave:
-    """Harmonics of equal power an octave, each times 1 + 0.9 sin(2 pi (rate t + scale octaves)).
+    """A harmonic tone whose spectrum drifts up or down.
+
+    Each octave has the same power. Each harmonic is multiplied by
+    1 + 0.9 sin(2 pi (rate t + scale octaves)).
 
     Args:
         f0: The fundamental, in Hz.
@@ -58,7 +61,7 @@ def dynamic_ripple(f0: float, scale: float, rate: float, seconds: float = 1) -> 
 
 
 def ripples() -> list[Ripple]:
-    """All 92, of 1 s and of one level. The simple ones come first."""
+    """The 92 ripples, simple ones first. Each lasts 1 s, and all have the same level."""
     corners = np.array(list(product((0, 1), repeat=len(FEATURES))))
     waves = [dynamic_ripple(F0S[f0], SCALES[scale], RATES[rate]) for f0, scale, rate in corners]
 

@@ -30,7 +30,7 @@ def evidence_numbers(results: Sequence[Result]) -> pd.DataFrame:
 
 @style.styled()
 def plot_evidence(results: Result | Sequence[Result], *, ax: Axes | None = None) -> Axes:
-    """How far each circuit falls short of the best, by family. Past the line, that is strong.
+    """Draw how far each circuit falls short of the best. A line marks strong evidence.
 
     Args:
         results: One result, or several on one benchmark.
@@ -150,7 +150,9 @@ def circuit_figure(result: Result) -> tuple[Figure, pd.DataFrame]:
 def plot_signal(
     result: Result, region: str, subject: str | None = None, *, ax: Axes | None = None
 ) -> Axes:
-    """Predicted over measured, less the confounds. By default, for the first subject.
+    """Draw a region's predicted and measured signals, by default for the first subject.
+
+    The confounds are removed from both.
 
     Args:
         result: The result.

@@ -27,7 +27,7 @@ _OF_METRICS = {
 
 
 def measure_of(results: Result | Sequence[Result]) -> str:
-    """Such as "variance explained". Another plugin's metric goes by its name.
+    """What a result measures, such as "variance explained", or else the name of its metric.
 
     Args:
         results: One result, or several on one benchmark.

@@ -83,7 +83,7 @@ def mark_of(result: Result) -> tuple[str, ...]:
 
 
 def layer_curves(results: Sequence[Result]) -> Iterator[Panel]:
-    """The score with each layer forced."""
+    """The score that each layer gets when it is the only one used."""
     (result,) = results
     if len(result.layers) > 1:
         levels = {name: result.extras.get(name) for name in REFERENCE_LINES}

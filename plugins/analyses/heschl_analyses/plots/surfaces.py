@@ -81,6 +81,7 @@ def surface_figure(result: Result) -> tuple[Figure, pd.DataFrame, dict[str, byte
     grid = figure.subplots(len(names), len(shown), squeeze=False, subplot_kw={"projection": "3d"})
     for name, axes in zip(names, grid, strict=True):
         low, high = np.nanmin([*numbers[name], 1 if name == "layer" else 0]), numbers[name].max()
+        high = high if high > low else low + 1  # one value alone, as with one layer, needs a scale
         colours = ScalarMappable(Normalize(low, _HIGHEST_Q if name == "q" else high), "viridis")
         for ((subject, side, own, space), view), ax in zip(shown, axes, strict=True):
             mesh, values = _mesh(space, side), _on_vertices(own, name, side, space)

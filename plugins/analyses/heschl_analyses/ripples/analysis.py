@@ -39,7 +39,7 @@ class RippleFindings:
 def ripples_in_model(
     model: ModelLike, *, permutations: int = PERMUTATIONS, seed: int = 0, device: str | None = None
 ) -> RippleFindings:
-    """Each layer's time averages stand for voxels.
+    """Run the ripple analysis on a model, with each unit's time average in place of a voxel.
 
     Args:
         model: A MODEL, as the command line takes it, or a model object.

@@ -45,7 +45,7 @@ class ResponseBenchmark(Benchmark):
         return {}
 
     def neither_speech_nor_music(self) -> list[str]:
-        """The ids of such sounds, if the stimuli are labelled."""
+        """The ids of the sounds that are neither speech nor music, if the sounds are labelled."""
         return []
 
     def evaluate(self, model: Model, metric: Any, context: Context) -> Evaluation:
@@ -86,7 +86,7 @@ class ResponseBenchmark(Benchmark):
         return FittedRidge(layers, responses_to(responses, ids - set(without)), device)
 
     def category_features(self) -> xr.DataArray:
-        """A unit for each category, which is 1 for its sounds. With time, it stays so."""
+        """Features with a unit for each category, which is 1 throughout its sounds."""
         labels, responses = self.categories(), self.responses()
         if unlabelled := sorted(set(responses["stimulus_id"].values.tolist()) - labels.keys()):
             raise HeschlError(

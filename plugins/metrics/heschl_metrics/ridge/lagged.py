@@ -21,8 +21,9 @@ _NOTE = (
 
 
 class LaggedRidge(EncodingMetric):
-    """All arrays have a third dimension, `time_bin`, with even `time_bin_start`s.
+    """Ridge regression that predicts each moment of a response from the recent features.
 
+    All arrays have a third dimension, `time_bin`, with evenly spaced `time_bin_start`s.
     The layers' bins start at 0. The responses' may start later, which leaves the onset unscored.
     A response is NaN where it is missing, as it is after a shorter sound's end.
 
