@@ -205,10 +205,10 @@ def _beyond_a_baseline_over_time(device: str) -> ArrayLike:
 
 
 def _planted(rng: np.random.Generator) -> tuple[dict[str, Any], np.ndarray]:
-    """A narrow layer and a wide one, and three trials of the targets that they drive."""
+    """A narrow layer with a repeated unit, a wide one, and three trials of their targets."""
     x = rng.normal(size=(60, 8))
     y = (x @ rng.normal(size=(8, 12)))[..., None] + rng.normal(size=(60, 12, 3))
-    return layers_of(x[:, :6], np.tanh(x @ rng.normal(size=(8, 90)))), y
+    return layers_of(x[:, [0, 0, 1, 2, 3, 4]], np.tanh(x @ rng.normal(size=(8, 90)))), y
 
 
 def _uneven(name: str, device: str) -> list[float]:

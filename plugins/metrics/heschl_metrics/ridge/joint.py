@@ -44,8 +44,8 @@ class JointFits(Fits):
     def _fitted(self, layer: int, sides: Sides, targets: Members, y: torch.Tensor) -> Choice:
         errors = y.new_full((len(self._given) * len(SHARES), len(targets)), torch.inf)
         chosen = self._given_layer[sides.split, targets]
-        for given, own in baseline_layers_for(chosen, len(self._given), len(self._raw)):
-            columns = resident(own, y)
+        for given, members in baseline_layers_for(chosen, len(self._given), len(self._raw)):
+            columns = resident(members, y)
             mean = y[:, 0, columns]
             for option in range(given * len(SHARES), (given + 1) * len(SHARES)):
                 errors[option, columns] = self._ridge(layer, sides, option).errors(mean).amin(dim=1)

@@ -17,6 +17,7 @@ from heschl_metrics.similarity.subsets import PairwiseMetric
 
 FEWEST_TARGETS = 3
 _NOTE = "The score is over all targets at once, z-scored, and is uncorrected for noise."
+_ROUNDING = 1e-12
 _MOST_STACKED = 2**23  # values in the matrices of all the layers and sets of targets
 
 Design = Sequence[NDArray[np.intp]]
@@ -61,7 +62,7 @@ class AtBestLayer(EncodingMetric):
             compare(sides[:1], grouping.without_each_subject(members) if resamples else [])[0]
             for members in sets
         ]
-        choice, tested = values[:, :, 0].argmax(axis=-1, keepdims=True), values[:, :, 1]
+        choice, tested = _best_layer(values[:, :, 0]), values[:, :, 1]
 
         def summarise(layer: int | None) -> Summary:
             whole, *parts = (
@@ -78,7 +79,7 @@ class AtBestLayer(EncodingMetric):
         detail = xr.Dataset(
             {
                 "similarity": (("targets", "layer", "split"), tested[0].transpose(1, 2, 0)),
-                "chosen_layer": (("targets", "split"), choice[0, :, :, 0].T),
+                "chosen_layer": (("targets", "split"), choice[0].T),
             },
             coords={"targets": names, "layer": data.layer_names, "split": np.arange(len(splits))},
         )
@@ -135,10 +136,16 @@ class _Tables:
         return np.reshape(found, shape)
 
 
+def _best_layer(values: NDArray[np.float64]) -> NDArray[np.intp]:
+    """The first of equals. On few sounds RSA ties exactly, and rounding must not decide."""
+    best = values.max(axis=-1, keepdims=True)
+    return np.asarray((values >= best - _ROUNDING * np.abs(best)).argmax(axis=-1))
+
+
 def _scores(tables: NDArray[np.float64], layer: int | None) -> NDArray[np.float64]:
     """The median over splits, at this layer or else at the best in training."""
     train, test = np.moveaxis(tables, -3, 0)
-    chosen = train.argmax(axis=-1) if layer is None else np.full(train.shape[:-1], layer)
+    chosen = _best_layer(train) if layer is None else np.full(train.shape[:-1], layer)
     return np.asarray(np.median(np.take_along_axis(test, chosen[..., None], -1)[..., 0], axis=-2))
 
 

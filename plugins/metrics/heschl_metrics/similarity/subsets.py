@@ -46,7 +46,7 @@ class PairwiseMetric(SimilarityMetric):
         sizes = np.array([len(rows) for rows in subsets])
         for size in np.unique(sizes).tolist():
             alike = np.flatnonzero(sizes == size)
-            rows = resident(np.array([subsets[number] for number in alike]), a)
+            rows = resident(np.array([subsets[number] for number in alike.tolist()]), a)
             step = max(1, _BATCH_ELEMENTS[a.device.type] // ((len(a) + len(b)) * size**2))
             for start in range(0, len(alike), step):
                 own = rows[start : start + step]
@@ -60,4 +60,4 @@ class PairwiseMetric(SimilarityMetric):
 def _blocks(stack: torch.Tensor, cells: torch.Tensor) -> torch.Tensor:
     shape = (len(cells), len(stack), -1)
     values = stack.flatten(1).expand(shape).gather(2, cells.flatten(2).expand(shape))
-    return values.unflatten(2, cells.shape[2:])
+    return values.view(*shape[:2], *cells.shape[2:])
