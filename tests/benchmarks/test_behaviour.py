@@ -89,7 +89,7 @@ def test_genre_holds_out_whole_clips():
 def test_random_features_on_timbre():
     sets, metric = timbre.tone_sets(), heschl.load_metric("rank-correlation")
     names = [sound.id for tones in sets for sound in tones.sounds]
-    assert (len(sets), len({tones.author for tones in sets}), len(set(names))) == (17, 9, 264)
+    assert (len(sets), len({tones.group for tones in sets}), len(set(names))) == (17, 9, 264)
     found = []
     for seed in range(200):
         features = np.random.default_rng(seed).normal(size=(len(names), 32))
@@ -109,7 +109,7 @@ def test_an_authors_own_ratings_do_not_choose_their_layer():
 
     def layer(fits):
         rows = [
-            like_ratings(tones) if fits(tones.author) else rng.random((len(tones.sounds), 24))
+            like_ratings(tones) if fits(tones.group) else rng.random((len(tones.sounds), 24))
             for tones in sets
         ]
         return np.concatenate(rows)

@@ -50,6 +50,8 @@ def test_the_listeners_do_not_choose_the_layer():
 
 
 @data
-def test_a_model_without_time_does_not_apply():
+def test_a_model_without_time_enters_by_a_sliding_window():
     model = heschl.FunctionModel(lambda waves: waves.std(axis=1, keepdims=True), 16_000)
-    assert "time" in heschl.score(model, "detection-in-noise").evaluation.reason
+    result = heschl.score(model, "detection-in-noise")
+    assert result.status == "scored"
+    assert "sliding window of 0.25 s" in " ".join(result.evaluation.notes)

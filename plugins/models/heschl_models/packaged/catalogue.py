@@ -83,7 +83,7 @@ _CARDS = (
     ModelCard(
         name="silero-vad",
         description="Four convolutions and an LSTM, trained to detect speech.",
-        citation="Silero Team (2024), Silero VAD.",
+        citation="Silero Team (2026), Silero VAD.",
         licence="MIT",
         training_data="Speech in over 6,000 languages, from corpora that are not named",
     ),
