@@ -46,5 +46,5 @@ def test_a_set_of_sounds_too_large_to_stack_scores_the_same(name, monkeypatch):
         return np.array([(own.value, own.standard_error) for own in estimates])
 
     stacked = numbers()
-    monkeypatch.setattr(layer_choice, "_MOST_STACKED", 0)
+    monkeypatch.setitem(layer_choice._MOST_STACKED, "cpu", 0)
     np.testing.assert_allclose(stacked, numbers(), atol=1e-9)

@@ -18,7 +18,9 @@ from heschl_metrics.similarity.subsets import PairwiseMetric
 FEWEST_TARGETS = 3
 _NOTE = "The score is over all targets at once, z-scored, and is uncorrected for noise."
 _ROUNDING = 1e-12
-_MOST_STACKED = 2**23  # values in the matrices of all the layers and sets of targets
+# Values in the matrices of all the layers and sets of targets. Beyond its cache, a CPU is as quick
+# to multiply a narrow layer's rows again as to gather from its matrix.
+_MOST_STACKED = {"cpu": 2**21, "cuda": 2**27, "mps": 2**21}
 
 Design = Sequence[NDArray[np.intp]]
 """The rows of each split: its training side, and then its test side."""
@@ -107,7 +109,7 @@ class _Tables:
         self._stack, self._features = None, []
         if (
             isinstance(metric, PairwiseMetric)
-            and (self._layers + sets) * len(y) ** 2 <= _MOST_STACKED
+            and (self._layers + sets) * len(y) ** 2 <= _MOST_STACKED[metric.device.type]
             and min(map(len, chain(*designs))) >= metric.fewest_observations
         ):
             self._stack = metric.stacked(features, self._layers)
