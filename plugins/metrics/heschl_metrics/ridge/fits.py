@@ -106,6 +106,11 @@ class Fits:
         """`(split, target)`: the layer with the least error; -1 in a split that a target lacks."""
         return torch.where(self._error[0].isfinite(), self._error.argmin(dim=0), -1)
 
+    def choices(self, layer: int, sides: Sides, targets: Members) -> tuple[torch.Tensor, ...]:
+        """These targets' errors, as shares of their variance, and the penalties that gave them."""
+        place = layer, sides.split, resident(targets, self._raw)
+        return self._error[place], self._penalty[place].long()
+
     def _fit(self, chunk: Chunk, sides: Sides) -> torch.Tensor:
         """Fit the newest layer to the mean response, and to each repetition by itself."""
         layer = len(self.features) - 1

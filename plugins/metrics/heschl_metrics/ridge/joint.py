@@ -28,12 +28,14 @@ class JointFits(Fits):
         resamples: Resamples | None,
         device: torch.device,
         baseline: Fits,
+        alone: Fits,
     ) -> None:
         super().__init__(data, splits, resamples, device)
         self._given, self._given_layer = (
             baseline.features,
             baseline.chosen_layers().numpy(force=True),
         )
+        self._ends = baseline, alone
         self._option = np.zeros(self._raw.shape, np.int32)
         self._kernels = lru_cache(2)(self._new_kernels)
 
@@ -42,21 +44,36 @@ class JointFits(Fits):
         return super().detail(score, raw_score).assign(share=(("target", "layer", "split"), shares))
 
     def _fitted(self, layer: int, sides: Sides, targets: Members, y: torch.Tensor) -> Choice:
-        errors = y.new_full((len(self._given) * len(SHARES), len(targets)), torch.inf)
-        chosen = self._given_layer[sides.split, targets]
-        for given, members in baseline_layers_for(chosen, len(self._given), len(self._raw)):
-            columns = resident(members, y)
-            mean = y[:, 0, columns]
-            for option in range(given * len(SHARES), (given + 1) * len(SHARES)):
-                errors[option, columns] = self._ridge(layer, sides, option).errors(mean).amin(dim=1)
-        self._option[layer, sides.split, targets] = errors.argmin(dim=0).numpy(force=True)
-        penalty, error = y.new_empty(y.shape[1:], dtype=torch.long), y.new_empty(y.shape[1:])
+        least, best = self._choose_options(layer, sides, targets, y[:, 0])
+        penalty, error = (own.repeat(y.shape[1], 1) for own in (best, least))
         predicted = y.new_empty(len(sides.test), *y.shape[1:])
         for ridge, own in self._by_option(layer, sides, targets):
-            found = ridge.fit(y[..., own].flatten(1))
-            for whole, part in zip((penalty, error, predicted), vars(found).values(), strict=True):
-                whole[..., own] = part.unflatten(-1, (-1, len(own)))
+            predicted[:, 0, own] = ridge.predict(y[:, 0, own], best[own])
+            if y.shape[1] > 1:  # each repetition has a penalty of its own
+                found = vars(ridge.fit(y[:, 1:, own].flatten(1))).values()
+                for whole, part in zip((penalty, error, predicted), found, strict=True):
+                    whole[..., 1:, own] = part.unflatten(-1, (-1, len(own)))
         return Choice(penalty.flatten(), error.flatten(), predicted.flatten(1))
+
+    def _choose_options(
+        self, layer: int, sides: Sides, targets: Members, mean: torch.Tensor
+    ) -> tuple[torch.Tensor, torch.Tensor]:
+        """Each target's least error, and its penalty. The shares 0 and 1 are fitted already."""
+        errors = mean.new_full((len(self._given) * len(SHARES), len(targets)), torch.inf)
+        penalties = torch.zeros_like(errors, dtype=torch.long)
+        chosen, variance = self._given_layer[sides.split, targets], mean.square().mean(dim=0)
+        for given, members in baseline_layers_for(chosen, len(self._given), len(self._raw)):
+            columns, first = resident(members, mean), given * len(SHARES)
+            own, last = mean[:, columns], first + len(SHARES) - 1
+            for option, fits, alone in zip((first, last), self._ends, (given, layer), strict=True):
+                share, penalties[option, columns] = fits.choices(alone, sides, targets[members])
+                errors[option, columns] = share * variance[columns]
+            for option in range(first + 1, last):
+                found = self._ridge(layer, sides, option).errors(own)
+                errors[option, columns], penalties[option, columns] = found.min(dim=1)
+        least, options = errors.min(dim=0)
+        self._option[layer, sides.split, targets] = options.numpy(force=True)
+        return least, penalties.gather(0, options[None])[0]
 
     def _predicted(
         self, layer: int, sides: Sides, targets: Members, y: torch.Tensor, penalty: torch.Tensor

@@ -106,15 +106,14 @@ class RidgeR2(EncodingMetric):
         data, grouping = Aligned(layers, responses), Grouping(responses)
         design = splits, resamples, self.device
         with full_precision(self.device):
-            alone, extras = _scores(
-                Fits(data, *design), data, grouping, shows_progress=bool(resamples)
-            )
+            own = Fits(data, *design)
+            alone, extras = _scores(own, data, grouping, shows_progress=bool(resamples))
             if self._baseline is None:
                 return evaluation_of(alone.chosen, alone.forced, extras=extras, detail=alone.detail)
             given = Aligned(self._baseline, responses)
             baseline = _scores(fits := Fits(given, *design), given, grouping)[0]
             return beyond(
-                _scores(JointFits(data, *design, fits), data, grouping)[0], baseline, alone
+                _scores(JointFits(data, *design, fits, own), data, grouping)[0], baseline, alone
             )
 
 
