@@ -103,6 +103,7 @@ def heschl_metrics() -> list[MetricEntry]:
         _entry(
             "similarity.rsa:Rsa",
             name="rsa",
+            version=2,
             kind="similarity",
             description="Spearman correlation between two sets of correlation distances.",
             citation="Kriegeskorte, Mur & Bandettini (2008), Frontiers in Systems Neuroscience.",
