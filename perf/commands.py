@@ -7,6 +7,7 @@ import numpy as np
 import torch
 
 import heschl
+from heschl.plugins import registry
 from heschl.scoring.cache import cache_use
 from perf.measuring import Report, best_times, empty_home, run_python
 
@@ -68,7 +69,7 @@ def extraction(report: Report) -> None:
 
 
 def _all_ranked(report: Report, model: str, most: float) -> None:
-    cards = [entry.card for entry in heschl.registry.installed().benchmarks]
+    cards = [entry.card for entry in registry.installed().benchmarks]
     names = [card.name for card in cards if card.ranked]
     sounds = [sound for name in names for sound in heschl.load_benchmark(name).stimuli()]
     cold, (bare, _) = run_python(*score(model)), forward_passes(sounds, model)
