@@ -87,7 +87,7 @@ def test_a_new_version_keeps_the_old_in_its_history_and_scores_as_it_does_locall
     assert first.scores == {"loudness": heschl.score(write("net.py", LEVEL), "loudness").score}
     assert not first.flags
     bench.add("net", "# never approved")
-    second = bench.run("NET", LEVEL, trained_on=["loudness"])
+    second = bench.run("NET", f"{LEVEL}# changed", trained_on=["loudness"])
     assert second.scores == {"loudness": None}
     assert second.reasons["loudness"]
     assert first.message == "It is scored, and on the leaderboard."

@@ -26,10 +26,12 @@ def require_sandbox():
 
 
 def zipped(files):
+    """The same files give the same bytes, since a ZipInfo has a fixed date and not the clock's."""
     content = io.BytesIO()
-    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
+    with zipfile.ZipFile(content, "w") as archive:
         for name, text in files.items():
-            archive.writestr(name, text)
+            member = name if isinstance(name, zipfile.ZipInfo) else zipfile.ZipInfo(name)
+            archive.writestr(member, text, zipfile.ZIP_DEFLATED)
     return content.getvalue()
 
 
