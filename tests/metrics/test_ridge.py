@@ -7,6 +7,7 @@ from sklearn.linear_model import Ridge, RidgeCV
 
 import heschl
 from heschl_metrics import ridge_predict
+from heschl_metrics.inputs import arrays
 from heschl_metrics.ridge import leave_one_out, solver
 from heschl_metrics.ridge.spectrum import PENALTIES, Features
 from tests.support import plain_ridge
@@ -42,32 +43,34 @@ def test_repeated_sounds_and_constant_or_duplicate_units(features):
     assert_like_scikit_learn(x, y, x_test)
 
 
-def test_blocks_of_penalties_and_targets_change_nothing(monkeypatch):
-    monkeypatch.setattr(leave_one_out, "_OPERATOR_ELEMENTS", 1_000)
+@pytest.mark.parametrize("rank_to_mix", [1, 100])
+def test_blocks_of_rows_and_targets_change_nothing(monkeypatch, rank_to_mix):
+    monkeypatch.setattr(leave_one_out, "_SMALLEST_RANK_TO_MIX", rank_to_mix)
     monkeypatch.setattr(solver, "_FEWEST_TARGETS_A_CHUNK", 5)
-    monkeypatch.setattr(leave_one_out, "_FEWEST_TARGETS_A_BLOCK", 5)
-    monkeypatch.setitem(leave_one_out._BLOCK_ELEMENTS, "cpu", 1)
+    monkeypatch.setitem(leave_one_out._ROWS_A_BLOCK, "cpu", 7)
+    monkeypatch.setitem(leave_one_out._BLOCK_ELEMENTS, "cpu", 500)
     monkeypatch.setitem(solver._CHUNK_ELEMENTS, "cpu", 30 * 8)
+    monkeypatch.setattr(arrays, "_ROWS_A_BLOCK", 4)
     for features in (10, 60):
         assert_like_scikit_learn(*problem(30, features))
 
 
 @settings(max_examples=12, deadline=None, derandomize=True)
-@given(st.sampled_from([70, 249, 600]), st.floats(0, 3), st.floats(-3, 1), st.integers(0, 99))
-def test_mixed_curves_give_every_penalty_the_error_of_scikit_learn(features, decay, noise, seed):
+@given(st.sampled_from([70, 220, 249, 600]), st.floats(0, 3), st.floats(-3, 1), st.integers(0, 99))
+def test_both_searches_give_every_penalty_the_error_of_scikit_learn(features, decay, noise, seed):
     rng = np.random.default_rng(seed)
     x = rng.normal(size=(250, features)) / np.arange(1, features + 1) ** decay
     y = x @ rng.normal(size=(features, 300)) + 10**noise * rng.normal(size=(250, 300))
     rows, cpu = np.arange(250), torch.device("cpu")
     ridge = solver.Ridge(Features(x, cpu).spectrum(rows, rows[:1]), cpu)
-    assert isinstance(next(iter(ridge.operators(300))), leave_one_out.Mixed)
     plain = RidgeCV(PENALTIES * x.var(axis=0, ddof=1).sum(), store_cv_results=True).fit(x, y)
     found = ridge.errors(torch.tensor(y - y.mean(axis=0)).float())
     np.testing.assert_allclose(found, plain.cv_results_.mean(axis=0), rtol=2e-4)
+    assert isinstance(ridge._search, leave_one_out.Mixed) == (features > 70)
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64, np.int16])
-def test_many_targets_take_the_triangular_path_to_the_same_answer(dtype):
+def test_many_targets_of_any_type_get_the_same_answer(dtype):
     x, _, x_test = problem(12, 30)
     rng = np.random.default_rng(1)
     y = x @ rng.normal(size=(30, 600)) + rng.normal(size=(12, 600)) * np.geomspace(1, 30, 600)

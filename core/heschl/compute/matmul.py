@@ -13,6 +13,7 @@ _HAS_WIDE_KERNEL = (
     torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
 )
 _FEWEST_MULTIPLICATIONS = 2**22  # for fewer, compiling the kernel costs more than it saves
+_FEWEST_ELEMENTS = 2**15  # torch gives a smaller image to a slow kernel of its own
 
 
 def matrix_product(a: torch.Tensor, b: torch.Tensor) -> torch.Tensor:
@@ -39,12 +40,19 @@ class QuickLinearLayers(TorchFunctionMode):
 
 
 def _gains(rows: torch.Tensor, weight: torch.Tensor) -> bool:
-    is_large = rows.numel() * len(weight) >= _FEWEST_MULTIPLICATIONS
-    return _HAS_WIDE_KERNEL and is_large and rows.is_cpu and rows.dtype == torch.float32
+    size = rows.numel()
+    is_large = size >= _FEWEST_ELEMENTS and size * len(weight) >= _FEWEST_MULTIPLICATIONS
+    is_plain = rows.is_cpu and rows.dtype == torch.float32 and weight.ndim == 2
+    return _HAS_WIDE_KERNEL and is_large and is_plain
 
 
 def _wide_linear(
     rows: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor | None
 ) -> torch.Tensor:
-    """A tensor in oneDNN's layout makes torch use that library's kernel."""
-    return torch.nn.functional.linear(rows.to_mkldnn(), weight, bias).to_dense()
+    """As a 1 x 1 convolution, which torch gives to oneDNN without copying the rows or the result.
+
+    Dilating one point changes nothing, but without it torch uses MKL when it has a single thread.
+    """
+    image = rows.contiguous().view(1, -1, 1, rows.shape[-1]).permute(0, 3, 1, 2)
+    product = torch.nn.functional.conv2d(image, weight[:, :, None, None], bias, dilation=2)
+    return product.permute(0, 2, 3, 1).reshape(*rows.shape[:-1], len(weight))

@@ -12,7 +12,7 @@ from torch import nn
 
 import heschl
 from heschl_metrics import score_responses
-from heschl_metrics.ridge import fits, trials
+from heschl_metrics.ridge import explained_variance, trials
 from tests.support.model_files import WITNESSES
 from tests.support.synthetic import RATE, labelled, layers_of, noises
 
@@ -59,13 +59,19 @@ def test_targets_are_fitted_and_bootstrapped_in_chunks_that_change_nothing(monke
     responses = labelled(signal[..., None] + 0.3 * rng.normal(size=(30, 23, 2)))
     metric = heschl.load_metric("ridge-r2", device="cpu")
     whole = score_responses(metric, layers_of(*x), responses)
-    widths, weigh = set(), fits.weighted_r2
-    monkeypatch.setitem(trials._TARGETS_A_CHUNK, "cpu", 10)
+    widths, weigh = set(), explained_variance.weighted_r2
+    monkeypatch.setattr(trials, "_FEWEST_TARGETS_A_CHUNK", 10)
+    monkeypatch.setitem(trials._CHUNK_ELEMENTS, "cpu", 1)
+    monkeypatch.setitem(
+        explained_variance._BLOCK_ELEMENTS, "cpu", 5 * len(whole.score.replicates) + 5
+    )
     monkeypatch.setattr(
-        fits, "weighted_r2", lambda p, *given: widths.add(p.shape[1]) or weigh(p, *given)
+        explained_variance,
+        "weighted_r2",
+        lambda p, *given: widths.add(p.shape[1]) or weigh(p, *given),
     )
     chunked = score_responses(metric, layers_of(*x), responses)
-    assert widths == {10, 3}
+    assert widths == {5, 3}
     np.testing.assert_allclose(chunked.score.replicates, whole.score.replicates, atol=1e-4)
     np.testing.assert_allclose(chunked.detail["r2"], whole.detail["r2"], atol=1e-4)
 

@@ -7,6 +7,9 @@ import torch
 from numpy.typing import ArrayLike, NDArray
 
 from heschl import HeschlError
+from heschl.compute import matrix_product
+
+_ROWS_A_BLOCK = 256
 
 
 def as_matrix(values: ArrayLike | torch.Tensor, name: str) -> NDArray[Any]:
@@ -58,6 +61,18 @@ def standardised(values: torch.Tensor) -> torch.Tensor:
     """Z-score each column, in place. A constant column becomes exactly 0."""
     spread = centred(values).square().mean(dim=0).sqrt()
     return values.div_(torch.where(spread > 0, spread, 1))
+
+
+def gram_of(rows: torch.Tensor) -> torch.Tensor:
+    """`rows @ rows.T`. A CPU computes little more than one triangle, and mirrors it."""
+    if not rows.is_cpu:
+        return rows @ rows.T
+    rows, gram = rows.contiguous(), rows.new_empty(len(rows), len(rows))
+    for start in range(0, len(rows), _ROWS_A_BLOCK):
+        end = start + _ROWS_A_BLOCK
+        gram[:end, start:end] = block = matrix_product(rows[:end], rows[start:end].T)
+        gram[start:end, :start] = block[:start].T
+    return gram
 
 
 def average_ranks(values: Any) -> Any:

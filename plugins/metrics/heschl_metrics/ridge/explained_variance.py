@@ -1,13 +1,48 @@
 """Squared correlations on test sounds: weighted for the bootstrap, and corrected for noise."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import torch
 
 from heschl.compute import matrix_product
 from heschl_metrics.inputs.arrays import standardised
+from heschl_metrics.inputs.blocks import blocks_of
 
 _NO_VARIANCE = 1e-6  # of a column with unit variance, once float32 has subtracted its mean
+_BLOCK_ELEMENTS = {"cpu": 2**18, "cuda": 2**24, "mps": 2**22}  # on a CPU, about its cache
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """One split's `(sound, target)` test responses and their predictions."""
+
+    predicted: torch.Tensor
+    measured: torch.Tensor
+    weights: torch.Tensor
+    """`(weighting, sound)`."""
+    attainable: torch.Tensor | None = None
+    """The most that noise lets each target's r² be, if that is known."""
+
+
+def r2_over_splits(splits: Sequence[HeldOut]) -> tuple[torch.Tensor, torch.Tensor]:
+    """The `(weighting, target)` median, as a share of what is attainable; and each split's own r².
+
+    The second is `(split, target)`, uncorrected, and by the first weighting.
+    """
+    like, medians, firsts = splits[0].predicted, [], []
+    size = _BLOCK_ELEMENTS[like.device.type] // len(splits[0].weights)
+    for targets in blocks_of(like.shape[1], size):
+        each = [
+            weighted_r2(own.predicted[:, targets], own.measured[:, targets], own.weights)
+            for own in splits
+        ]
+        firsts.append(torch.stack([r2[0] for r2 in each]))
+        for r2, own in zip(each, splits, strict=True):
+            if own.attainable is not None:
+                r2.div_(own.attainable[targets]).clamp_max_(1)
+        medians.append(median(each))
+    return torch.cat(medians, dim=1), torch.cat(firsts, dim=1)
 
 
 def weighted_r2(
@@ -17,7 +52,10 @@ def weighted_r2(
 
     Each row of `weights`, `(weighting, sound)`, sums to 1. A constant column gives 0.
     """
-    p, y = standardised(predicted.clone()), standardised(measured.clone())
+    p, y = (
+        standardised(own.clone(memory_format=torch.contiguous_format))
+        for own in (predicted, measured)
+    )
     mean_p, mean_y = matrix_product(weights, p), matrix_product(weights, y)
     covariance = matrix_product(weights, p * y).addcmul_(mean_p, mean_y, value=-1)
     variance_p = matrix_product(weights, p * p).addcmul_(mean_p, mean_p, value=-1)

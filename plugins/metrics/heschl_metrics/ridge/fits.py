@@ -1,6 +1,7 @@
 """The ridge fits of every layer, split and target. Predictions are never kept."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
@@ -13,7 +14,7 @@ from heschl_metrics.inputs.aligned import Aligned
 from heschl_metrics.inputs.baseline import Baseline
 from heschl_metrics.inputs.cohorts import Sides, usable_sides
 from heschl_metrics.inputs.resident import resident, rows_of
-from heschl_metrics.ridge.explained_variance import median, weighted_r2
+from heschl_metrics.ridge.explained_variance import HeldOut, r2_over_splits
 from heschl_metrics.ridge.reliability import least_reliability, reliability
 from heschl_metrics.ridge.solver import Choice, Ridge
 from heschl_metrics.ridge.spectrum import PENALTIES, Features
@@ -57,7 +58,10 @@ class Fits:
         self.features.append(features)
         scores = self._new_scores()
         for chunk, sides in self._chunks():
-            scores[:, chunk.targets] = median([self._fit(chunk, own) for own in sides]).cpu()
+            medians, raw = r2_over_splits([self._fit(chunk, own) for own in sides])
+            scores[:, chunk.targets] = medians.cpu()
+            for own, values in zip(sides, raw, strict=True):
+                self._raw[len(self.features) - 1, own.split, resident(chunk.targets, raw)] = values
         return scores
 
     def at_chosen_layers(self) -> tuple[Values, Values]:
@@ -65,10 +69,11 @@ class Fits:
         corrected = self._new_scores()
         raw = self._new_scores() if self._data.repetitions > 1 else corrected
         for chunk, sides in self._chunks():
-            pairs = [self._refit(chunk, own) for own in sides]
-            corrected[:, chunk.targets] = median([pair[0] for pair in pairs]).cpu()
+            held_out = [self._refit(chunk, own) for own in sides]
+            corrected[:, chunk.targets] = r2_over_splits(held_out)[0].cpu()
             if raw is not corrected:
-                raw[:, chunk.targets] = median([pair[1] for pair in pairs]).cpu()
+                uncorrected = [replace(own, attainable=None) for own in held_out]
+                raw[:, chunk.targets] = r2_over_splits(uncorrected)[0].cpu()
         return corrected, raw
 
     def p_values(self) -> Values:
@@ -111,30 +116,29 @@ class Fits:
         place = layer, sides.split, resident(targets, self._raw)
         return self._error[place], self._penalty[place].long()
 
-    def _fit(self, chunk: Chunk, sides: Sides) -> torch.Tensor:
+    def _fit(self, chunk: Chunk, sides: Sides) -> HeldOut:
         """Fit the newest layer to the mean response, and to each repetition by itself."""
         layer = len(self.features) - 1
         place = layer, sides.split, resident(chunk.targets, self._raw)
         train, test = self._less_baseline(chunk.values, sides)
         fits, width = len(train), train.shape[2]
         choice = self._fitted(layer, sides, chunk.targets, train.transpose(0, 1))
-        predicted = choice.predicted.view(-1, fits, width).transpose(0, 1)
+        predicted = choice.predicted.unflatten(1, (fits, width)).transpose(0, 1)
         variance = train[0].square().mean(dim=0)
         self._penalty[place] = choice.penalty[:width].to(torch.uint8)
         self._error[place] = torch.where(variance > 0, choice.error[:width] / variance, 1)
-        r2 = weighted_r2(predicted[0], test[0], self._weights(sides))
-        self._raw[place] = r2[0]
+        weights = self._weights(sides)
         if fits == 1:
-            return r2
-        floor = resident(least_reliability(chunk.repeated_stimuli), r2)
+            return HeldOut(predicted[0], test[0], weights)
+        floor = resident(least_reliability(chunk.repeated_stimuli), test)
         counted = None if chunk.repeated is None else rows_of(chunk.repeated, sides.test)
         of_response, of_prediction = (
             reliability(values[1:], counted).maximum(floor) for values in (test, predicted)
         )
         self._attainable[place] = attainable = of_response * of_prediction
-        return r2.div_(attainable).clamp_max_(1)
+        return HeldOut(predicted[0], test[0], weights, attainable)
 
-    def _refit(self, chunk: Chunk, sides: Sides) -> tuple[torch.Tensor, torch.Tensor]:
+    def _refit(self, chunk: Chunk, sides: Sides) -> HeldOut:
         """Predict again from each target's chosen layer, at the penalty that it had there."""
         place = slice(None), sides.split, resident(chunk.targets, self._raw)
         chosen = self._error[place].argmin(dim=0, keepdim=True)
@@ -150,8 +154,8 @@ class Fits:
             predicted[:, columns] = self._predicted(
                 layer, sides, chunk.targets[own], train[:, columns], penalty[columns]
             )
-        r2 = weighted_r2(predicted, test, self._weights(sides))
-        return (r2 / self._attainable[place].gather(0, chosen)).clamp_max_(1), r2
+        attainable = self._attainable[place].gather(0, chosen)[0]
+        return HeldOut(predicted, test, self._weights(sides), attainable)
 
     def _fitted(self, layer: int, sides: Sides, targets: Members, y: torch.Tensor) -> Choice:
         """For `(train, mean and each repetition, target)` responses, side by side."""

@@ -11,7 +11,7 @@ from heschl.contracts import Resamples, Split
 from heschl_metrics.grouping import Members, Values
 from heschl_metrics.inputs.aligned import Aligned
 from heschl_metrics.inputs.cohorts import Sides
-from heschl_metrics.inputs.resident import resident
+from heschl_metrics.inputs.resident import resident, rows_of
 from heschl_metrics.ridge.fits import Fits
 from heschl_metrics.ridge.solver import Choice, Ridge
 from heschl_metrics.ridge.spectrum import Features, spectrum_of
@@ -61,10 +61,11 @@ class JointFits(Fits):
         """Each target's least error, and its penalty. The shares 0 and 1 are fitted already."""
         errors = mean.new_full((len(self._given) * len(SHARES), len(targets)), torch.inf)
         penalties = torch.zeros_like(errors, dtype=torch.long)
+        by_target = mean.T.contiguous()  # as every option's product reads it
         chosen, variance = self._given_layer[sides.split, targets], mean.square().mean(dim=0)
         for given, members in baseline_layers_for(chosen, len(self._given), len(self._raw)):
             columns, first = resident(members, mean), given * len(SHARES)
-            own, last = mean[:, columns], first + len(SHARES) - 1
+            own, last = rows_of(by_target, members).T, first + len(SHARES) - 1
             for option, fits, alone in zip((first, last), self._ends, (given, layer), strict=True):
                 share, penalties[option, columns] = fits.choices(alone, sides, targets[members])
                 errors[option, columns] = share * variance[columns]

@@ -4,112 +4,91 @@ Both take z = U'y, and the part of y that U leaves. With a shrinkage s and weigh
 penalty, the errors are the squared norms of w (U (s z) + outside).
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-
 import numpy as np
 import torch
 from numpy.typing import NDArray
 
 from heschl.compute import matrix_product
+from heschl_metrics.inputs.arrays import convert
+from heschl_metrics.inputs.blocks import blocks_of
 
-_BLOCK_ELEMENTS = {"cpu": 2**19, "cuda": 2**27, "mps": 2**23}  # on a CPU, about its cache
-_TERM_ELEMENTS = {"cpu": 2**20, "cuda": 2**27, "mps": 2**24}
-_FEWEST_TARGETS_A_BLOCK = 256
-_OPERATOR_ELEMENTS = 2**22
-_TARGETS_A_RANK_FOR_QR = 50  # with fewer, factoring costs more than it saves
-_NARROWEST_BAND = 48
+_BLOCK_ELEMENTS = {"cpu": 2**21, "cuda": 2**27, "mps": 2**24}  # on a CPU, about its cache
+_ROWS_A_BLOCK = {"cpu": 128, "cuda": 1024, "mps": 512}
+_SMALLEST_RANK_TO_MIX = 200
 _ROUNDING = 1e-6
-_COLUMNS_A_TERM = 96  # mixing one more term costs about as much as so many columns
+_COLUMNS_A_TERM = 128  # mixing one more term costs about as much as so many columns
 
 
-@dataclass(frozen=True)
 class Stacked:
-    """For a small basis: one product serves several penalties, whose operators are stacked."""
+    """For a narrow basis: one product serves all the penalties, whose operators are stacked."""
 
-    bands: list[torch.Tensor]
-    """Each is `(penalty, row, column)`, and acts on as many of z's last columns."""
-    weights: torch.Tensor
+    def __init__(self, basis: torch.Tensor, shrinkage: torch.Tensor, weights: torch.Tensor) -> None:
+        self._basis, self._shrinkage, self._weights = basis, convert(shrinkage, basis), weights
 
     def errors(self, z: torch.Tensor, outside: torch.Tensor | None) -> torch.Tensor:
         """`(target, penalty)`."""
-        errors = z.new_zeros(len(z), len(self.weights))
-        for band in self.bands:
-            stacked, own = band.flatten(0, 1), z[:, z.shape[1] - band.shape[2] :].contiguous()
-            size = max(_FEWEST_TARGETS_A_BLOCK, _BLOCK_ELEMENTS[z.device.type] // len(stacked))
-            for targets in (slice(start, start + size) for start in range(0, len(z), size)):
-                residuals = matrix_product(own[targets], stacked.T).unflatten(1, band.shape[:2])
+        errors = z.new_zeros(len(z), len(self._weights))
+        for rows in _row_blocks(self._basis):
+            weights = self._weights[:, rows]
+            operators = weights[:, :, None] * self._basis[rows] * self._shrinkage[:, None]
+            for targets in _target_blocks(z, weights.numel()):
+                residuals = matrix_product(z[targets], operators.flatten(0, 1).T)
+                residuals = residuals.unflatten(1, weights.shape)
                 if outside is not None:
-                    residuals.addcmul_(outside[targets, None, :], self.weights)
-                norms = torch.linalg.vector_norm(residuals, dim=2)
-                errors[targets].addcmul_(norms, norms)
+                    residuals.addcmul_(outside[targets, None, rows], weights)
+                errors[targets] += torch.linalg.vector_norm(residuals, dim=2).square_()
         return errors
 
 
-def stacked(
-    basis: torch.Tensor, shrinkage: torch.Tensor, weights: torch.Tensor, targets: int
-) -> Iterator[Stacked]:
-    """A few penalties at a time. Give `targets` as 0 unless the basis leaves nothing outside."""
-    rank = basis.shape[1]
-    step = max(1, _OPERATOR_ELEMENTS // max(1, basis.numel()))
-    for own_weights, own in zip(weights.split(step), shrinkage.split(step), strict=True):
-        whole = own_weights[:, :, None] * basis * own[:, None, :]
-        if not (whole.is_cpu and targets >= _TARGETS_A_RANK_FOR_QR * rank > 0):
-            yield Stacked([whole], own_weights)
-            continue
-        # A triangular factor gives the same norms, and its zeros need not be multiplied.
-        upper, band = torch.linalg.qr(whole, mode="r").R, max(_NARROWEST_BAND, -(-rank // 4))
-        starts = range(0, rank, band)
-        yield Stacked(
-            [upper[:, first : first + band, first:].contiguous() for first in starts], own_weights
-        )
-
-
 class Mixed:
-    """For a large basis: about six products serve all the penalties.
+    """For a wide basis: about six products serve all the penalties.
 
     Over a range of similar eigenvalues, each penalty's shrinkage is a mixture of the same few
     curves. So U multiplies z once for each curve, and a penalty's residual mixes those terms.
     """
 
     def __init__(self, basis: torch.Tensor, shrinkage: torch.Tensor, weights: torch.Tensor) -> None:
-        """The shrinkage is in float64."""
         ranges = _ranges(shrinkage.numpy(force=True))
-        self._widths = [curves.shape[1] for _, curves in ranges]
+        self._basis, self._weights = basis, weights
+        self._mixtures = [basis.new_tensor(mixture) for mixture, _ in ranges]
         self._curves = [basis.new_tensor(curves) for _, curves in ranges]
-        self._bases = basis.split(self._widths, dim=1)
-        for_outside = np.ones((len(shrinkage), 1))
-        self._mixture = basis.new_tensor(np.hstack([*(own for own, _ in ranges), for_outside]))
-        self._weights = weights
+        self._widths = [curves.shape[1] for _, curves in ranges]
 
     def errors(self, z: torch.Tensor, outside: torch.Tensor | None) -> torch.Tensor:
         """`(target, penalty)`."""
-        errors = z.new_zeros(len(self._mixture), len(z))
-        size = min(len(z), _FEWEST_TARGETS_A_BLOCK) if z.is_cpu else len(z)
-        step = max(1, _TERM_ELEMENTS[z.device.type] // (size * self._mixture.shape[1]))
-        for targets in (slice(start, start + size) for start in range(0, len(z), size)):
-            parts = z[targets].split(self._widths, dim=1)
-            shrunk = [
-                (curves[:, None] * part).flatten(0, 1)
-                for curves, part in zip(self._curves, parts, strict=True)
-            ]
-            for rows in (
-                slice(start, start + step) for start in range(0, len(self._bases[0]), step)
-            ):
-                terms = [
-                    matrix_product(own, basis[rows].T)
-                    for own, basis in zip(shrunk, self._bases, strict=True)
-                ]
-                every = torch.cat(terms if outside is None else [*terms, outside[targets, rows]])
-                every = every.view(-1, len(parts[0]) * every.shape[1])
-                residuals = (self._mixture[:, : len(every)] @ every).unflatten(
-                    1, (len(parts[0]), -1)
-                )
-                norms = torch.linalg.vector_norm(
-                    residuals.mul_(self._weights[:, None, rows]), dim=2
-                )
-                errors[:, targets].addcmul_(norms, norms)
-        return errors.T
+        errors = z.new_zeros(len(z), len(self._weights))
+        for targets in _target_blocks(z, sum(curves.numel() for curves in self._curves)):
+            parts = zip(self._curves, z[targets].split(self._widths, dim=1), strict=True)
+            shrunk = [curves * part[:, None] for curves, part in parts]
+            for rows in _row_blocks(self._basis):
+                weights = self._weights[:, rows]
+                residuals = z.new_zeros(len(shrunk[0]), *weights.shape)
+                if outside is not None:
+                    residuals += outside[targets, None, rows]
+                bases = self._basis[rows].split(self._widths, dim=1)
+                for mixture, own, basis in zip(self._mixtures, shrunk, bases, strict=True):
+                    terms = matrix_product(own.flatten(0, 1), basis.T).unflatten(0, own.shape[:2])
+                    residuals.baddbmm_(mixture.expand(len(own), -1, -1), terms)
+                norms = torch.linalg.vector_norm(residuals.mul_(weights), dim=2)
+                errors[targets] += norms.square_()
+        return errors
+
+
+def search_for(
+    basis: torch.Tensor, shrinkage: torch.Tensor, weights: torch.Tensor
+) -> Stacked | Mixed:
+    """The quicker way. The `(penalty, rank)` shrinkage is in float64."""
+    way = Stacked if basis.shape[1] < _SMALLEST_RANK_TO_MIX else Mixed
+    return way(basis, shrinkage, weights)
+
+
+def _row_blocks(basis: torch.Tensor) -> list[slice]:
+    size = _ROWS_A_BLOCK[basis.device.type]
+    return [slice(start, start + size) for start in range(0, len(basis), size)]
+
+
+def _target_blocks(z: torch.Tensor, elements_each: int) -> list[slice]:
+    return blocks_of(len(z), _BLOCK_ELEMENTS[z.device.type] // elements_each)
 
 
 _Range = tuple[NDArray[np.float64], NDArray[np.float64]]

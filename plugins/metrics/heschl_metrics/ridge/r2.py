@@ -109,6 +109,8 @@ class RidgeR2(EncodingMetric):
             own = Fits(data, *design)
             alone, extras = _scores(own, data, grouping, shows_progress=bool(resamples))
             if self._baseline is None:
+                if data.categories is None:  # the error in a category's mean links its test sounds
+                    alone.detail.update(significance(own.p_values()))
                 return evaluation_of(alone.chosen, alone.forced, extras=extras, detail=alone.detail)
             given = Aligned(self._baseline, responses)
             baseline = _scores(fits := Fits(given, *design), given, grouping)[0]
@@ -132,8 +134,6 @@ def _scores(
     if len(names) > 1 or data.repetitions > 1:
         corrected, raw = fits.at_chosen_layers()
     detail = fits.detail(corrected[0], raw[0])
-    if data.categories is None:  # the error in a category's mean would link its test sounds
-        detail.update(significance(fits.p_values()))
     extras = {"uncorrected": summarise(raw).score} if data.repetitions > 1 else {}
     return Scores(summarise(corrected), forced, detail), extras
 

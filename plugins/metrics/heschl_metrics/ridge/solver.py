@@ -10,7 +10,6 @@ The last term of the residual is the part of y that the features don't span.
 """
 
 import warnings
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -25,16 +24,12 @@ from heschl_metrics.inputs.arrays import as_matrix, convert, require_finite, req
 from heschl_metrics.inputs.baseline import Baseline
 from heschl_metrics.inputs.pairing import like_columns, paired
 from heschl_metrics.inputs.resident import resident
-from heschl_metrics.ridge.leave_one_out import Mixed, Stacked, stacked
+from heschl_metrics.ridge.leave_one_out import Mixed, Stacked, search_for
 from heschl_metrics.ridge.spectrum import PENALTIES, Features, Spectrum
 
-_FEWEST_TARGETS_A_CHUNK = 256
-_SMALLEST_BASIS_TO_MIX = 2**14
-_KEPT_ELEMENTS = 2**22
+_FEWEST_TARGETS_A_CHUNK = 512
 _CHUNK_ELEMENTS = {"cpu": 2**19, "cuda": 2**26, "mps": 2**22}
 _MOST_DECADES = 10
-
-_Operator = Stacked | Mixed
 
 
 @dataclass(frozen=True)
@@ -66,7 +61,7 @@ class Ridge:
 
         self._baseline = spectrum.baseline
         self._is_complete = spectrum.is_complete
-        self._basis = convert(spectrum.basis, like)
+        self._basis = convert(spectrum.basis, like).contiguous()
         self._readout = convert(spectrum.readout, like)
         self._inverse = convert(inverse, like)
         self._shrinkage = penalties * inverse
@@ -77,39 +72,30 @@ class Ridge:
         """What y must have lost, in float32."""
         return self._baseline.like(self._basis)
 
-    def fit(self, y: torch.Tensor, operators: Iterable[_Operator] | None = None) -> Choice:
+    def fit(self, y: torch.Tensor) -> Choice:
         """Find each target's penalty, and predict with it."""
         z = matrix_product(y.T, self._basis)
-        least, penalty = self._errors(y, z, operators).min(dim=1)
+        least, penalty = self._errors(y, z).min(dim=1)
         return Choice(penalty, least, self._predicted(z, penalty))
 
     def errors(self, y: torch.Tensor) -> torch.Tensor:
         """`(target, penalty)`: the mean squared leave-one-out errors."""
-        return self._errors(y, matrix_product(y.T, self._basis), None)
+        return self._errors(y, matrix_product(y.T, self._basis))
 
     def predict(self, y: torch.Tensor, penalty: torch.Tensor) -> torch.Tensor:
         """`(test, target)`: the predictions at given penalties, without the baseline."""
         return self._predicted(matrix_product(y.T, self._basis), penalty)
 
-    def operators(self, targets: int) -> Iterable[_Operator]:
-        """What gives the errors of so many targets."""
-        if self._basis.numel() >= _SMALLEST_BASIS_TO_MIX:
-            return [self._mixed]
-        shrinkage = convert(self._shrinkage, self._basis)
-        return stacked(self._basis, shrinkage, self._weights, targets if self._is_complete else 0)
-
     @cached_property
-    def _mixed(self) -> Mixed:
-        return Mixed(self._basis, self._shrinkage, self._weights)
+    def _search(self) -> Stacked | Mixed:
+        return search_for(self._basis, self._shrinkage, self._weights)
 
-    def _errors(
-        self, y: torch.Tensor, z: torch.Tensor, operators: Iterable[_Operator] | None
-    ) -> torch.Tensor:
-        outside = None if self._is_complete else torch.addmm(y.T, z, self._basis.T, alpha=-1)
-        return torch.cat([own.errors(z, outside) for own in operators or self.operators(len(z))], 1)
+    def _errors(self, y: torch.Tensor, z: torch.Tensor) -> torch.Tensor:
+        outside = None if self._is_complete else matrix_product(z, self._basis.T).neg_().add_(y.T)
+        return self._search.errors(z, outside)
 
     def _predicted(self, z: torch.Tensor, penalty: torch.Tensor) -> torch.Tensor:
-        return matrix_product(self._readout, self._inverse.index_select(0, penalty).mul_(z).T)
+        return matrix_product(self._inverse.index_select(0, penalty).mul_(z), self._readout.T).T
 
 
 def ridge_predict(
@@ -142,11 +128,9 @@ def ridge_predict(
     size = max(_FEWEST_TARGETS_A_CHUNK, _CHUNK_ELEMENTS[chosen.type] // len(x))
     with full_precision(chosen):
         ridge = Ridge(features.spectrum(rows[: len(x)], rows[len(x) :]), chosen)
-        is_small = len(PENALTIES) * len(x) ** 2 <= _KEPT_ELEMENTS
-        operators = list(ridge.operators(y.shape[1])) if is_small else None
         for start in range(0, y.shape[1], size):
             scaled, mean, scale = _in_float32(y[:, start : start + size])
-            predicted = ridge.fit(scaled.to(chosen), operators).predicted
+            predicted = ridge.fit(scaled.to(chosen)).predicted
             # MPS writes nothing when it copies straight into float64.
             own = torch.from_numpy(predictions)[:, start : start + size].copy_(predicted.cpu())
             (own if scale is None else own.mul_(scale)).add_(mean)

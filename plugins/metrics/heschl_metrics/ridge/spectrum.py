@@ -9,7 +9,7 @@ import torch
 from numpy.typing import NDArray
 
 from heschl.compute import float64_device
-from heschl_metrics.inputs.arrays import centred, to_float64
+from heschl_metrics.inputs.arrays import centred, gram_of, to_float64
 from heschl_metrics.inputs.baseline import Baseline
 from heschl_metrics.inputs.resident import rows_of
 
@@ -76,7 +76,7 @@ class Features:
             return spectrum_of(*self.kernels(train, test, baseline), baseline)
         x, x_test = baseline.removed(rows_of(self._values, train), rows_of(self._values, test))
         scale = self._scale(x.square().sum(), train)
-        eigenvalues, directions = torch.linalg.eigh(x.T @ x * scale)
+        eigenvalues, directions = torch.linalg.eigh(gram_of(x.T) * scale)
         kept = eigenvalues > _ROUNDING * len(train)
         if x.is_cpu:  # a GPU would have to wait to learn the rank, so it keeps columns of zeros
             eigenvalues, directions, kept = eigenvalues[kept], directions[:, kept], kept[kept]
@@ -96,7 +96,8 @@ class Features:
 
     @cached_property
     def _gram(self) -> torch.Tensor:
-        return self._values @ self._values[: self._trainable].T
+        trainable = self._values[: self._trainable]
+        return torch.cat([gram_of(trainable), self._values[len(trainable) :] @ trainable.T])
 
     def _scale(self, total: torch.Tensor, train: NDArray[np.intp]) -> torch.Tensor:
         """1 over the summed variance; or 0, for a layer that is constant on these rows."""

@@ -14,7 +14,8 @@ from heschl_metrics.inputs.arrays import to_float64
 from heschl_metrics.inputs.cohorts import Cohort
 from heschl_metrics.ridge.reliability import dealt_in_two
 
-_TARGETS_A_CHUNK = {"cpu": 512, "cuda": 16_384, "mps": 4_096}
+_CHUNK_ELEMENTS = {"cpu": 2**20, "cuda": 2**24, "mps": 2**22}
+_FEWEST_TARGETS_A_CHUNK = 512
 _UNEVEN = 0
 
 
@@ -33,7 +34,9 @@ class Chunk:
 
 def chunks_of(data: Aligned, cohort: Cohort, device: torch.device) -> Iterator[Chunk]:
     """A target with as many trials of every stimulus keeps them. Any other's are dealt into two."""
-    size, kinds = _TARGETS_A_CHUNK[device.type], np.full(len(cohort.targets), data.repetitions)
+    fitting = _CHUNK_ELEMENTS[device.type] // (len(cohort.known) * (1 + data.repetitions))
+    size = max(_FEWEST_TARGETS_A_CHUNK, fitting)
+    kinds = np.full(len(cohort.targets), data.repetitions)
     if not data.is_complete:
         counts = data.trial_counts[np.ix_(cohort.known, cohort.targets)]
         kinds = np.where(np.ptp(counts, axis=0), _UNEVEN, counts[0])
