@@ -4,13 +4,14 @@ Leaving one such row out would leave its neighbours in, so whole folds are left 
 """
 
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 
 from heschl.compute import float64_device, matrix_product
-from heschl_metrics.inputs.arrays import convert
+from heschl_metrics.inputs.arrays import convert, gram_of
 from heschl_metrics.inputs.resident import resident
 from heschl_metrics.ridge.spectrum import PENALTIES
 
@@ -35,9 +36,9 @@ def fit_by_folds(x: torch.Tensor, y: torch.Tensor, folds: NDArray[np.intp]) -> F
     wide = float64_device(x.device)
     rows = [resident(np.flatnonzero(folds == fold), x) for fold in np.unique(folds)]
     parts = [(x[own], y[own]) for own in rows]
-    grams = [matrix_product(own_x.T, own_x).to(wide).double() for own_x, _ in parts]
-    crosses = [matrix_product(own_x.T, own_y).to(wide).double() for own_x, own_y in parts]
-    gram, cross = torch.stack(grams).sum(dim=0), torch.stack(crosses).sum(dim=0)
+    grams = [gram_of(own_x.T).to(wide) for own_x, _ in parts]
+    crosses = [matrix_product(own_x.T, own_y).to(wide) for own_x, own_y in parts]
+    gram, cross = (reduce(torch.Tensor.add_, own[1:], own[0].double()) for own in (grams, crosses))
     variance = gram.trace() / (len(x) - 1)
     penalties = resident(PENALTIES, gram) * variance.where(variance > 0, 1)
     rounded = convert(penalties, x)
