@@ -47,6 +47,14 @@ def test_so_it_is_on_everyday_sounds():
     assert max(error_against_plain(sound.wave(RATE)) for sound in sounds) < 0.005
 
 
+def test_taking_a_few_bands_at_a_time_changes_nothing(monkeypatch):
+    wave = probe_waves(1, 2, RATE)[0]
+    together = audio.cochleagram(wave)
+    monkeypatch.setattr(cochlea, "_MOST_SAMPLES_AT_ONCE", 20_000)
+    monkeypatch.setattr(cochlea, "_band_groups", cochlea._band_groups.__wrapped__)
+    np.testing.assert_allclose(audio.cochleagram(wave), together, rtol=1e-6)
+
+
 def test_a_tones_envelope_is_resampled_and_then_compressed():
     envelope = 0.2 * (1 + 0.8 * np.sin(2 * np.pi * 4 * TIME))
     found = audio.cochleagram(

@@ -22,6 +22,8 @@ _GUARD_FRAMES = 50  # silence after the sound, or its end would ring into its st
 # A band's magnitude is wider in spectrum than the band, so sample it more densely than that.
 _OVERSAMPLING = 3
 _LEAST_SAMPLES_A_FRAME = 4
+# In one inverse FFT. Larger arrays, made and freed over a long sound, leave holes in the heap.
+_MOST_SAMPLES_AT_ONCE = 2**20
 
 
 def erb_number(hertz: ArrayLike) -> NDArray[np.float64]:
@@ -155,13 +157,15 @@ def _band_groups(frames: int, device: torch.device) -> list[_Bands]:
 
     groups = []
     for size, members in by_size.items():
-        channels, member_bins, gains = zip(*members, strict=True)
-        groups.append(
-            _Bands(
-                size,
-                torch.tensor(channels, device=device),
-                stacked(member_bins, torch.long),
-                stacked(gains, torch.float32),
+        at_once = max(1, _MOST_SAMPLES_AT_ONCE // size)
+        for first in range(0, len(members), at_once):
+            channels, member_bins, gains = zip(*members[first : first + at_once], strict=True)
+            groups.append(
+                _Bands(
+                    size,
+                    torch.tensor(channels, device=device),
+                    stacked(member_bins, torch.long),
+                    stacked(gains, torch.float32),
+                )
             )
-        )
     return groups
