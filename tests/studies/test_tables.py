@@ -90,6 +90,12 @@ def test_each_spelling_of_a_negative_number(minus):
     assert table.numbers(table.numeric_columns()).tolist() == [[-0.8]]
 
 
+def test_digits_around_an_underscore_are_no_number():
+    Path("table.csv").write_text("id,value\na,0.5\nb,1_2\n")
+    with pytest.raises(heschl.HeschlError, match=r"'1_2' \(line 3, value\)"):
+        Table("table.csv", ("id",)).numbers([1])
+
+
 def test_a_mark_that_could_be_either_is_refused():
     Path("table.tsv").write_text("id\tvalue\na\t1,234\nb\t2,500\n")
     with pytest.raises(heschl.HeschlError, match="decimals or for thousands"):

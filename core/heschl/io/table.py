@@ -156,7 +156,7 @@ class Table:
         gaps: dict[Cell, float] = {}  # the same few spellings recur, and NumPy can read the rest
         for row, (line, cells) in zip(values, self._rows(), strict=True):
             chosen = [cells[column] for column in columns]
-            if mark == ".":
+            if mark == "." and "_" not in "".join(map(str, chosen)):  # NumPy reads 1_2 as 12
                 with suppress(ValueError):
                     row[:] = list(map(gaps.get, chosen, chosen)) if gaps else chosen
                     continue
