@@ -162,6 +162,13 @@ def test_a_file_takes_along_only_what_it_names(command):
     assert len(parcel_of([Path("study.toml")])) == 2 + len(list(Path("sounds").iterdir()))
 
 
+def test_a_folder_may_hold_a_script_that_is_not_valid_python():
+    Path("code").mkdir()
+    Path("code/model.py").write_text("")
+    Path("code/old.py").write_text("print 'never imported'")
+    assert {Path(path).name for path in parcel_of([Path("code")])} == {"model.py", "old.py"}
+
+
 def test_benchmarks_that_share_sounds_stay_together():
     names = ["nh2015-components", "timbre", "nh2022-electrodes", "roi-hierarchy", "genre-confusion"]
     groups = sharing_sounds([heschl.load_benchmark(name) for name in names])

@@ -78,19 +78,23 @@ def _named_by(path: Path, root: Path) -> Iterator[Path]:
         yield from (companion for file in named for companion in _companions(file))
         yield from (sound for table in named for sound in _sounds_listed(table))
     elif path.suffix == ".py":
-        for node in ast.walk(ast.parse(path.read_bytes())):
-            names = []
-            if isinstance(node, ast.Import | ast.ImportFrom):
-                modules = [getattr(node, "module", None) or alias.name for alias in node.names]
-                names = [
-                    module.partition(".")[0] + ending
-                    for module in modules
-                    for ending in (".py", "")
-                ]
-            elif isinstance(node, ast.Constant) and isinstance(node.value, str):
-                names = [node.value]
-            paths = (root / name for name in names if _is_relative(name))
-            yield from filter(os.path.exists, paths)
+        paths = (root / name for name in _names_in_script(path) if _is_relative(name))
+        yield from filter(os.path.exists, paths)
+
+
+def _names_in_script(path: Path) -> Iterator[str]:
+    """Its strings, and the files or folders that its imports could be."""
+    try:
+        tree = ast.parse(path.read_bytes())
+    except (SyntaxError, ValueError):  # a folder may hold old scripts that nothing imports
+        return
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            for alias in node.names:
+                package = (getattr(node, "module", None) or alias.name).partition(".")[0]
+                yield from (f"{package}.py", package)
+        elif isinstance(node, ast.Constant) and isinstance(node.value, str):
+            yield node.value
 
 
 def _matching(name: str, root: Path) -> list[Path]:
