@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TextIO
 
 from heschl.errors import HeschlError, did_you_mean
 
@@ -94,11 +93,6 @@ def text_encoding(path: Path) -> str:
         raise HeschlError(f"{path} is a binary {kind}, which Heschl can't read. {_BINARY_REMEDY}")
     is_utf_8 = any("utf_8" in match.could_be_from_charset for match in found)
     return "utf-8-sig" if is_utf_8 else found[0].encoding
-
-
-def open_text(path: Path, encoding: str) -> TextIO:
-    """With its line ends as they are."""
-    return path.open(encoding=encoding, newline="")
 
 
 @contextmanager

@@ -12,13 +12,12 @@ from pathlib import Path
 from heschl.errors import HeschlError, some_of
 from heschl.io.names import key_of
 from heschl.io.numbers import Cell
-from heschl.io.paths import file_and_part, open_text, reading, text_encoding
+from heschl.io.paths import file_and_part, reading, text_encoding
 
 Row = tuple[int, list[Cell]]
 """A line's number, and its cells up to the last that is not empty."""
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
-TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".dat", *WORKBOOK_SUFFIXES)
 
 _SEPARATORS = ("\t", ";", "|", ",")
 _ROWS_SEARCHED = 60
@@ -73,7 +72,7 @@ def _of_text(path: Path, keys: Sequence[str]) -> Sheet | None:
 
 
 def _text_rows(path: Path, encoding: str, separator: str) -> Iterator[Row]:
-    with open_text(path, encoding) as file:
+    with path.open(encoding=encoding, newline="") as file:
         reader = csv.reader(file, delimiter=separator, skipinitialspace=True)
         for cells in reader:
             if filled := _trimmed(list(cells)):

@@ -67,7 +67,7 @@ class DcmFile:
 def circuit_of(file: DcmFile) -> Circuit:
     """The circuit that the file's masks and priors state."""
     with reading(file.path, "SPM's DCM"):
-        return _circuit(file, _stated_priors(file, file.path))
+        return _circuit(file, _stated_priors(file))
 
 
 def _circuit(file: DcmFile, priors: dict[Parameter, tuple[float, float]]) -> Circuit:
@@ -92,9 +92,10 @@ def _circuit(file: DcmFile, priors: dict[Parameter, tuple[float, float]]) -> Cir
     )
 
 
-def _stated_priors(file: DcmFile, path: Path) -> dict[Parameter, tuple[float, float]]:
+def _stated_priors(file: DcmFile) -> dict[Parameter, tuple[float, float]]:
     """As spm_dcm_estimate reads them: `M` overrides `options`, and both override the masks."""
-    n, options, model = len(file.regions), file.options, file.fields.get("M")
+    n, path = len(file.regions), file.path
+    options, model = file.options, file.fields.get("M")
     sources = {"options": options, "M": model if isinstance(model, dict) else {}}
     if n > (most := int(options.get("maxnodes", options.get("nmax", _MOST_MODES)))):
         raise HeschlError(
