@@ -12,7 +12,7 @@ from heschl.cluster.jobs import Answer, job_for, sharing_sounds, take_in
 from heschl.cluster.worker import perform
 from heschl.contracts.benchmark import Benchmark
 from heschl.contracts.result import Result
-from heschl.errors import HeschlError, HeschlWarning, blame
+from heschl.errors import HeschlError, HeschlWarning, blame, import_extra
 from heschl.scoring import store
 from heschl.scoring.candidate import Candidate
 from heschl.scoring.run import Run
@@ -110,16 +110,11 @@ class ClusterRuns(Runs):
 
 
 def _connected(address: str) -> Any:
-    try:
-        from distributed import Client
-    except ImportError as error:
-        raise HeschlError(
-            '--scheduler needs Dask. In the clone, run pip install ".[cluster]".'
-        ) from error
+    distributed = import_extra("distributed", "cluster", "--scheduler")
     with blame(
         f"Could not reach a Dask scheduler at {address}", "Start one with `dask scheduler`."
     ):
-        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+        client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     if not client.nthreads():
         terminal.tell("The scheduler has no workers yet. Jobs will wait for them.")
     return client

@@ -15,7 +15,7 @@ from heschl.contracts.model import Activations, Description, Model, Pooling
 from heschl.errors import HeschlError, blame, some_of
 from heschl.scoring.reading_ahead import Reader
 from heschl.wrapping.causal import causal_series
-from heschl.wrapping.sliding import sliding_series, window_seconds
+from heschl.wrapping.sliding import sliding_series, sounds_at_once, window_seconds
 
 # Audio in one batch. A CPU gains nothing from more, and a GPU's share halves if it doesn't fit.
 _BATCH_SECONDS = {"cpu": 16.0, "cuda": 512.0, "mps": 64.0}
@@ -40,8 +40,7 @@ def play(
     waiting = deque(chain.from_iterable(by_length.values()))
     with closing(Reader(description)) as reader:
         while waiting:
-            seconds = max(waiting[0].seconds, description.input_seconds or 0)
-            size = 1 if description.batch_dependent else max(1, int(budget / seconds))
+            size = sounds_at_once(description, waiting[0].seconds, budget)
             batch = _first_of_one_length(islice(waiting, size))
             waves = reader.waves(batch)
             if kind_of_device != "cpu":  # a CPU has no idle core to read with
@@ -49,6 +48,7 @@ def play(
             poolings = _run(model, name, batch, waves, pooling, budget)
             del waves
             if poolings is None:
+                seconds = max(batch[0].seconds, description.input_seconds or 0)
                 budget = seconds * (len(batch) // 2 + 0.5)
                 torch.cuda.empty_cache()
                 continue

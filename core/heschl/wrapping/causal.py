@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from heschl.contracts.model import Activations, Model, Pooling, Waves
-from heschl.wrapping.sliding import over_windows
+from heschl.wrapping.sliding import over_windows, sounds_at_once
 
 
 def causal_series(
@@ -20,8 +20,7 @@ def causal_series(
     step = description.sample_rate / pooling.rate
     length = round(math.ceil(pooling.causal * pooling.rate - 1e-9) * step)
     ends = np.round(np.arange(1, max(1, round(waves.shape[-1] / step)) + 1) * step).astype(int)
-    seconds = max(pooling.causal, description.input_seconds or 0)
-    size = 1 if description.batch_dependent else max(1, int(batch_seconds / seconds))
+    size = sounds_at_once(description, pooling.causal, batch_seconds)
 
     def last_bins(pasts: Waves) -> Activations:
         found = model.extract(pasts, Pooling("series", pooling.rate))

@@ -15,6 +15,12 @@ def window_seconds(description: Description, pooling: Pooling) -> float | None:
     return min(seconds, pooling.causal or seconds)
 
 
+def sounds_at_once(description: Description, seconds: float, batch_seconds: float) -> int:
+    """How many sounds of this length make a batch. Any padding counts toward its seconds."""
+    cost = max(seconds, description.input_seconds or 0)
+    return 1 if description.batch_dependent else max(1, int(batch_seconds / cost))
+
+
 def sliding_series(
     model: Model, waves: Waves, pooling: Pooling, batch_seconds: float
 ) -> Activations:
@@ -25,8 +31,7 @@ def sliding_series(
     step, length = description.sample_rate / pooling.rate, round(seconds * description.sample_rate)
     ends = np.arange(1, max(1, round(waves.shape[-1] / step)) + 1) * step
     starts = ends - length if pooling.causal else ends - (step + length) / 2
-    cost = max(seconds, description.input_seconds or 0)
-    size = 1 if description.batch_dependent else max(1, int(batch_seconds / cost))
+    size = sounds_at_once(description, seconds, batch_seconds)
     found = over_windows(lambda batch: model.extract(batch, MEAN), waves, starts, length, size)
     return {layer: values.swapaxes(1, 2) for layer, values in found.items()}
 
