@@ -54,7 +54,8 @@ class ClusterRuns(Runs):
             yield from self._collect(leave=0)
 
     def _score_on_each(self, candidate: Candidate) -> Iterator[Outcome]:
-        keys, _ = {}, candidate.fingerprint  # a model that can't load fails once, here
+        _ = candidate.fingerprint  # a model that can't load fails once, here
+        keys = {}
         for benchmark in self._benchmarks:
             with self._failing_alone(candidate, benchmark):
                 run = Run(candidate, benchmark, self._metric)
@@ -83,11 +84,12 @@ class ClusterRuns(Runs):
         """Take in every job that is done, and wait until no more than so many are out."""
         from distributed import as_completed
 
-        while finished := [future for future in self._sent if future.done()] or (
-            [next(as_completed(list(self._sent), loop=self._client.loop))]
-            if len(self._sent) > leave
-            else []
-        ):
+        while True:
+            finished = [future for future in self._sent if future.done()]
+            if not finished:
+                if len(self._sent) <= leave:
+                    return
+                finished = [next(as_completed(list(self._sent), loop=self._client.loop))]
             for future in finished:
                 sent = self._sent.pop(future)
                 try:
@@ -124,9 +126,7 @@ def _stored(packed: tuple[str, bytes], name: str) -> Result:
     import xarray as xr
 
     text, detail = packed
-    result, values = (
-        Result.model_validate_json(text),
-        xr.load_dataset(io.BytesIO(detail), engine="h5netcdf"),
-    )
+    result = Result.model_validate_json(text)
+    values = xr.load_dataset(io.BytesIO(detail), engine="h5netcdf")
     evaluation = result.evaluation.model_copy(update={"detail": values})
     return store.save(result.model_copy(update={"model": name, "evaluation": evaluation}))

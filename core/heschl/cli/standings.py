@@ -26,26 +26,15 @@ def show_standings(noun: str, standings: Sequence[Standing], subjects: int) -> N
     best = max(standing.log_evidence for standing in standings)
     header = [noun, "log evidence", "log BF to best", "evidence against", "posterior"]
     random = ["frequency", "exceedance", "protected exceedance"] if subjects > 1 else []
-    rows = [
-        (
-            standing.model,
-            number(standing.log_evidence),
-            number(standing.log_evidence - best),
-            ""
-            if standing.log_evidence == best
-            else grade_of(best - standing.log_evidence) or "weak",
-            *map(
-                number,
-                (
-                    standing.posterior,
-                    standing.frequency,
-                    standing.exceedance,
-                    standing.protected_exceedance,
-                ),
-            ),
-        )[: len(header + random)]
-        for standing in standings
-    ]
+    rows = []
+    for standing in standings:
+        gap = standing.log_evidence - best
+        row = [standing.model, number(standing.log_evidence), number(gap)]
+        row += [(grade_of(-gap) or "weak") if gap else "", number(standing.posterior)]
+        if random:
+            chances = (standing.frequency, standing.exceedance, standing.protected_exceedance)
+            row += map(number, chances)
+        rows.append(row)
     terminal.show_table(header + random, rows)
     if random:
         terminal.say(

@@ -19,10 +19,10 @@ cache = typer.Typer(help="Measure or empty the activation cache.", no_args_is_he
 @data.command("list")
 def list_data(as_json: options.Json = False) -> None:
     """List the data sets, with their sources and licences."""
+    cards = [dataset.card for dataset in registry.installed().datasets]
     records = [
-        {**dataset.card.model_dump(), "bytes": dataset_bytes(name), "available": is_at_hand(name)}
-        for dataset in registry.installed().datasets
-        for name in [dataset.card.name]
+        {**card.model_dump(), "bytes": dataset_bytes(card.name), "available": is_at_hand(card.name)}
+        for card in cards
     ]
     if as_json:
         for record in records:

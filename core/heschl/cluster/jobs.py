@@ -66,20 +66,15 @@ def job_for(
     device: str,
 ) -> Job:
     """With every file that the model, its arguments and the benchmarks name."""
-    installed, arguments = (
-        registry.installed(),
-        {name: str(own) for name, own in candidate.arguments.items()},
-    )
+    installed = registry.installed()
+    arguments = {name: str(own) for name, own in candidate.arguments.items()}
     references = tuple(benchmark.reference for benchmark in benchmarks)
     is_registered = candidate.reference.rpartition(":")[2] in installed.models
     named = [] if is_registered and candidate.is_pinned else [candidate.reference]
     named += [name for name in references if name not in installed.benchmarks]
     given = given_for(benchmarks[0])
-    named += (
-        [given]
-        if given and given != CATEGORY and given.rpartition(":")[2] not in installed.models
-        else []
-    )
+    if given and given != CATEGORY and given.rpartition(":")[2] not in installed.models:
+        named.append(given)
     # A bare word, as in mode=train, is no path just because a folder has that name.
     named += [
         argument

@@ -123,21 +123,18 @@ def _answers(job: Job, root: Path) -> Iterator[Answer]:
             started = time.perf_counter()
             try:
                 with blame(f"Scoring {reference} failed"):
-                    named, given = [load_benchmark(here(reference))], job.given and here(job.given)
-                    with beyond(named, given, seed=job.seed, device=device, fresh=job.fresh) as (
-                        own,
-                    ):
-                        result = Run(candidate, own, job.metric).score()
+                    named = [load_benchmark(here(reference))]
+                    given = job.given and here(job.given)
+                    with beyond(named, given, seed=job.seed, device=device, fresh=job.fresh) as own:
+                        result = Run(candidate, own[0], job.metric).score()
                     used = [
                         Run(
                             candidate, load_benchmark(dependency.benchmark), dependency.metric
                         ).score()
                         for dependency in result.provenance.dependencies
                     ]
-                results, seconds = (
-                    tuple(map(packed, (*used, result))),
-                    time.perf_counter() - started,
-                )
+                results = tuple(map(packed, (*used, result)))
+                seconds = time.perf_counter() - started
                 yield Answer(results, seconds, probes=probes_of(candidate))
             except HeschlError as error:
                 traceback.print_exception(error)

@@ -70,10 +70,8 @@ def label_responses(
 def _in_order(values: Any, stimulus_ids: Sequence[str]) -> Any:
     """Values that carry these very ids themselves go by them."""
     if isinstance(values, xr.DataArray) and "stimulus_id" in values.coords:
-        values, own = (
-            values.transpose(*values["stimulus_id"].dims, ...),
-            values["stimulus_id"].values,
-        )
+        own = values["stimulus_id"].values
+        values = values.transpose(*values["stimulus_id"].dims, ...)
     elif isinstance(values, pd.DataFrame):
         own = values.index
     else:

@@ -29,10 +29,8 @@ def is_library(path: str | Path) -> bool:
         False for a user's own code.
     """
     path = Path(path)
-    return path.is_relative_to(_STANDARD_LIBRARY) or not {
-        "site-packages",
-        "dist-packages",
-    }.isdisjoint(path.parts)
+    is_installed = "site-packages" in path.parts or "dist-packages" in path.parts
+    return is_installed or path.is_relative_to(_STANDARD_LIBRARY)
 
 
 def is_heschl(module: str) -> bool:

@@ -66,13 +66,12 @@ def bids_description(path: Path) -> Path | None:
 
 def _folders(path: Path) -> list[Path]:
     """From the file's own up to the data set's. With no description, the folders' names tell."""
-    folders, description = [], bids_description(path)
+    description = bids_description(path)
+    folders = []
     for folder in Path(os.path.normpath(path.absolute())).parents:
         folders.append(folder)
-        if (
-            folder == description.parent
-            if description
-            else not _INNER_FOLDER.fullmatch(folder.name)
-        ):
+        if description and folder == description.parent:
+            break
+        if not description and not _INNER_FOLDER.fullmatch(folder.name):
             break
     return folders

@@ -30,10 +30,8 @@ def play(
 ) -> Iterator[Heard]:
     """Only sounds of equal length share a batch, so none is ever padded to make one."""
     description, kind_of_device = model.describe(), choose_device(device).type
-    budget, slides = (
-        _BATCH_SECONDS[kind_of_device],
-        window_seconds(description, pooling) is not None,
-    )
+    budget = _BATCH_SECONDS[kind_of_device]
+    slides = window_seconds(description, pooling) is not None
     by_length: dict[tuple[int, int], list[Sound]] = {}
     for sound in sounds:
         by_length.setdefault((sound.length, sound.rate), []).append(sound)

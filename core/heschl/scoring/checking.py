@@ -56,12 +56,10 @@ def check_model(candidate: Candidate) -> CheckReport:
         )
     elif description.batch_dependent or differing_layers(together, alone):
         handled = "Heschl runs it on one sound at a time, which is right but slower. "
-        if not description.batch_dependent:
-            handled = ""
         problems.append(
             "Batch-dependent: a sound's activations change with the other sounds in its batch. "
-            f"{handled}Look for a mean, maximum or deviation that "
-            "is taken over the whole batch."
+            + (handled if description.batch_dependent else "")
+            + "Look for a mean, maximum or deviation that is taken over the whole batch."
         )
     if broken := _non_finite(together):
         problems.append(f"Non-finite: {some_of(broken)} gave NaN or infinite activations.")

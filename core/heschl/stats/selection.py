@@ -128,10 +128,8 @@ def _dirichlet(table: Array) -> tuple[Array, Array]:
 
 def _exceedance(alpha: Array) -> Array:
     """The chance that each of these gamma variables is the largest. SPM samples instead."""
-    low, high = (
-        special.gammaincinv(alpha.max(), _NEGLIGIBLE),
-        special.gammainccinv(alpha.max(), _NEGLIGIBLE),
-    )
+    low = special.gammaincinv(alpha.max(), _NEGLIGIBLE)
+    high = special.gammainccinv(alpha.max(), _NEGLIGIBLE)
     nodes, weights = special.roots_legendre(_NODES)
     x = (low + (high - low) * (nodes + 1) / 2)[:, None]
     log_below = np.log(special.gammainc(alpha, x))
@@ -188,10 +186,8 @@ def select_results(results: Sequence[Result]) -> Selection:
             for name in subjects
         ]
     )
-    names, family_of = (
-        [result.model for result in results],
-        {result.model: result.model_card.family for result in results},
-    )
+    names = [result.model for result in results]
+    family_of = {result.model: result.model_card.family for result in results}
     has_families = all(family_of.values()) and len(set(family_of.values())) > 1
     families = select_families(table, names, family_of) if has_families else []
     return Selection(select(table, names), families, len(subjects))

@@ -75,14 +75,8 @@ class FunctionModel(SurveyedModel):
         if not self._batched and len(waves) > 1:
             raise HeschlError("This function takes one sound at a time.")
         outputs = self._function(waves.numpy() if self._batched else waves[0].numpy())
-        for key, output in (
-            outputs.items() if isinstance(outputs, Mapping) else [("output", outputs)]
-        ):
-            name = str(key)
-            wanted = (
-                [layer for layer in self.declared if layer.name == name]
-                if self.declared
-                else [Layer(name)]
-            )
-            for layer in wanted:
-                emit_output(output, layer, emit)
+        by_key = outputs if isinstance(outputs, Mapping) else {"output": outputs}
+        for key, output in by_key.items():
+            for layer in self.declared or [Layer(str(key))]:
+                if layer.name == str(key):
+                    emit_output(output, layer, emit)

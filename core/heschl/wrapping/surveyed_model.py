@@ -108,7 +108,8 @@ class SurveyedModel(FrameModel):
         )
 
     def extract_all(self, waves: Waves, pooling: Pooling) -> dict[Pooling, Activations]:
-        batch, _ = np.array(waves, np.float32, ndmin=2), self._checked_layers
+        _ = self._checked_layers  # a model whose frames are misplaced is refused
+        batch = np.array(waves, np.float32, ndmin=2)
         if self.hop_seconds:
             return self._extract_frames(batch, pooling, self.hop_seconds)
         return self._extract_whole(batch, pooling)
@@ -176,10 +177,8 @@ class SurveyedModel(FrameModel):
             if times is None:
                 if pooler.keeps_time:
                     _require_expected_frames(layout, count, played)
-                centres, covering = (
-                    _centres(layout, count, played),
-                    math.ceil(count * length / window),
-                )
+                centres = _centres(layout, count, played)
+                covering = math.ceil(count * length / window)
             else:
                 centres = _stated_centres(layout, count, times)
                 covering = 1 + int((centres[:-1] + centres[1:] < 2 * seconds).sum())

@@ -28,11 +28,9 @@ def read_segments(path: Path, sounds: Sequence[Sound]) -> list[NDArray[np.float6
     )
     if lacking := [name for name in ids if name not in owners]:
         raise HeschlError(f"{path} has no boundaries for {some_of(lacking)}.")
-    starts, end, length = (
-        table.required(*_START),
-        table.column("end", "offset", "tmax"),
-        table.column("duration"),
-    )
+    starts = table.required(*_START)
+    end = table.column("end", "offset", "tmax")
+    length = table.column("duration")
     times = table.complete_numbers(
         [edge for edge in (starts, length if end is None else end) if edge is not None]
     )

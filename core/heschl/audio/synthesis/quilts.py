@@ -164,23 +164,16 @@ def _edges(sound: Sound, segments: NDArray[np.float64]) -> tuple[np.ndarray, np.
     """`(segment, channel)`: the mean cochleagram over each one's first 30 ms, and its last."""
     from heschl.audio.cochlea import COCHLEAR_FRAME_RATE, SAMPLE_RATE, cochleagram
 
-    wave, pieces = np.pad(sound.wave(SAMPLE_RATE), _MARGIN_SECONDS * SAMPLE_RATE), []
+    wave = np.pad(sound.wave(SAMPLE_RATE), _MARGIN_SECONDS * SAMPLE_RATE)
+    rate, pieces = COCHLEAR_FRAME_RATE, []
+    kept = slice(_MARGIN_SECONDS * rate, (_MARGIN_SECONDS + _PIECE_SECONDS) * rate)
     for start in range(0, math.ceil(sound.seconds), _PIECE_SECONDS):
-        piece = wave[
-            start * SAMPLE_RATE : (start + _PIECE_SECONDS + 2 * _MARGIN_SECONDS) * SAMPLE_RATE
-        ]
-        pieces.append(
-            cochleagram(piece).numpy()[:, _MARGIN_SECONDS * COCHLEAR_FRAME_RATE :][
-                :, : _PIECE_SECONDS * COCHLEAR_FRAME_RATE
-            ]
-        )
-    frames, width = np.hstack(pieces), round(_EDGE_SECONDS * COCHLEAR_FRAME_RATE)
-    first = np.minimum(
-        np.round(segments[:, 0] * COCHLEAR_FRAME_RATE).astype(int), frames.shape[1] - 1
-    )
-    spans = np.column_stack(
-        [first, np.maximum(first + 1, np.round(segments[:, 1] * COCHLEAR_FRAME_RATE).astype(int))]
-    )
+        end = start + _PIECE_SECONDS + 2 * _MARGIN_SECONDS
+        pieces.append(cochleagram(wave[start * SAMPLE_RATE : end * SAMPLE_RATE]).numpy()[:, kept])
+    frames, width = np.hstack(pieces), round(_EDGE_SECONDS * rate)
+    spans = np.round(segments * rate).astype(int)
+    spans[:, 0] = np.minimum(spans[:, 0], frames.shape[1] - 1)
+    spans[:, 1] = np.maximum(spans[:, 1], spans[:, 0] + 1)
     return (
         np.array([frames[:, start:end][:, :width].mean(axis=1) for start, end in spans]),
         np.array([frames[:, start:end][:, -width:].mean(axis=1) for start, end in spans]),

@@ -52,7 +52,8 @@ def sequences(count: int, seed: int = 0) -> Iterator[Sequence]:
             length = int(rng.choice([15, 16]))
             f0s = np.take(F0S, _walk(length, rng, changes=condition == 2))
             envelopes = _walk(length, rng, changes=condition in (3, 5))
-            f0s[1::2] *= condition < 4
+            if condition in (4, 5):
+                f0s[1::2] = 0
             wave = np.concatenate(
                 [_element(*element, rng) for element in zip(f0s, envelopes, strict=True)]
             )
