@@ -33,9 +33,7 @@ _FROM_FIELDS = "heschl_models.circuits.circuit_file:from_fields"
 
 def built_in() -> list[ModelEntry]:
     """The attention models, the language model, and Kumar's 16."""
-    kumar = [
-        _entry(f"kumar2007-{index + 1}", KUMAR, kumar_fields(index + 1)) for index in range(16)
-    ]
+    kumar = [_entry(f"kumar2007-{number}", KUMAR, kumar_fields(number)) for number in range(1, 17)]
     return [_attention("fwd", "V1 -> V5"), _attention("bwd", "SPC -> V5"), _language(), *kumar]
 
 

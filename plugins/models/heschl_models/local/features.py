@@ -74,10 +74,8 @@ class Features(StoredModel):
         }
 
     def _rows(self, layer: str, stimulus_ids: Sequence[str]) -> list[int]:
-        names, row_of = (
-            Names(self._ids[layer]),
-            {name: row for row, name in enumerate(self._ids[layer])},
-        )
+        names = Names(self._ids[layer])
+        row_of = {name: row for row, name in enumerate(self._ids[layer])}
         found = {name: names.find(name) for name in stimulus_ids}
         shared = set(repeated(filter(None, found.values())))
         missing = [

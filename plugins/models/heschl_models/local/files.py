@@ -46,12 +46,8 @@ class ScopedModel(Model):
     def state(self) -> dict[str, str]:
         with self._scope.entered():
             own = self._model.state()
-        return {
-            **own,
-            **{
-                f"source of {module}": value for module, value in self._scope.source_digests.items()
-            },
-        }
+        sources = self._scope.source_digests
+        return own | {f"source of {module}": value for module, value in sources.items()}
 
     def permuted(self, seed: int) -> ScopedModel:
         with self._scope.entered(), chdir(self._folder):

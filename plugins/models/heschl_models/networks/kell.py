@@ -13,6 +13,7 @@ from torch.nn import functional
 from heschl import HeschlError, Layer
 from heschl.audio import SAMPLE_RATE, cochleagram
 from heschl.io import Section
+from heschl.wrapping import count_parameters
 from heschl_models.networks.kell_parts import Convolution, Pooling, ResponseNorm, output_size
 from heschl_models.networks.network import Network, Shape
 
@@ -150,7 +151,7 @@ def cost_of(shape: KellShape) -> tuple[int, int]:
     with torch.device("meta"):
         values = torch.empty(1, 1, SIZE, SIZE)
         for _, _, module in _parts(shape, max(shape.classes.values())):
-            values, own = module(values), sum(weights.numel() for weights in module.parameters())
+            values, own = module(values), count_parameters(module)
             weights += own
             multiplications += own * math.prod(values.shape[2:])
     return multiplications, weights

@@ -40,10 +40,8 @@ class ResponseNorm(nn.Module):
     """Over five neighbouring channels. Alpha is on their sum; torch's is on their mean."""
 
     def forward(self, maps: torch.Tensor) -> torch.Tensor:
-        squares, channels = (
-            functional.pad(maps.square(), (0, 0, 0, 0, _RADIUS, _RADIUS)),
-            maps.shape[1],
-        )
+        squares = functional.pad(maps.square(), (0, 0, 0, 0, _RADIUS, _RADIUS))
+        channels = maps.shape[1]
         near = sum(squares[:, start : start + channels] for start in range(2 * _RADIUS + 1))
         return maps * torch.as_tensor(1 + _ALPHA * near).pow(-_BETA)
 

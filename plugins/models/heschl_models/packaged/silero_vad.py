@@ -78,9 +78,8 @@ def load() -> TorchModel:
     }
     for name, values in saved.items():
         owner, _, part = name.partition(".")
-        weights[f"recurrence.{part}_l0" if owner == "lstm_cell" else f"convolutions.{name}"] = (
-            values
-        )
+        ours = f"recurrence.{part}_l0" if owner == "lstm_cell" else f"convolutions.{name}"
+        weights[ours] = values
     network = SpeechDetector()
     network.load_state_dict(weights)
     return TorchModel(network, _RATE, [Layer(name, time_axis=1, times=1) for name in _LAYERS])
