@@ -3,6 +3,7 @@
 import io
 import os
 import pickle
+import tracemalloc
 from pathlib import Path
 
 import h5py
@@ -108,3 +109,20 @@ def test_the_layer_behind_each_region_of_a_volume_is_mapped(cli):
     np.testing.assert_array_equal(layer.affine, studies.AFFINE)
     assert (score.get_fdata()[np.isfinite(expected)] > 0.7).all()
     assert Path("figures/planted-maps-staged.png").exists()
+
+
+@pytest.mark.parametrize("corner", [0, np.nan])
+def test_responses_in_order_are_held_once_while_a_study_loads(corner):
+    names = loudness_table(count=400)["stimulus_id"].tolist()
+    values = np.random.default_rng(0).standard_normal((len(names), 10_000), np.float32)
+    values[0, 0] = corner
+    np.savez("r.npz", stimulus_id=names, responses=values)
+    study = toml(responses="r.npz")
+    heschl.load_benchmark(study).responses()  # so that no import is counted
+    tracemalloc.start()
+    try:
+        heschl.load_benchmark(study).fingerprint()
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert values.nbytes < peak < 1.5 * values.nbytes

@@ -27,7 +27,9 @@ def of_its_file(responses: xr.DataArray, fields: Mapping[str, str]) -> xr.DataAr
         }
     prefix = "".join(f"{name}/" for name in prefixes if name)
     names = np.char.add(prefix, responses["neuroid_id"].values.astype(str))
-    return responses.assign_coords(neuroid_id=("neuroid", names)).drop_attrs().assign_attrs(attrs)
+    named = responses.assign_coords(neuroid_id=("neuroid", names))
+    named.attrs = attrs  # `drop_attrs` would copy the values
+    return named
 
 
 def joined(parts: Sequence[xr.DataArray], where: object) -> xr.DataArray:

@@ -102,7 +102,7 @@ class Sources:
             for name, category in set(zip(ids, found["category"].values.tolist(), strict=True)):
                 self.categories.setdefault(name, set()).update(filter(None, [key_of(category)]))
             found = found.drop_vars("category")
-        if found.dtype.kind == "f" and np.isinf(found.values).any():
+        if found.dtype.kind == "f" and any(np.isinf(row).any() for row in found.values):
             found = found.where(np.isfinite(found))
         is_named = "neuroid_id" in found.coords
         if not is_named:

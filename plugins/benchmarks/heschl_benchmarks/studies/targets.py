@@ -101,15 +101,11 @@ def scorable(responses: xr.DataArray, *, takes_gaps: bool = True) -> xr.DataArra
     low, high = (extreme.reduce(responses.values, others) for extreme in (np.fmin, np.fmax))
     enough, lack, gaps = np.ones(len(low), bool), "", []
     if not is_complete(responses):
-        known = ~np.isnan(responses.values.reshape(*responses.shape[:2], -1)).all(axis=2)
-        trials = pd.DataFrame(known).groupby(responses["stimulus_id"].values).sum().to_numpy()
-        fewest = min(FEWEST_STIMULI, len(trials))
-        enough, lack = (
-            (trials > 0).sum(axis=0) >= fewest,
-            f"with responses to under {fewest} stimuli",
-        )
+        trials = _Trials(responses)
+        fewest = min(FEWEST_STIMULI, trials.stimuli)
+        enough, lack = trials.heard >= fewest, f"with responses to under {fewest} stimuli"
         if takes_gaps:
-            gaps = _account_of_gaps(trials[:, enough])
+            gaps = trials.notes(enough)
         else:
             enough, lack = ~np.isnan(responses.values.min(axis=others)), "with missing values"
     reasons = {lack: ~enough, "that never vary": enough & (low == high)}
@@ -127,20 +123,37 @@ def scorable(responses: xr.DataArray, *, takes_gaps: bool = True) -> xr.DataArra
     )
 
 
-def _account_of_gaps(trials: NDArray[np.integer]) -> list[str]:
-    """From the number of trials of each `(stimulus, target)`."""
-    notes, heard = [], (trials > 0).sum(axis=0)
-    if trials.size and (partial := heard < len(trials)).any():
-        notes.append(
-            f"{partial.sum():,} of the {len(heard):,} targets lack some of the {len(trials):,} "
-            f"stimuli. Each is scored on those that it has, which are at least {heard.min():,}."
-        )
-    if trials.size and (fewest := trials[trials > 0].min()) < trials.max():
-        notes.append(
-            f"A target has from {fewest} to {trials.max()} trials of a stimulus. All are used, and "
-            "nothing is filled in."
-        )
-    return notes
+class _Trials:
+    """For each target: how many stimuli it has, and its fewest and most trials of one of those."""
+
+    def __init__(self, responses: xr.DataArray) -> None:
+        ids = responses["stimulus_id"].values
+        rows_of = pd.Series(ids).groupby(ids).indices
+        self.stimuli = len(rows_of)
+        self.heard, self.most = np.zeros((2, responses.shape[1]), int)
+        self.fewest = np.full(responses.shape[1], len(ids))
+        for rows in rows_of.values():  # a table of all the counts would outgrow the responses
+            values = responses.values[rows].reshape(len(rows), responses.shape[1], -1)
+            counts = (~np.isnan(values).all(axis=2)).sum(axis=0)
+            self.heard += counts > 0
+            np.maximum(self.most, counts, out=self.most)
+            np.minimum(self.fewest, counts, out=self.fewest, where=counts > 0)
+
+    def notes(self, among: NDArray[np.bool_]) -> list[str]:
+        """On the gaps of these targets."""
+        notes, heard = [], self.heard[among]
+        if (partial := heard < self.stimuli).any():
+            notes.append(
+                f"{partial.sum():,} of the {len(heard):,} targets lack some of the "
+                f"{self.stimuli:,} stimuli. Each is scored on those that it has, which are at "
+                f"least {heard.min():,}."
+            )
+        if among.any() and (fewest := self.fewest[among].min()) < (most := self.most[among].max()):
+            notes.append(
+                f"A target has from {fewest} to {most} trials of a stimulus. All are used, and "
+                "nothing is filled in."
+            )
+        return notes
 
 
 def _rows_by_name(table: Table, responses: xr.DataArray) -> list[int]:
