@@ -45,6 +45,8 @@ def test_a_whole_study_is_corrected_compared_drawn_and_listed(cli):
     built_in = heschl.score(model, simulated)
     assert list(scored["groups"].values()) == pytest.approx(list(built_in.groups.values()))
     assert scored["extras"]["uncorrected"] < scored["score"]
+    assert scored["ceiling"] == built_in.ceiling == 1
+    assert heschl.score("mel", study, "cka").ceiling is None
     assert hierarchy["benchmark"] == "lab-hierarchy"
     assert hierarchy["score"] == pytest.approx(2 / 3, abs=0.1)
     assert cli("compare", model, "mel", "-b", study, "--json").records[0]["verdict"] == "better"
@@ -75,6 +77,7 @@ def test_a_target_with_too_few_responses_is_left_out_and_counted():
     table.to_csv("responses.csv", index=False)
     result = heschl.score("mel", toml())
     assert result.score == without.score
+    assert result.ceiling is None  # with no repetitions, nothing is corrected
     assert (result.extras["targets"], result.extras["targets left out"]) == (2, 1)
 
 

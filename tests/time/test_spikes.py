@@ -126,3 +126,9 @@ def test_sounds_that_a_unit_never_heard_are_not_taken_for_silence():
     with pytest.raises(heschl.HeschlError, match="`session`"):
         counts(table)
     assert counts(table.assign(session=table["unit"])).attrs["left_out"] == 1
+
+
+@pytest.mark.parametrize("part", ["", "#rates"])
+def test_a_score_that_is_corrected_for_noise_has_the_ceiling_1(part):
+    spikes().to_csv("spikes.csv", index=False)
+    assert heschl.score("mel", toml(responses=None, spikes="spikes.csv") + part).ceiling == 1

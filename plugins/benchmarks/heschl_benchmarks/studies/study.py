@@ -85,14 +85,15 @@ class Study(ResponseBenchmark):
         extras = {"targets": responses.sizes["neuroid"], "targets left out": responses.left_out}
         if "significant" in getattr(evaluation.detail, "data_vars", ()):
             extras["significant targets"] = int(evaluation.detail["significant"].sum())
-        if (
-            metric.card.name in ("ridge-r2", "lagged-ridge")
-            and "repetition" not in responses.coords
-        ):
-            ceiling = ceiling_across_subjects(responses, partial(self.score_layers, metric))
-            if ceiling is not None and self.card.ceiling is None:
-                extras[CEILING] = ceiling
-                notes.append(_ACROSS)
+        if self.card.ceiling is None:
+            by = metric.card.name
+            if by == "lagged-ccnorm" or "uncorrected" in evaluation.extras:
+                extras[CEILING] = 1  # the correction divides by what the noise allows
+            elif by in ("ridge-r2", "lagged-ridge") and "repetition" not in responses.coords:
+                ceiling = ceiling_across_subjects(responses, partial(self.score_layers, metric))
+                if ceiling is not None:
+                    extras[CEILING] = ceiling
+                    notes.append(_ACROSS)
         return evaluation.adding(
             *notes, extras={name: Estimate.of(n) for name, n in extras.items()}
         )
