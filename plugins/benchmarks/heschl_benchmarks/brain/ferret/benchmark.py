@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 import xarray as xr
+from numpy.typing import NDArray
+from scipy.io import loadmat
 
 from heschl import ONLY_DATASETS, Context, Evaluation, Sound, draw_resamples, label_responses
 from heschl.audio import Wave, read
@@ -72,13 +74,13 @@ def _at_level(path: Path) -> tuple[Wave, int]:
     return wave * np.float32(_GAIN), rate
 
 
-def _counts_in(path: Path) -> list[list[np.ndarray]]:
+def _counts_in(path: Path) -> NDArray[np.intp]:
     """`(sound, repetition, bin)`. The file has spike times in ms, and other sounds after ours."""
+    # `read_mat` takes as long again to turn every trial into a dict.
+    sounds = loadmat(path)["data"]["set"].item().ravel()[: len(_IDS)]
+    trials = [times.ravel() for sound in sounds for times in sound["repeats"]["t"].ravel()]
     edges = np.append(SCORED_BINS, SCORED_BINS[-1] + 1) * 1000 / RATE
-    return [
-        [
-            np.diff(np.searchsorted(np.sort(np.ravel(trial["t"])), edges))
-            for trial in sound["repeats"]
-        ]
-        for sound in read_mat(path, "data")["data"]["set"][: len(_IDS)]
-    ]
+    counts = np.zeros((len(trials), len(edges) + 1), np.intp)
+    rows = np.arange(len(trials)).repeat([len(times) for times in trials])
+    np.add.at(counts, (rows, edges.searchsorted(np.concatenate(trials), "right")), 1)
+    return counts[:, 1:-1].reshape(len(sounds), -1, len(SCORED_BINS))
