@@ -138,3 +138,7 @@ def test_event_related_runs_give_the_planted_beta_of_each_presentation():
     study = toml(responses=None, betas=True, atlas="atlas.nii.gz", more="\n".join(runs))
     expected = planted.reshape(32, -1)[:, labels.ravel() > 0]
     np.testing.assert_allclose(heschl.load_benchmark(study).responses(), expected, atol=0.06)
+    more = "\n".join(runs)
+    toml(responses=None, betas=True, atlas="atlas.nii.gz", confound_columns="trans_x", more=more)
+    with pytest.raises(heschl.HeschlError, match="no run has `confounds`"):
+        heschl.load_benchmark(study).responses()

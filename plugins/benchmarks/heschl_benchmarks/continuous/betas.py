@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 
 from heschl import HeschlError, progress
 from heschl.audio import duration
-from heschl.errors import Problems, some_of
-from heschl.io import repeated, validated
+from heschl.errors import Problems
+from heschl.io import validated
 from heschl_benchmarks.continuous.events import Event
-from heschl_benchmarks.continuous.runs import read_design
+from heschl_benchmarks.continuous.runs import PEAK_SECONDS, read_design
 from heschl_benchmarks.continuous.study_file import BetaFile, RunKeys, volume_keys
 from heschl_benchmarks.studies.assembly import Assembly, assembled
 from heschl_benchmarks.studies.joining import of_its_file
@@ -26,7 +26,6 @@ from heschl_benchmarks.studies.study_file import study_keys
 from heschl_benchmarks.studies.volumes import Voxels
 
 HIGH_PASS = 1 / 128
-_PEAK_SECONDS = 5
 _LEAST_OWN_SHARE = 1e-3  # of a trial's regressor, that the others can't make up
 _NOTE = "Each response is a beta in percent of the voxel's mean, from one GLM for each run."
 
@@ -39,8 +38,7 @@ class BetaStudy(Study):
         problems, parts = Problems(), []
         study = validated(BetaFile, study_keys(self._path), self._path, problems)
         sounds = StudySounds(study, problems)
-        if twice := repeated(str(keys.bold) for keys in study.runs):
-            problems.append(f"{some_of(twice)} is named by several runs. Name each once.")
+        problems.extend(study.faults())
         for keys in progress.track(study.runs if sounds.files else (), "Fitting runs"):
             with problems.gathering():
                 betas = folded(_of_run(keys, study, sounds), keys.bold, rows_are_trials=True)
@@ -53,7 +51,7 @@ def _of_run(keys: RunKeys, study: BetaFile, sounds: StudySounds) -> xr.DataArray
     assert files
     length_of = cache(lambda name: duration(files.paths[name]))
     events, timing, confounds = read_design(keys, study, files, length_of)
-    is_seen = [0 <= event.onset <= timing.times[-1] - _PEAK_SECONDS for event in events]
+    is_seen = [0 <= event.onset <= timing.times[-1] - PEAK_SECONDS for event in events]
     alike = [other for other in study.runs if other.subject == keys.subject]
     voxels = Voxels(volume_keys(alike, study), alike[0].bold)
     betas = single_trial_betas(voxels.read(keys.bold), events, timing.times, confounds, keys.bold)

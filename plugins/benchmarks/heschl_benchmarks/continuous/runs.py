@@ -18,7 +18,7 @@ from heschl_benchmarks.studies.volumes import open_image
 
 RAMP_SECONDS = 6
 FEWEST_SCANS = 8
-_PEAK_SECONDS, _ECHO_SECONDS = 5, 12  # of the haemodynamic response
+PEAK_SECONDS, _ECHO_SECONDS = 5, 12  # of the haemodynamic response
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Run:
 
     def moments_heard(self) -> list[tuple[str, float]]:
         """For each kept scan, the sound that it reflects most, and the second within that."""
-        heard = self.times[self.kept] - _PEAK_SECONDS
+        heard = self.times[self.kept] - PEAK_SECONDS
         latest = np.searchsorted([event.onset for event in self.events], heard, "right") - 1
         events = (self.events[number] for number in latest.clip(0))
         return [

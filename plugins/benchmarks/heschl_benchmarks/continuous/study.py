@@ -21,7 +21,7 @@ from heschl import (
 from heschl.audio import duration
 from heschl.errors import Problems, some_of
 from heschl.fingerprints import digest, digest_array, file_sha256
-from heschl.io import natural_order, repeated, validated
+from heschl.io import natural_order, validated
 from heschl_benchmarks.continuous.regressors import regressors
 from heschl_benchmarks.continuous.runs import Run, read_run, samples_of
 from heschl_benchmarks.continuous.study_file import ContinuousFile, volume_keys
@@ -166,10 +166,7 @@ class ContinuousStudy(Benchmark):
         study = validated(ContinuousFile, study_keys(self._path), self._path, problems)
         files = study.sound_files()
         length_of = cache(lambda name: duration(files.paths[name]))
-        if study.confound_columns and not any(keys.confounds for keys in study.runs):
-            problems.append("`confound_columns` is given, and no run has `confounds`. Name them.")
-        if twice := repeated(str(keys.bold) for keys in study.runs):
-            problems.append(f"{twice[0]} is named by several runs, so none would be held out.")
+        problems.extend(study.faults())
         for name in dict.fromkeys(keys.subject for keys in study.runs):
             own, runs = [keys for keys in study.runs if keys.subject == name], []
             for keys in own:

@@ -1,12 +1,13 @@
 """What a study of continuous fMRI may say."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat
 
 from heschl import HeschlError
-from heschl.io import OneOrMore, Place
+from heschl.errors import some_of
+from heschl.io import OneOrMore, Place, repeated
 from heschl_benchmarks.studies.study_file import DesignKeys, SoundKeys, VolumeKeys
 
 RepeatedRows = Literal["play on", "restart"]
@@ -32,6 +33,13 @@ class BoldFile(SoundKeys, VolumeKeys):
     """What several rows of events mean, where they name a file that could still be playing."""
     confound_columns: OneOrMore[str] = ()
 
+    def faults(self) -> Iterator[str]:
+        """What is wrong with its runs, before any file is read."""
+        if self.confound_columns and not any(keys.confounds for keys in self.runs):
+            yield "`confound_columns` is given, and no run has `confounds`. Name them."
+        if twice := repeated(str(keys.bold) for keys in self.runs):
+            yield f"{some_of(twice)} is named by several runs. Name each once."
+
 
 class BetaFile(BoldFile, DesignKeys):
     """Brief sounds, each of whose presentations gets a beta."""
@@ -51,9 +59,8 @@ def volume_keys(runs: Sequence[RunKeys], study: BoldFile) -> VolumeKeys:
     """A subject's mask and atlas: those that its runs name, or else the study's."""
     stated = {}
     for key in VolumeKeys.model_fields:
-        first, *others = [getattr(run, key) for run in runs if getattr(run, key) is not None] or [
-            getattr(study, key)
-        ]
+        named = [getattr(run, key) for run in runs if getattr(run, key) is not None]
+        first, *others = named or [getattr(study, key)]
         if any(other != first for other in others):
             raise HeschlError(
                 f"The runs of one subject, from {runs[0].bold.name} on, differ in `{key}`. They "
