@@ -190,10 +190,10 @@ def averaged_into(
 
 
 def series_of(
-    context: Context, sounds: Sequence[Sound], rate: float = RATE
+    context: Context, sounds: Sequence[Sound], rate: float = RATE, causal: float = 0
 ) -> dict[str, xr.DataArray]:
     """The activations of the layers that have time."""
-    layers = context.activations(sounds, Pooling("series", rate))
+    layers = context.activations(sounds, Pooling("series", rate, causal))
     if not layers:
         raise NotApplicableError("none of the model's layers has time")
     return layers

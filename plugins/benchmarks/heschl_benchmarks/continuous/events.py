@@ -1,6 +1,6 @@
 """When each sound played, from a BIDS table of events."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
@@ -80,6 +80,15 @@ def playings_of(
         for stretch in _within_one_playing(sorted(own), length_of(sound)):
             events += _playings(stretch, length_of(sound), repeated_rows, path)
     return sorted(events)
+
+
+def longest_playings(events: Iterable[Event], audio_of: Mapping[str, str]) -> dict[str, float]:
+    """By distinct audio, in the order in which each first comes: the most seconds that it plays."""
+    lengths: dict[str, float] = {}
+    for event in events:
+        audio = audio_of[event.sound]
+        lengths[audio] = max(event.seconds, lengths.get(audio, 0))
+    return lengths
 
 
 def _require_seconds(path: Path) -> None:

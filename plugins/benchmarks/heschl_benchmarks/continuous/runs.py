@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from heschl import HeschlError
 from heschl.audio import SoundFiles
-from heschl_benchmarks.continuous.events import Event, read_events
+from heschl_benchmarks.continuous.events import Event, longest_playings, read_events
 from heschl_benchmarks.continuous.study_file import BoldFile, ContinuousFile, RunKeys
 from heschl_benchmarks.continuous.timing import Timing, timing_of
 from heschl_benchmarks.studies.confounds import read_confounds
@@ -112,9 +112,7 @@ def samples_of(runs: Sequence[Run], audio_of: Mapping[str, str]) -> list[NDArray
     A part is the same stretches of audio in every run, since subjects who hear the same story
     share whatever favours one model there.
     """
-    lengths: dict[str, float] = {}
-    for event in (event for run in runs for event in run.events):
-        lengths[audio_of[event.sound]] = max(event.seconds, lengths.get(audio_of[event.sound], 0))
+    lengths = longest_playings((event for run in runs for event in run.events), audio_of)
     size = np.clip(sum(lengths.values()) / MOST_PARTS, *_PIECE_SECONDS)
     pieces = [
         [(audio_of[sound], int(second // size)) for sound, second in run.moments_heard()]

@@ -8,8 +8,9 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from heschl import Context, HeschlError, NotApplicableError, Pooling, Sound, progress
+from heschl import Context, HeschlError, Sound, progress
 from heschl.contracts import LOUDNESS_ONLY
+from heschl_benchmarks.brain.responses import series_of
 from heschl_benchmarks.continuous.events import Event
 from heschl_benchmarks.continuous.windows import Window
 from heschl_benchmarks.recordings.scratch import Rows, Scratch
@@ -43,7 +44,7 @@ class Features:
         is_stored: bool,
     ) -> None:
         self._context, self._scratch, self._rate = context, scratch, keys.bin_rate
-        self._pooling = Pooling("series", keys.bin_rate, 0 if is_stored else keys.causal)
+        self._causal = 0 if is_stored else keys.causal
         every = [window for own in windows.values() for window in own]
         sample = self._sample(every)
         self.layers = [name for name in sample if name != LOUDNESS_ONLY]
@@ -97,9 +98,8 @@ class Features:
         size = max(1, int(_SECONDS_AT_ONCE / max(window.seconds for window in windows)))
         chunks = [windows[start : start + size] for start in range(0, len(windows), size)]
         for chunk in progress.track(chunks, task) if task else chunks:
-            layers = self._context.activations([own.sound for own in chunk], self._pooling)
-            if not layers:
-                raise NotApplicableError("none of the model's layers has time")
+            sounds = [own.sound for own in chunk]
+            layers = series_of(self._context, sounds, self._rate, self._causal)
             for row, window in enumerate(chunk):
                 start, stop = (round((end - window.start) * self._rate) for end in window.used)
                 level = level_over_time(window.sound, self._rate)[start : max(1, stop), None]

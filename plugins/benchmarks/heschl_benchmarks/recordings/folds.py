@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy.cluster.hierarchy import DisjointSet
 
 from heschl import HeschlError
-from heschl_benchmarks.continuous.events import Event
+from heschl_benchmarks.continuous.events import Event, longest_playings
 from heschl_benchmarks.recordings.runs import Run
 
 FOLDS, FEWEST_FOLDS, PARTS = 5, 3, 20
@@ -21,10 +21,8 @@ class Timeline:
     """The distinct sounds, laid end to end in the order in which they first played."""
 
     def __init__(self, runs: Sequence[Run], audio_of: Mapping[str, str]) -> None:
-        self._audio_of, self._lengths = audio_of, dict[str, float]()
-        for event in (event for run in runs for event in run.events):
-            audio = audio_of[event.sound]
-            self._lengths[audio] = max(event.seconds, self._lengths.get(audio, 0))
+        self._audio_of = audio_of
+        self._lengths = longest_playings((event for run in runs for event in run.events), audio_of)
         *starts, self.seconds = np.cumsum([0, *self._lengths.values()]).tolist()
         self._starts = dict(zip(self._lengths, starts, strict=True))
 
