@@ -1,5 +1,6 @@
 """The intracranial recordings of Norman-Haignere et al. (2022)."""
 
+from functools import cached_property
 from pathlib import PurePosixPath
 
 import numpy as np
@@ -21,6 +22,10 @@ class Electrodes(NaturalSoundBenchmark):
     """Electrodes, grouped by what they prefer, and averaged over the 3 s."""
 
     def responses(self) -> xr.DataArray:
+        return self._means
+
+    @cached_property
+    def _means(self) -> xr.DataArray:
         return _electrodes().mean("time_bin", keep_attrs=True)
 
 
