@@ -43,10 +43,8 @@ class Choices:
 
     def __post_init__(self) -> None:
         count = len(self.sounds)
-        if {len(self.intended), len(self.talkers)} != {count} or self.answers.shape != (
-            count,
-            len(self.classes),
-        ):
+        shapes = len(self.intended), len(self.talkers), self.answers.shape
+        if shapes != (count, count, (count, len(self.classes))):
             raise HeschlError("Each recording needs a class, a talker and a row of answers.")
         if unknown := sorted(set(self.intended) - set(self.classes)):
             raise HeschlError(f"{some_of(unknown)} is intended, and is not among the classes.")

@@ -128,6 +128,5 @@ def _resamples(answers: NDArray[np.int64]) -> tuple[NDArray[np.float64], NDArray
     totals = answers.sum(axis=1)
     shares = answers / totals[:, None]
     redrawn = rng.multinomial(totals, shares, size) / totals[:, None]
-    return np.concatenate([np.broadcast_to(even, drawn[:1].shape), weights]), np.concatenate(
-        [[shares], redrawn]
-    )
+    as_measured = np.broadcast_to(even, drawn[:1].shape)
+    return np.concatenate([as_measured, weights]), np.concatenate([[shares], redrawn])

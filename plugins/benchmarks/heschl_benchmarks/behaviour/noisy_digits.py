@@ -54,16 +54,11 @@ def design() -> Design:
     """Make the stimuli. They are the same on every call."""
     spoken = utterances()
     speakers = sorted({utterance.speaker for utterance in spoken})
-    trained = [
-        utterance for utterance in spoken if utterance.speaker in speakers[:_TRAINING_SPEAKERS]
-    ]
-    others = [
-        utterance for utterance in spoken if utterance.speaker not in speakers[:_TRAINING_SPEAKERS]
-    ]
+    trained = [own for own in spoken if own.speaker in speakers[:_TRAINING_SPEAKERS]]
+    others = [own for own in spoken if own.speaker in speakers[_TRAINING_SPEAKERS:]]
     tested = _test_utterances(others, speakers[_TRAINING_SPEAKERS:])
-    spare = [
-        utterance for utterance in others if utterance.name not in {each.name for each in tested}
-    ]
+    tested_names = {own.name for own in tested}
+    spare = [own for own in others if own.name not in tested_names]
     music, scenes = _music(), _scenes()
     training = _Backgrounds(trained, music[0], scenes[0])
     test = _Backgrounds(spare, music[1], scenes[1])
@@ -102,7 +97,8 @@ def _music() -> tuple[dict[str, Wave], dict[str, Wave]]:
 
 def _scenes() -> tuple[dict[str, Wave], dict[str, Wave]]:
     """Two in three of the scenes for training, and the third for the test."""
-    labels, sides = categories(), ({}, {})  # type: ignore[var-annotated]
+    labels = categories()
+    sides: tuple[dict[str, Wave], dict[str, Wave]] = {}, {}
     scenes = [
         sound for name, sound in natural_sounds().items() if labels[name] in _SCENE_CATEGORIES
     ]
@@ -141,10 +137,8 @@ class _Backgrounds:
             self._speech[index]
             for index in rng.permutation(len(self._speech))[:_SPECTRUM_RECORDINGS]
         ]
-        speech, sources = (
-            [utterance.wave for utterance in drawn],
-            frozenset(utterance.name for utterance in drawn),
-        )
+        speech = [utterance.wave for utterance in drawn]
+        sources = frozenset(utterance.name for utterance in drawn)
         if kind == "babble":  # reversed, so that it holds no digits
             return babble([wave[::-1] for wave in speech], RATE, seed=rng), sources
         if kind == "stationary noise":

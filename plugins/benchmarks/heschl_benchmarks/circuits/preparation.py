@@ -43,26 +43,22 @@ def _inputs_named(run: Recording, names: Sequence[str]) -> np.ndarray:
 
 def _require_sense(run: Recording, where: object) -> None:
     scans, seconds = len(run.signal), len(run.signal) * run.sample_seconds
-    faults = {
-        f"has {scans:,} scans, and needs {_FEWEST_SCANS} to {_MOST_SCANS:,}": not (
-            _FEWEST_SCANS <= scans <= _MOST_SCANS
-        ),
-        f"has {len(run.confounds)} rows of confounds for {scans} scans": len(run.confounds)
-        != scans,
-        "has values that are missing or infinite": not all(
-            np.isfinite(part).all() for part in (run.signal, run.inputs, run.confounds)
-        ),
-        "has a region whose signal never varies": not np.ptp(run.signal, axis=0).all(),
-        f"has {seconds:g} s of scans, and {len(run.inputs) * run.step_seconds:g} s of inputs": (
-            abs(len(run.inputs) * run.step_seconds - seconds) > run.sample_seconds
-        ),
-        "needs one delay for each region, from 0 to the repetition time": (
-            len(run.delays) != len(run.channels)
-            or not ((run.delays >= 0) & (run.delays <= run.sample_seconds * 1.001)).all()
-        ),
-    }
+    input_seconds, faults = len(run.inputs) * run.step_seconds, []
+    if not _FEWEST_SCANS <= scans <= _MOST_SCANS:
+        faults.append(f"has {scans:,} scans, and needs {_FEWEST_SCANS} to {_MOST_SCANS:,}")
+    if len(run.confounds) != scans:
+        faults.append(f"has {len(run.confounds)} rows of confounds for {scans} scans")
+    if not all(np.isfinite(part).all() for part in (run.signal, run.inputs, run.confounds)):
+        faults.append("has values that are missing or infinite")
+    if not np.ptp(run.signal, axis=0).all():
+        faults.append("has a region whose signal never varies")
+    if abs(input_seconds - seconds) > run.sample_seconds:
+        faults.append(f"has {seconds:g} s of scans, and {input_seconds:g} s of inputs")
+    is_within_a_scan = (run.delays >= 0) & (run.delays <= run.sample_seconds * 1.001)
+    if len(run.delays) != len(run.channels) or not is_within_a_scan.all():
+        faults.append("needs one delay for each region, from 0 to the repetition time")
     for names in (run.channels, run.input_names):
-        twice = repeated(map(key_of, names))
-        faults[f"has several regions or inputs called {some_of(twice)}"] = bool(twice)
-    if found := [fault for fault, is_so in faults.items() if is_so]:
-        raise HeschlError(f"{where} {', and '.join(found)}.")
+        if twice := repeated(map(key_of, names)):
+            faults.append(f"has several regions or inputs called {some_of(twice)}")
+    if faults:
+        raise HeschlError(f"{where} {', and '.join(faults)}.")

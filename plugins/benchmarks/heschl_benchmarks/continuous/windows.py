@@ -42,10 +42,8 @@ def windows_of(
         is_last = start + WINDOW_SECONDS >= seconds
         length = None if is_last else WINDOW_SECONDS
         sound = read(f"{name}@{start}s", start=start, seconds=length)
-        used = (
-            start and start + MARGIN_SECONDS,
-            seconds if is_last else start + hop + MARGIN_SECONDS,
-        )
+        first = start + MARGIN_SECONDS if start else 0
+        used = first, seconds if is_last else start + hop + MARGIN_SECONDS
         yield Window(name, sound, start, length or seconds - start, used)
 
 

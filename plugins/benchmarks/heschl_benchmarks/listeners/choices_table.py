@@ -44,11 +44,8 @@ def read_trials(stated: Sequence[Path], sounds: StudySounds) -> tuple[pd.DataFra
             f"These stimuli have several truths: {some_of(torn.index[torn])}. Mend them."
         )
     if by_stimulus["group"].nunique().median() > 1 or trials["group"].nunique() == 1:
-        notes += (
-            ["The column `group` sorts the listeners, and is not used."]
-            if trials["group"].any()
-            else []
-        )
+        if trials["group"].any():
+            notes.append("The column `group` sorts the listeners, and is not used.")
         trials["group"] = ""
     return trials, notes
 

@@ -1,7 +1,6 @@
 """A lab's rated dissimilarities: a row for each pair, or a matrix."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -73,12 +72,11 @@ def rated_sets(ratings: pd.DataFrame, sounds: StudySounds, groups: Groups) -> It
 
 def _of_pairs(path: Path, label: str) -> tuple[pd.DataFrame, str] | None:
     """The rows, and the name of their ratings' column. None if it is no table of pairs."""
-    table = None
-    with suppress(
-        HeschlError
-    ):  # a fault of the file itself shows again when it is read as a matrix
+    try:
         table = Table(path, _VALUE)
-    if table is None or table.column(*_VALUE) is None:
+    except HeschlError:  # a fault of the file itself shows again when it is read as a matrix
+        return None
+    if table.column(*_VALUE) is None:
         return None
     value, in_set = table.required(*_VALUE), table.column("set")
     first, second = (table.labels(table.required(*names)) for names in PLACE_COLUMNS[:2])

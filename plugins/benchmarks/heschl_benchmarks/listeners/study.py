@@ -91,10 +91,8 @@ class _ListenerStudy(Benchmark, Generic[Data]):
         }
 
     def evaluate(self, model: Model, metric: Any, context: Context) -> Evaluation:
-        found, plain = (
-            self._score(context.activations(self.stimuli()), metric),
-            loudness_and_duration(self.stimuli()),
-        )
+        found = self._score(context.activations(self.stimuli()), metric)
+        plain = loudness_and_duration(self.stimuli())
         far = plain.pad(neuroid=(0, 1), constant_values=_FAR)
         extras = {LOUDNESS_AND_DURATION: self._score({LOUDNESS_AND_DURATION: far}, metric).score}
         if np.isnan(ceiling := self._ceiling(metric)):
@@ -149,10 +147,8 @@ class ChoiceStudy(_ListenerStudy[choices.Choices]):
 
     def _ceiling(self, metric: Any) -> float:
         own, trials = self._contents.data, self._contents.trials
-        listeners, ids = (
-            pd.factorize(trials["listener"], sort=True)[0],
-            [sound.id for sound in own.sounds],
-        )
+        listeners = pd.factorize(trials["listener"], sort=True)[0]
+        ids = [sound.id for sound in own.sounds]
         if not listeners.any():
             return choices.ceiling(own, metric)
 
@@ -181,18 +177,13 @@ class RatingStudy(_ListenerStudy[list[distances.RatedSet]]):
         sets = list(rated_sets(ratings, sounds, study.groups))
         played = sounds.readable(sound.id for own in sets for sound in own.sounds)
         plain = [[own.name, own.group] for own in sets], _by_listener(ratings)
-        notes = (
-            [f"The sets are {some_of((own.name for own in sets), 20)}."] if len(sets) > 1 else []
-        )
-        rated, every = (
-            sum(len(own.pairs) for own in sets),
-            sum(math.comb(len(own.sounds), 2) for own in sets),
-        )
-        notes += (
-            [f"{rated:,} of the {every:,} pairs have a rating, and are scored."]
-            if rated < every
-            else []
-        )
+        notes = []
+        if len(sets) > 1:
+            notes.append(f"The sets are {some_of((own.name for own in sets), 20)}.")
+        rated = sum(len(own.pairs) for own in sets)
+        every = sum(math.comb(len(own.sounds), 2) for own in sets)
+        if rated < every:
+            notes.append(f"{rated:,} of the {every:,} pairs have a rating, and are scored.")
         return _Contents(sets, ratings.assign(count=1), played, plain, notes)
 
     def _score(self, layers: Mapping[str, xr.DataArray], metric: Any) -> Evaluation:
@@ -232,10 +223,8 @@ def _by_listener(trials: pd.DataFrame) -> str:
 
 def _ceiling_of_set(ratings: pd.DataFrame, metric: Any) -> float:
     listeners = pd.factorize(ratings["listener"], sort=True)[0]
-    pair, values = (
-        ratings.groupby(["first", "second"]).ngroup().to_numpy(),
-        ratings["rating"].to_numpy(),
-    )
+    pair = ratings.groupby(["first", "second"]).ngroup().to_numpy()
+    values = ratings["rating"].to_numpy()
 
     def score_of_halves(rng: np.random.Generator) -> float:
         is_first = halves_of_listeners(listeners, rng)

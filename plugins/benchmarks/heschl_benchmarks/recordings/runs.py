@@ -66,12 +66,8 @@ def recorded_run(
     path = keys.events or signal.events
     table = Table(path, ("onset",)) if path else None
     rows = list(_labelled_rows(table)) if table else []
-    if (
-        path
-        and table
-        and table.column("stim_file", *STIMULUS_COLUMN) is not None
-        and not study.markers
-    ):
+    names_sounds = table is not None and table.column("stim_file", *STIMULUS_COLUMN) is not None
+    if path and names_sounds and not study.markers:
         events = read_events(
             path, files, length_of, signal.seconds, study.repeated_rows, _LONGEST_TRIGGER
         )
@@ -210,8 +206,8 @@ def _marked(
     if not played:
         raise HeschlError(
             f"No marker of {where} names a sound. It has: {some_of(labels, 10) or 'none'}. Say "
-            "which "
-            'starts which under [markers], as in "1" = "story1.wav"; or give the run `events`.'
+            'which starts which under [markers], as in "1" = "story1.wav"; or give the run '
+            "`events`."
         )
     onsets, names = np.array([onset for onset, _ in played]), [sound for _, sound in played]
     events = playings_of(names, onsets, 0 * onsets, length_of, study.repeated_rows, where)

@@ -56,17 +56,10 @@ class _Contents:
     @cached_property
     def windows(self) -> dict[str, list[Window]]:
         played = natural_order(event.sound for run in self.runs for event in run.events)
+        paths = {name: self.paths[name] for name in played}
         return {
-            name: list(
-                windows_of(
-                    name,
-                    self.paths[name],
-                    duration(self.paths[name]),
-                    self.channel,
-                    self.full_scale_db,
-                )
-            )
-            for name in played
+            name: list(windows_of(name, path, duration(path), self.channel, self.full_scale_db))
+            for name, path in paths.items()
         }
 
     @cached_property
@@ -171,9 +164,8 @@ class RecordingStudy(Benchmark):
             "targets left out": contents.channels.sizes["neuroid"] - scored,
         }
         notes = [_STORED] if is_stored else [] if keys.causal else [_NOT_CAUSAL]
-        if left_out := np.setdiff1d(
-            contents.channels["neuroid_id"], found.detail["target"]
-        ).tolist():
+        left_out = np.setdiff1d(contents.channels["neuroid_id"], found.detail["target"]).tolist()
+        if left_out:
             notes.append(
                 "Channels that are flat, or good for too short a time, are left out: "
                 f"{some_of(left_out)}."
@@ -190,10 +182,8 @@ class RecordingStudy(Benchmark):
             return contents.windows
         whole = {}
         for name, own in contents.windows.items():
-            sound, seconds = (
-                Sound.from_file(contents.paths[name], name, channel=contents.channel),
-                own[-1].used[1],
-            )
+            sound = Sound.from_file(contents.paths[name], name, channel=contents.channel)
+            seconds = own[-1].used[1]
             whole[name] = [Window(name, sound, 0, seconds, (0, seconds))]
         return whole
 

@@ -67,9 +67,8 @@ def counted(spikes: Spikes, first: int, bins: int, where: object) -> xr.DataArra
     np.add.at(counts, (spikes.rows[inside], 0, places[inside]), 1)
     if spikes.observed is not None:
         start, stop = spikes.observed.T[..., None] * RATE - first
-        counts[:, 0][(np.arange(bins) < start - 1e-2) | (np.arange(bins) + 1 > stop + 1e-2)] = (
-            np.nan
-        )
+        is_unobserved = (np.arange(bins) < start - 1e-2) | (np.arange(bins) + 1 > stop + 1e-2)
+        counts[is_unobserved[:, None]] = np.nan
     coords = {name: ("presentation", own.to_numpy(str)) for name, own in spikes.trials.items()}
     coords["neuroid_id"] = ("neuroid", ["spikes"])
     dims = ("presentation", "neuroid", "time_bin")

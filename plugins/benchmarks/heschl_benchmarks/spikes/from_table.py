@@ -68,8 +68,7 @@ def _on_one_clock(
     if any(rows[label].nunique() > 1 for label in ("subject", "session") if label in rows):
         raise HeschlError(
             "Each session has its own clock, and `presentations` has one. Give each session its "
-            "own "
-            "files, with {session} in their paths."
+            "own files, with {session} in their paths."
         )
     onsets = played.complete_numbers([played.required("onset", "start_time")])[:, 0]
     trials = pd.DataFrame(presentation_labels(played)).assign(trial=np.arange(len(onsets)))

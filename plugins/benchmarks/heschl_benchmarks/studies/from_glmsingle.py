@@ -35,9 +35,8 @@ def from_glmsingle(
     from heschl_benchmarks.studies.volumes import Voxels
 
     voxels = Voxels(study, example)
-    if [size for size in voxels.shape if size > 1] != [
-        size for size in betas.shape[:-1] if size > 1
-    ]:
+    ours, theirs = ([size for size in own if size > 1] for own in (voxels.shape, betas.shape[:-1]))
+    if ours != theirs:
         raise HeschlError(
             f"The betas in {study.responses} are {betas.shape[:-1]}, and {example} is "
             f"{voxels.shape}. Give a mask on the grid of the images that GLMsingle was given."

@@ -84,17 +84,7 @@ def matching(template: Path) -> list[Part]:
 def distinguishing(paths: Sequence[Path]) -> list[str]:
     """What is left of each path without the words that all of them start and end with."""
     words = [re.split(r"([/\\_.#\s])", str(path)) for path in paths]
-    first, last = (
-        len(
-            [
-                *takewhile(
-                    lambda alike: len(set(alike)) == 1,
-                    zip(*(own[::step] for own in words), strict=False),
-                )
-            ]
-        )
-        for step in (1, -1)
-    )
+    first, last = _shared_start(words), _shared_start([own[::-1] for own in words])
     return ["".join(own[first : len(own) - last]).strip("/_. ") for own in words]
 
 
@@ -102,6 +92,12 @@ def hemisphere_in(name: str) -> str:
     """`left`, `right` or nothing, as the words of a file's name say."""
     found = _HEMISPHERE.search(name)
     return "" if found is None else {"l": "left", "r": "right"}[found[1][0].lower()]
+
+
+def _shared_start(words: Sequence[Sequence[str]]) -> int:
+    """How many words all the lists start with."""
+    places = zip(*words, strict=False)
+    return sum(1 for _ in takewhile(lambda alike: len(set(alike)) == 1, places))
 
 
 def _read(label: str) -> dict[str, str]:

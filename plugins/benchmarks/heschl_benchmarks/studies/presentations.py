@@ -111,10 +111,10 @@ def notes_on_clips(ids: Sequence[str]) -> list[str]:
     ]
 
 
-def _stated_groups(stated: object) -> tuple[list[str], list[str]]:
+def _stated_groups(stated: Groups) -> tuple[list[str], list[str]]:
     if isinstance(stated, Path):
         table = Table(stated, STIMULUS_COLUMN)
         return table.labels(table.required(*STIMULUS_COLUMN)), table.texts(table.required("group"))
-    members = stated if isinstance(stated, dict) else dict(enumerate(stated, start=1))  # type: ignore[arg-type]
+    members = stated if isinstance(stated, dict) else dict(enumerate(stated or (), start=1))
     pairs = [(name, str(group)) for group, names in members.items() for name in names]
     return [name for name, _ in pairs], [group for _, group in pairs]

@@ -85,8 +85,7 @@ def _require_same_mesh(path: Path, sizes: dict[str, int], file: SurfaceFile) -> 
     if not (is_unnamed or file.sizes.items() <= sizes.items()):
         raise HeschlError(
             f"{path} is for {told(sizes)}, and the responses have {told(file.sizes)}. Use a file "
-            "on "
-            "the same mesh. For a file for each hemisphere, write {hemi} in the paths."
+            "on the same mesh. For a file for each hemisphere, write {hemi} in the paths."
         )
 
 

@@ -9,6 +9,7 @@ from typing import Any
 import nibabel
 import numpy as np
 import xarray as xr
+from nibabel.affines import apply_affine
 from nilearn import image, masking
 from numpy.typing import NDArray
 
@@ -103,7 +104,7 @@ class Voxels:
         absent = set(names.values()) - set(self.labels["region"])
         absent &= {names.get(int(label)) for label in np.unique(labels)}
         places = np.argwhere(labels)
-        moved = nibabel.affines.apply_affine(np.linalg.inv(self.affine) @ given.affine, places)
+        moved = apply_affine(np.linalg.inv(self.affine) @ given.affine, places)
         in_view = ((moved > -0.5) & (moved < np.array(self.shape) - 0.5)).all(axis=1)
         seen, kept = (
             {names.get(int(label)) for label in np.unique(own)}
@@ -159,14 +160,14 @@ def open_image(path: Path) -> Any:
 
 def from_images(study: StudyFile) -> xr.DataArray:
     """One image with a volume for each presentation, or a folder of images named as the sounds."""
-    (place, part), keys, rows = file_and_part(study.responses), study, stated_presentations(study)
+    (place, part), rows = file_and_part(study.responses), stated_presentations(study)
     if part:
         raise HeschlError(f"{place.name} has no part #{part}. Leave that out.")
     if place.is_dir():
         paths = sorted(filter(is_image, place.iterdir()))
         if not paths:
             raise HeschlError(f"{place} holds no NIfTI images. Name a file of responses.")
-        voxels = Voxels(keys, paths[0])
+        voxels = Voxels(study, paths[0])
         each = [voxels.read(path) for path in paths]
         names = [image_stem(path) for path in paths]
         rows = {
@@ -179,7 +180,7 @@ def from_images(study: StudyFile) -> xr.DataArray:
             f"Nothing says which stimulus each volume of {place} is for. Name a table of the "
             "volumes, with the column stimulus_id, as `presentations`."
         )
-    voxels = Voxels(keys, place)
+    voxels = Voxels(study, place)
     values = voxels.read(place)
     if len(values) != len(rows["stimulus_id"]):
         raise HeschlError(

@@ -1,4 +1,4 @@
-"""`emotion-confusion`: its data set, its card and its figures."""
+"""`emotion-confusion`: its data set and its card."""
 
 from pathlib import Path
 

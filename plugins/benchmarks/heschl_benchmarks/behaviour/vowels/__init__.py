@@ -1,4 +1,4 @@
-"""`vowel-confusion`: its data set, its card and its figures."""
+"""`vowel-confusion`: its data set and its card."""
 
 from pathlib import Path
 
