@@ -19,19 +19,26 @@ def wide_products(monkeypatch):
     return calls
 
 
-@given(st.integers(170, 300), st.booleans(), st.booleans(), st.integers(1, 2))
+@given(
+    st.integers(170, 300),
+    st.sampled_from([100, 600]),
+    st.booleans(),
+    st.booleans(),
+    st.integers(1, 2),
+)
 def test_a_product_is_the_same_however_its_matrices_lie_in_memory(
-    wide_products, size, flip_a, flip_b, step
+    wide_products, size, columns, flip_a, flip_b, step
 ):
     wide_products.clear()
     a, b = torch.randn(2, 2 * size, 2 * size, generator=torch.Generator().manual_seed(size))
-    a, b = (a.T if flip_a else a)[::step, 1:], (b.T if flip_b else b)[1:, ::step]
+    a, b = (a.T if flip_a else a)[::step, 1:], (b.T if flip_b else b)[1:, ::step][:, :columns]
     np.testing.assert_allclose(matrix_product(a, b), a.double() @ b.double(), atol=2e-4)
     assert len(wide_products) == 1
 
 
-def test_linear_layers_give_what_they_did_and_keep_their_gradients(wide_products):
-    layer, frames = torch.nn.Linear(256, 256), torch.randn(3, 256, 100).mT
+@pytest.mark.parametrize("length", [100, 400])
+def test_linear_layers_give_what_they_did_and_keep_their_gradients(wide_products, length):
+    layer, frames = torch.nn.Linear(256, 256), torch.randn(3, 256, length).mT
     with QuickLinearLayers():
         assert layer(frames).requires_grad
         with torch.inference_mode():

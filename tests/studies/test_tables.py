@@ -96,6 +96,14 @@ def test_digits_around_an_underscore_are_no_number():
         Table("table.csv", ("id",)).numbers([1])
 
 
+def test_two_spellings_of_a_column_that_is_needed_are_refused():
+    Path("table.csv").write_text("id,Onset,onset,A1,a1\na,0.5,1,2,3\n")
+    table = Table("table.csv", ("id",))
+    assert table.numbers([3, 4]).tolist() == [[2, 3]]
+    with pytest.raises(heschl.HeschlError, match="Onset.*onset.*mean the same"):
+        table.column("onset")
+
+
 def test_a_mark_that_could_be_either_is_refused():
     Path("table.tsv").write_text("id\tvalue\na\t1,234\nb\t2,500\n")
     with pytest.raises(heschl.HeschlError, match="decimals or for thousands"):

@@ -40,6 +40,8 @@ class Pooling:
     def __post_init__(self) -> None:
         is_average = self.kind in ("mean", "mean-abs") and self.rate is None and not self.causal
         is_series = self.kind == "series" and self.rate is not None and self.rate > 0
+        if not self.causal >= 0:
+            raise HeschlError(f"`causal` is a number of seconds, so it can't be {self.causal}.")
         if not (is_average or is_series):
             raise HeschlError(
                 "Pooling is Pooling('mean'), Pooling('mean-abs') or Pooling('series', rate) with "

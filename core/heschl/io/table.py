@@ -57,7 +57,9 @@ class Table:
             raise HeschlError(f"{self.path} has a header and no rows.")
         if twice := repeated(filter(None, self.header)):
             raise HeschlError(f"{self.path} has several columns {some_of(twice)}. Rename them.")
-        self._columns = {key_of(name): column for column, name in enumerate(self.header)}
+        self._columns: dict[str, list[int]] = {}
+        for column, name in enumerate(self.header):
+            self._columns.setdefault(key_of(name), []).append(column)
 
     def column(self, *names: str) -> int | None:
         """The place of the first of these columns that it has, however that is spelt.
@@ -68,9 +70,13 @@ class Table:
         Returns:
             Its index, or None.
         """
-        return next(
-            (self._columns[key] for key in map(key_of, names) if key in self._columns), None
-        )
+        found = next(filter(None, (self._columns.get(key_of(name)) for name in names)), None)
+        if found and len(found) > 1:
+            alike = some_of(self.header[column] for column in found)
+            raise HeschlError(
+                f"{self.path} has the columns {alike}, which mean the same. Keep one."
+            )
+        return found[0] if found else None
 
     def required(self, *names: str) -> int:
         """The same, for a column that must be there.

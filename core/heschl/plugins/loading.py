@@ -66,7 +66,7 @@ def load_metric(name: str, *, device: Any = "auto") -> Metric:
     }
     wanted = kinds[entry.card.kind]
     if not isinstance(metric, wanted):
-        raise HeschlError(f"The factory of {name} must give a heschl.{wanted.__name__}.")
+        raise HeschlError(f"The factory of {name} must give an instance of {wanted.__name__}.")
     metric.card, metric.device = entry.card, choose_device(device)
     return metric
 
