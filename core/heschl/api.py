@@ -272,7 +272,8 @@ def results(*, long: bool = False) -> pd.DataFrame:
     Returns:
         The table.
     """
-    return Results(store.stored_results()).to_frame(long=long)
+    with store.without_collection():
+        return Results(store.stored_results()).to_frame(long=long)
 
 
 def _listed(given: Any) -> Sequence[Any]:

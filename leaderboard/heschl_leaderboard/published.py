@@ -1,9 +1,7 @@
-"""The results that ship with Heschl, and the figures that others have published."""
+"""The results that ship with Heschl."""
 
 from collections.abc import Sequence
 from pathlib import Path
-
-import pandas as pd
 
 from heschl import Result
 from heschl.contracts import CATEGORY_ONLY
@@ -13,8 +11,6 @@ from heschl_leaderboard.board.gathering import entries_from
 from heschl_leaderboard.board.rows import Entry
 
 FOLDER = Path(__file__).parent / "results"
-
-_TUCKUTE = "Tuckute, Feather, Boebinger & McDermott (2023), PLOS Biology"
 
 
 def board_entries(*, with_local: bool) -> list[Entry]:
@@ -56,15 +52,3 @@ def publish(results: Sequence[Result]) -> None:
     for path in outdated - {store.path_of(result, FOLDER) for result in results}:
         path.unlink()
         path.with_suffix(".nc").unlink(missing_ok=True)
-
-
-def figures_of_others(benchmark: str) -> tuple[pd.DataFrame, str] | None:
-    """What a paper reports on the same data, by model, with a note on where it comes from."""
-    if benchmark == "nh2015-components":
-        path = Path(__file__).parent / "tables" / "published-components.tsv"
-        note = f"From {_TUCKUTE}, read from their figures to about 0.01."
-        return pd.read_csv(path, sep="\t", index_col="model"), note
-    if benchmark == "nh2015-voxels":
-        scores = {"Their best model": 0.73, "Wav2Vec2": 0.60, "SpectroTemporal": 0.53}
-        return pd.DataFrame({"corrected R²": scores}), f"From {_TUCKUTE}."
-    return None

@@ -66,11 +66,13 @@ class Editions:
             It, or a renamed copy.
         """
         name, source = _place(result)
+        if not source:
+            return result
         files: dict[Edition, PurePath] = {}
         for (other, file), edition in self._present.items():
             if other == name:  # copies of one study share a name
                 files[edition] = min(PurePath(file), files.get(edition, PurePath(file)))
-        if len(files) < 2 or not source:
+        if len(files) < 2:
             return result
         own = files[self._present[name, source]]
         label = f"{name} ({_distinct_end(own, list(files.values()))})"

@@ -104,13 +104,16 @@ def stored_results(root: Path | None = None, benchmark: str | None = None) -> li
     """
     pattern = f"{file_stem(benchmark) if benchmark else '*'}/*.json"
     found = filter(None, map(_load_or_warn, (root or home.results_folder()).glob(pattern)))
-    with _without_collection():
+    with without_collection():
         return sorted(found, key=lambda result: result.provenance.created)
 
 
 @contextmanager
-def _without_collection() -> Iterator[None]:
-    """Searching thousands of new results for cycles takes longer than reading them."""
+def without_collection() -> Iterator[None]:
+    """Pause Python's garbage collector, around a task that reads many results and drops them.
+
+    They hold no cycles, and searching thousands of them for some takes as long as reading them.
+    """
     was_on = gc.isenabled()
     gc.disable()
     try:

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import pandas as pd
-
 from heschl.io import csv_text
 from heschl_leaderboard.board.rows import Entry
 from heschl_leaderboard.board.table import Cell, Column, Table
@@ -28,6 +26,8 @@ def records(table: Table, by: Column) -> list[dict[str, Any]]:
 
 def as_csv(table: Table, by: Column) -> str:
     """A row for each model. A missing score is an empty cell."""
+    import pandas as pd  # slow to import, and the terminal's table does without it
+
     rows = []
     for entry in table.ordered(by):
         row = {

@@ -65,21 +65,12 @@ def show(
     published_only: PublishedOnly = False,
 ) -> None:
     """Print the table."""
-    from heschl_leaderboard.board import export
-    from heschl_leaderboard.board.table import Table
-    from heschl_leaderboard.published import board_entries
+    from heschl.scoring import store
 
     if as_csv and as_json:
         raise HeschlError("Choose one of --csv and --json.")
-    table = Table(board_entries(with_local=not published_only))
-    by = table.column(sort)
-    if as_json:
-        for record in export.records(table, by):
-            terminal.emit(record)
-    elif as_csv:
-        sys.stdout.write(export.as_csv(table, by))
-    else:
-        _print_table(table, by, members)
+    with store.without_collection():
+        _show(sort, as_csv, as_json, members, published_only)
 
 
 class _Quiet(SimpleHTTPRequestHandler):
@@ -92,6 +83,22 @@ def _build(folder: Path, published_only: bool) -> None:
     from heschl_leaderboard.site.build import build_site
 
     build_site(board_entries(with_local=not published_only), folder)
+
+
+def _show(sort: str, as_csv: bool, as_json: bool, members: bool, published_only: bool) -> None:
+    from heschl_leaderboard.board import export
+    from heschl_leaderboard.board.table import Table
+    from heschl_leaderboard.published import board_entries
+
+    table = Table(board_entries(with_local=not published_only))
+    by = table.column(sort)
+    if as_json:
+        for record in export.records(table, by):
+            terminal.emit(record)
+    elif as_csv:
+        sys.stdout.write(export.as_csv(table, by))
+    else:
+        _print_table(table, by, members)
 
 
 def _print_table(table: Table, by: Column, members: bool) -> None:

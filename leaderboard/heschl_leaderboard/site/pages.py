@@ -18,12 +18,12 @@ from heschl_leaderboard.board.circuits import contests
 from heschl_leaderboard.board.rows import Entry, as_shown, baseline_of
 from heschl_leaderboard.board.summaries import summaries
 from heschl_leaderboard.board.table import DEFAULT_COLUMN, Table
-from heschl_leaderboard.published import figures_of_others
 from heschl_leaderboard.site import charts
 from heschl_leaderboard.site.charts import Chart
 from heschl_leaderboard.site.guides import benchmark_guide, column_guide, grouped
 from heschl_leaderboard.site.human_data import human_data
 from heschl_leaderboard.site.layers import best_layers, layer_chart, values_of
+from heschl_leaderboard.site.other_papers import figures_of_others
 from heschl_leaderboard.site.overview import Overview
 from heschl_leaderboard.site.pictures import contest_panels, file_of, model_panels
 from heschl_leaderboard.site.reproduce import commands_for
