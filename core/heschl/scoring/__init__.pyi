@@ -2,7 +2,7 @@ from . import store
 from .candidate import Candidate
 from .checking import check_model
 from .context import RunContext
-from .editions import Editions, edition_of, named_apart
+from .editions import Editions, edition_of, named_apart, span_of_untrained
 from .encoding import EncodingModel
 from .given import Beyond, beyond
 from .layer_choice import chosen_layers, with_layers
@@ -27,6 +27,7 @@ __all__ = [
     "edition_of",
     "named_apart",
     "score_by_name",
+    "span_of_untrained",
     "store",
     "told_apart",
     "with_layers",

@@ -1,8 +1,10 @@
 """Which stored results of a benchmark stand together now. Every view asks this one class."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import PurePath
 
+from heschl.contracts.cards import ModelCard
+from heschl.contracts.evaluation import Estimate
 from heschl.contracts.result import Result
 from heschl.errors import HeschlError
 from heschl.plugins import registry
@@ -105,15 +107,27 @@ def named_apart(results: Sequence[Result]) -> list[Result]:
 def untrained_span(result: Result) -> tuple[float, float] | None:
     """The lowest and highest published scores of untrained networks, on a result's own test."""
     test = edition_of(result), result.metric_card
-    scores = [
-        other.score
+    return span_of_untrained(
+        (other.model_card, other.evaluation.score)
         for root in registry.installed().published_results
         for other in store.stored_results(root, result.benchmark)
-        if other.model_card.untrained
-        and other.score is not None
-        and (edition_of(other), other.metric_card) == test
-    ]
-    return (min(scores), max(scores)) if scores else None
+        if (edition_of(other), other.metric_card) == test
+    )
+
+
+def span_of_untrained(
+    scores: Iterable[tuple[ModelCard, Estimate | None]],
+) -> tuple[float, float] | None:
+    """The range of scores that shows no learning.
+
+    Args:
+        scores: Each model's card and score, on one test.
+
+    Returns:
+        The lowest and highest scores of the untrained networks, or None if none has a score.
+    """
+    values = [score.value for card, score in scores if card.untrained and score]
+    return (min(values), max(values)) if values else None
 
 
 def _place(result: Result) -> tuple[str, str]:

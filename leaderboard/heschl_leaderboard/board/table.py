@@ -10,6 +10,7 @@ from heschl.contracts import CATEGORY_ONLY
 from heschl.errors import did_you_mean
 from heschl.io import natural_order
 from heschl.plugins import registry
+from heschl.scoring import span_of_untrained
 from heschl.stats import rank_ranges
 from heschl_leaderboard.board.rows import Entry, as_shown, by_default_metric, of_kind
 from heschl_leaderboard.board.summaries import Summary, summaries
@@ -40,10 +41,10 @@ class Column:
     """None for a summary."""
     ceiling: float | None = None
     """The best score that the noise allows, if that is known."""
-    untrained: tuple[float, float] | None = None
-    """The lowest and highest scores of the published untrained networks."""
     example: Result | None = None
     """One of a benchmark's results."""
+    untrained: tuple[float, float] | None = None
+    """The lowest and highest scores of the published untrained networks."""
 
     def ranks_among(self, entries: Sequence[Entry]) -> dict[str, tuple[int, int]]:
         """By slug, the ranks if only these models stood. A flagged one never has a rank."""
@@ -77,7 +78,7 @@ class Table:
         self.benchmarks = {
             example.benchmark: self._benchmark_column(example) for example in self._examples()
         }
-        means = [self._summary_column(*named, self.benchmarks) for named in self.summaries.items()]
+        means = [self._summary_column(key, summary) for key, summary in self.summaries.items()]
         self.columns = {column.key: column for column in (*means, *self.benchmarks.values())}
         self.sweeps = sweeps_among(self.entries)
         self.sweep_of = {member.slug: sweep for sweep in self.sweeps for member in sweep.members}
@@ -136,48 +137,30 @@ class Table:
         )
         reference = next(filter(None, references), None)
         ceiling = example.ceiling if card.ceiling is None else card.ceiling
-        untrained = self._untrained(cells)
-        return self._with_ranks(
-            Column(
-                key,
-                card.title,
-                card.description,
-                cells,
-                reference,
-                card,
-                ceiling,
-                untrained,
-                example,
-            )
+        return self._completed(
+            Column(key, card.title, card.description, cells, reference, card, ceiling, example)
         )
 
-    def _summary_column(self, key: str, summary: Summary, parts: Mapping[str, Column]) -> Column:
-        used = {name: parts[name] for name in summary.weights if name in parts}
+    def _summary_column(self, key: str, summary: Summary) -> Column:
+        used = {name: self.benchmarks[name] for name in summary.weights if name in self.benchmarks}
         cells = {}
         for entry in self.entries:
             scores = {name: column.cells[entry.slug].score for name, column in used.items()}
             lacking = ", ".join(name for name in summary.weights if not scores.get(name))
             cells[entry.slug] = Cell(summary.of(scores), lacking and f"needs {lacking}")
         reference = summary.of({name: column.category_only for name, column in used.items()})
-        untrained = self._untrained(cells)
-        return self._with_ranks(
-            Column(key, summary.title, summary.description, cells, reference, untrained=untrained)
-        )
+        return self._completed(Column(key, summary.title, summary.description, cells, reference))
 
-    def _untrained(self, cells: Mapping[str, Cell]) -> tuple[float, float] | None:
-        scores = [
-            score.value
-            for entry in self.entries
-            if entry.origin == "published"
-            and entry.card.untrained
-            and (score := cells[entry.slug].score)
-        ]
-        return (min(scores), max(scores)) if scores else None
-
-    def _with_ranks(self, column: Column) -> Column:
+    def _completed(self, column: Column) -> Column:
+        """With what follows from all its cells: the ranks, and the untrained networks' span."""
         ranks = column.ranks_among(self.entries)
         cells = {slug: replace(cell, rank=ranks.get(slug)) for slug, cell in column.cells.items()}
-        return replace(column, cells=cells)
+        untrained = span_of_untrained(
+            (entry.card, cells[entry.slug].score)
+            for entry in self.entries
+            if entry.origin == "published"
+        )
+        return replace(column, cells=cells, untrained=untrained)
 
 
 def _cell(entry: Entry, benchmark: str) -> Cell:
