@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from heschl import Result
-from heschl.contracts import CATEGORY_ONLY
 from heschl.io import write_atomically
 from heschl.scoring import store
 from heschl_leaderboard.board.gathering import entries_from
 from heschl_leaderboard.board.rows import Entry
+from heschl_leaderboard.board.summaries import reference_of
 
 FOLDER = Path(__file__).parent / "results"
 
@@ -21,12 +21,7 @@ def board_entries(*, with_local: bool) -> list[Entry]:
 
 def keep_for_site(result: Result, root: Path) -> None:
     """Store a result with only the detail that its card names. The whole may run to 20 MB."""
-    names, found = result.benchmark_card.published_detail, result.evaluation
-    extras = {  # only that one enters a sum, and no extra is compared
-        name: own.brief() if own and name != CATEGORY_ONLY else own
-        for name, own in found.extras.items()
-    }
-    result = result.model_copy(update={"evaluation": found.model_copy(update={"extras": extras})})
+    names, result = result.benchmark_card.published_detail, _with_brief_extras(result)
     if names and result.score is not None:
         detail = result.detail
         kept = detail[[name for name in names if name in detail]]
@@ -34,6 +29,7 @@ def keep_for_site(result: Result, root: Path) -> None:
             if labels.dtype.kind == "U":
                 labels.encoding = {"dtype": "S1"}  # as strings, each takes 50 bytes
         evaluation = result.evaluation.model_copy(update={"detail": kept})
+        # A new result, since a copy would still read the whole detail from its file.
         store.save(Result.model_validate({**dict(result), "evaluation": evaluation}), root)
     else:
         write_atomically(store.path_of(result, root), result.model_dump_json().encode())
@@ -52,3 +48,13 @@ def publish(results: Sequence[Result]) -> None:
     for path in outdated - {store.path_of(result, FOLDER) for result in results}:
         path.unlink()
         path.with_suffix(".nc").unlink(missing_ok=True)
+
+
+def _with_brief_extras(result: Result) -> Result:
+    """Extras are never compared, so only one that enters a summary needs its replicates."""
+    found, summed = result.evaluation, reference_of(result)
+    extras = {
+        name: own if own is None or own is summed else own.brief()
+        for name, own in found.extras.items()
+    }
+    return result.model_copy(update={"evaluation": found.model_copy(update={"extras": extras})})

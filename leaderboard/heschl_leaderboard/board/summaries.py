@@ -4,8 +4,8 @@ import os
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
-from heschl import Estimate, HeschlError
-from heschl.contracts import module_of
+from heschl import Estimate, HeschlError, Result
+from heschl.contracts import CATEGORY_ONLY, module_of
 from heschl.errors import some_of
 from heschl.fingerprints import is_heschl
 from heschl.plugins import registry
@@ -28,6 +28,11 @@ class Summary:
         if len(parts) < len(self.weights):
             return None
         return Estimate.weighted_sum(parts, list(self.weights.values()))
+
+
+def reference_of(result: Result) -> Estimate | None:
+    """The line that a column shows beside its scores. Summaries average it as they do a score."""
+    return result.evaluation.extras.get(CATEGORY_ONLY)
 
 
 def summaries() -> dict[str, Summary]:

@@ -6,14 +6,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from heschl import BenchmarkCard, Estimate, HeschlError, Result
-from heschl.contracts import CATEGORY_ONLY
 from heschl.errors import did_you_mean
 from heschl.io import natural_order
 from heschl.plugins import registry
 from heschl.scoring import span_of_untrained
 from heschl.stats import rank_ranges
 from heschl_leaderboard.board.rows import Entry, as_shown, by_default_metric, of_kind
-from heschl_leaderboard.board.summaries import Summary, summaries
+from heschl_leaderboard.board.summaries import Summary, reference_of, summaries
 from heschl_leaderboard.board.sweeps import sweeps_among
 
 DEFAULT_COLUMN = "brain"
@@ -131,9 +130,7 @@ class Table:
         cells = {entry.slug: _cell(entry, card.name) for entry in self.entries}
         key = f"benchmark:{card.name}" if card.name in self.summaries else card.name
         references = (
-            result.evaluation.extras.get(CATEGORY_ONLY)
-            for entry in self.entries
-            if (result := entry.result(card.name))
+            reference_of(result) for entry in self.entries if (result := entry.result(card.name))
         )
         reference = next(filter(None, references), None)
         ceiling = example.ceiling if card.ceiling is None else card.ceiling
