@@ -6,7 +6,7 @@ import pytest
 
 from heschl import HeschlError
 from heschl_leaderboard.submissions import bundle
-from heschl_leaderboard.submissions.limits import Limits
+from heschl_leaderboard.submissions.limits import Limits, size_text
 from heschl_leaderboard.submissions.packing import pack
 from heschl_leaderboard.submissions.requirements import parse_requirements
 from tests.support.model_files import write
@@ -133,3 +133,8 @@ def test_packing_leaves_secrets_behind_and_repeats_itself():
     Path("net/key").symlink_to(UPLOAD.absolute())
     with pytest.raises(HeschlError, match="key is a link"):
         pack(Path("net"), {}, UPLOAD, Limits())
+
+
+def test_a_size_that_rounds_up_takes_the_next_unit():
+    sizes = (512, 999_400, 999_600, 1_234_567, 999_900_000, 12 * 10**9)
+    assert list(map(size_text, sizes)) == ["0.512 kB", "999 kB", "1 MB", "1.23 MB", "1 GB", "12 GB"]

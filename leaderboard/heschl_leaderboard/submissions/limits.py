@@ -42,6 +42,7 @@ class Limits(Card):
 
 def size_text(size: int) -> str:
     """A number of bytes, in GB, MB or kB."""
-    if size < MEGABYTE:
-        return f"{size / 1000:.3g} kB"
-    return f"{size / GIGABYTE:.3g} GB" if size >= GIGABYTE else f"{size / MEGABYTE:.3g} MB"
+    rounded = float(f"{size:.3g}")  # first, so that 999.9 MB is 1 GB
+    if rounded < MEGABYTE:
+        return f"{rounded / 1000:g} kB"
+    return f"{rounded / GIGABYTE:g} GB" if rounded >= GIGABYTE else f"{rounded / MEGABYTE:g} MB"
