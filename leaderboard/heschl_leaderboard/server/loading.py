@@ -67,11 +67,8 @@ def _guest(
     settings: Settings,
     relay: Callable[[str], None],
 ) -> Watched:
-    form, pairs, limits = (
-        "hf:" if submission.reference else "",
-        submission.card.arguments,
-        settings.limits,
-    )
+    form = "hf:" if submission.reference else ""
+    pairs, limits = submission.card.arguments, settings.limits
     if settings.why_no_sandbox:  # safetensors and settings hold no code of the submitter's
         if pairs:
             raise HeschlError("This server has no sandbox, so it takes no arguments.")

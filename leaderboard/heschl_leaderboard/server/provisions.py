@@ -43,9 +43,10 @@ def fetch_weights(reference: str, folder: Path, limits: Limits, *, sandboxed: bo
     from huggingface_hub import snapshot_download
 
     repository, commit = pinned_repository(reference)
-
+    # A pickle can run code, so only the sandbox may load one.
+    kinds = [_SAFE_WEIGHTS, _PICKLED_WEIGHTS] if sandboxed else [_SAFE_WEIGHTS]
     with blame(f"Fetching {reference} failed"):
-        for weights in (_SAFE_WEIGHTS, _PICKLED_WEIGHTS)[: 1 + sandboxed]:
+        for weights in kinds:
             wanted = {
                 "revision": commit,
                 "local_dir": folder,

@@ -65,12 +65,9 @@ class Queue:
         with self._database.transaction() as connection:
             _require_name_free(connection, new)
             own = _select(connection, "submitter = ? AND name_key = ?", *new.model)
-            for last in own[-1:]:
-                if (last.sha256, last.card) == (new.sha256, new.card) and last.status not in (
-                    "failed",
-                    "rejected",
-                ):
-                    return last
+            is_repeat = own and (own[-1].sha256, own[-1].card) == (new.sha256, new.card)
+            if is_repeat and own[-1].status not in ("failed", "rejected"):
+                return own[-1]
             _require_room(connection, new.submitter, a_day)
             connection.execute(
                 "INSERT INTO submissions (id, submitter, name_key, attempt, card, reference,"
@@ -87,7 +84,7 @@ class Queue:
                     json.dumps(new.probe),
                 ),
             )
-            return _select(connection, "id = ?", new.id)[0]
+            return _one(connection, new.id)
 
     def find(self, submission: str) -> Submission | None:
         """The one with this id."""
@@ -139,13 +136,12 @@ class Queue:
     def start_next(self) -> Submission | None:
         """The oldest job. There is one worker, so a job that is running was left by a dead one."""
         with self._database.transaction() as connection:
-            for job in _select(connection, "status IN ('queued', 'running')")[:1]:
-                change = (
-                    "UPDATE submissions SET status = 'running', starts = starts + 1 WHERE id = ?"
-                )
-                connection.execute(change, (job.id,))
-                return _select(connection, "id = ?", job.id)[0]
-        return None
+            jobs = _select(connection, "status IN ('queued', 'running')")
+            if not jobs:
+                return None
+            change = "UPDATE submissions SET status = 'running', starts = starts + 1 WHERE id = ?"
+            connection.execute(change, (jobs[0].id,))
+            return _one(connection, jobs[0].id)
 
     def finish(
         self, submission: str, status: State, reason: str = "", flags: Sequence[str] = ()
@@ -174,8 +170,8 @@ class Queue:
 
 
 def _one(connection: sqlite3.Connection, submission: str) -> Submission:
-    for found in _select(connection, "id = ?", submission):
-        return found
+    if found := _select(connection, "id = ?", submission):
+        return found[0]
     raise HeschlError(f"There is no submission {submission!r}. `heschl admin list` shows them.")
 
 

@@ -1,11 +1,12 @@
 """Charts that go into a page as SVG, so that a reader can point at each mark and read its name."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from matplotlib.ticker import MaxNLocator
 
+from heschl import Estimate
 from heschl_analyses.plots import style
 from heschl_analyses.plots.signatures import ratio_ticks
 
@@ -74,6 +75,11 @@ class Chart:
             name: style.COLOURS.index(look["color"]) if look["color"] in style.COLOURS else place
             for place, (name, look) in enumerate(looks.items())
         }
+
+
+def ends_of(estimates: Iterable[Estimate | None]) -> list[float]:
+    """What an axis must hold, to show these with their intervals."""
+    return [end for own in estimates if own for end in own.ci or (own.value,)]
 
 
 def linear_axis(title: str, values: Sequence[float]) -> Axis:

@@ -1,6 +1,6 @@
 """The charts that show all the models: brain score against behaviour, size and accuracy."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from functools import partial
 
 import pandas as pd
@@ -10,7 +10,7 @@ from heschl.cli import cells, number
 from heschl.contracts import CATEGORY_ONLY
 from heschl_leaderboard.board.rows import Entry
 from heschl_leaderboard.board.table import Table
-from heschl_leaderboard.site.charts import Axis, Chart, Mark, count_axis, linear_axis
+from heschl_leaderboard.site.charts import Axis, Chart, Mark, count_axis, ends_of, linear_axis
 from heschl_leaderboard.site.guides import column_guide
 
 _MOST_NUMBERED = 40
@@ -46,7 +46,7 @@ class Overview:
             ("Brain against the size of the model", "parameters", sizes, count_axis),
         )
         return [
-            self._chart(caption, make_axis(title, _ends(list(values.values()))), values, lines)
+            self._chart(caption, make_axis(title, ends_of(values.values())), values, lines)
             for caption, title, values, make_axis in plots
             if values
         ]
@@ -68,7 +68,7 @@ class Overview:
                 rho = pairs.corr("spearman").iloc[0, 1]
                 title = column_guide(column).title
                 caption = f"{title}: Spearman's correlation is {rho:.2f}, over {len(pairs)} models"
-                across = linear_axis("accuracy", _ends(list(values.values())))
+                across = linear_axis("accuracy", ends_of(values.values()))
                 charts.append(self._chart(caption, across, values, {}))
         return charts
 
@@ -91,7 +91,7 @@ class Overview:
             for place, (entry, y) in enumerate(self._scored, start=1)
             if (x := values.get(entry.slug))
         ]
-        up = linear_axis("brain score", [*_ends([y for _, y in self._scored]), *lines.values()])
+        up = linear_axis("brain score", [*ends_of(y for _, y in self._scored), *lines.values()])
         return Chart(caption, across, up, {"": marks[::-1]}, False, lines)  # the best lie on top
 
 
@@ -102,7 +102,3 @@ def _size(entry: Entry) -> Estimate | None:
 def _accuracy(benchmark: str, entry: Entry) -> Estimate | None:
     result = entry.result(benchmark)
     return result.evaluation.extras.get("accuracy") if result else None
-
-
-def _ends(estimates: Sequence[Estimate]) -> list[float]:
-    return [end for estimate in estimates for end in estimate.ci or (estimate.value,)]

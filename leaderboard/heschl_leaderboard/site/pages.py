@@ -1,22 +1,21 @@
 """The site's pages and downloads, as text."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from importlib import metadata
 from typing import Any
 
 import jinja2
 
-from heschl import BenchmarkCard
+from heschl import BenchmarkCard, Estimate
 from heschl.cli import interval, number
 from heschl.io import file_stem
 from heschl.plugins import registry
 from heschl_analyses.plots.panels import Curves, Panel
 from heschl_leaderboard.board import export
 from heschl_leaderboard.board.circuits import contests
-from heschl_leaderboard.board.rows import Entry, as_shown, baseline_of
-from heschl_leaderboard.board.summaries import summaries
+from heschl_leaderboard.board.rows import Entry, Version, as_shown, baseline_of
 from heschl_leaderboard.board.table import DEFAULT_COLUMN, Table
 from heschl_leaderboard.site import charts
 from heschl_leaderboard.site.charts import Chart
@@ -46,11 +45,8 @@ class Pages:
         self._sections = {entry.slug: model_panels(entry) for entry in table.entries}
         registered = {entry.card.name: entry.card for entry in registry.installed().benchmarks}
         shown = {name: column.card for name, column in table.benchmarks.items() if column.card}
-        self._cards = {
-            name: card
-            for name, card in (shown | registered | shown).items()
-            if card.model_kind == "sound"
-        }
+        cards = shown | {name: card for name, card in registered.items() if name not in shown}
+        self._cards = {name: card for name, card in cards.items() if card.model_kind == "sound"}
         self._guides = {key: column_guide(column) for key, column in table.columns.items()}
         self._benchmark_guides = {
             name: self._guides[table.benchmarks[name].key]
@@ -128,11 +124,8 @@ class Pages:
         """None for a figure that has a file."""
         if not isinstance(curves := panel.draw, Curves):
             return None
-        name, guide = (
-            curves.result.benchmark_card.title,
-            self._benchmark_guides[curves.result.benchmark],
-        )
-        caption = panel.caption.replace(name, guide.title, 1)
+        guide = self._benchmark_guides[curves.result.benchmark]
+        caption = panel.caption.replace(curves.result.benchmark_card.title, guide.title, 1)
         return layer_chart(caption, curves, guide.unit, self._spans[panel.caption])
 
     def _index(self) -> str:
@@ -150,15 +143,7 @@ class Pages:
         return self._templates.get_template(template).render(root=root, **values)
 
     def _model(self, entry: Entry) -> str:
-        history = [
-            (
-                version,
-                _summaries(
-                    {result.benchmark: result.evaluation.score for result in version.results}
-                ),
-            )
-            for version in (entry.submitted.versions if entry.submitted else ())
-        ]
+        versions = entry.submitted.versions if entry.submitted else ()
         return self._render(
             "model.html",
             "../",
@@ -168,8 +153,12 @@ class Pages:
                 name: rows for name in self._table.benchmarks if (rows := best_layers(entry, name))
             },
             commands=commands_for(entry),
-            history=history,
+            history=[(version, self._summaries_of(version)) for version in versions],
         )
+
+    def _summaries_of(self, version: Version) -> list[Estimate | None]:
+        scores = {result.benchmark: result.evaluation.score for result in version.results}
+        return [summary.of(scores) for summary in self._table.summaries.values()]
 
     def _benchmark(self, card: BenchmarkCard) -> str:
         installed = registry.installed()
@@ -217,7 +206,3 @@ class Pages:
         curves = {chart.caption: draw(chart) for chart in filter(None, map(self._chart, panels))}
         model = json.dumps({"scores": scores, "curves": curves})
         return f"heschlScores({json.dumps(entry.slug)}, {model});\n"
-
-
-def _summaries(scores: Mapping[str, Any]) -> list[Any]:
-    return [summary.of(scores) for summary in summaries().values()]

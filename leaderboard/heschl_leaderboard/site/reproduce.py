@@ -21,9 +21,8 @@ def commands_for(entry: Entry) -> list[str]:
             words += ["--metric", result.metric]
         if baseline := baseline_of(result):
             words += ["--given", baseline]
-        benchmarks.setdefault(tuple(words), {})[asked.benchmark_reference or result.benchmark] = (
-            None
-        )
+        benchmark = asked.benchmark_reference or result.benchmark
+        benchmarks.setdefault(tuple(words), {})[benchmark] = None
     training = [entry.card.recipe] if entry.card.recipe else []
     return training + [
         " \\\n    ".join([shlex.join(words), *(shlex.join(["-b", name]) for name in names)])

@@ -7,6 +7,7 @@ from heschl import Estimate
 from heschl_leaderboard.board.export import rank_text
 from heschl_leaderboard.board.rows import Entry
 from heschl_leaderboard.board.table import Column, Table
+from heschl_leaderboard.site.charts import ends_of
 
 _FILTERS: dict[str, Callable[[Entry], bool]] = {
     "all": lambda entry: True,
@@ -51,9 +52,8 @@ class Gauge:
     @classmethod
     def of(cls, column: Column) -> "Gauge":
         """It starts at 0 or below, and holds every interval."""
-        scores = [cell.score for cell in column.cells.values()] + [column.category_only]
-        ends = [end for score in scores if score for end in score.ci or (score.value,)]
-        ends += [0, column.ceiling or 0]
+        scores = [cell.score for cell in column.cells.values()]
+        ends = [*ends_of([*scores, column.category_only]), 0, column.ceiling or 0]
         return cls(column, min(ends), max(ends))
 
     @property

@@ -145,12 +145,12 @@ class Status(BaseModel):
     submitted: datetime
     sha256: str
     """The server's hash of the upload, or of the `hf:` name."""
-    arguments: list[str] = []
+    arguments: list[str]
     scores: dict[str, float | None]
     """By benchmark, once it is scored. One that does not apply is null."""
-    intervals: dict[str, tuple[float, float]] = {}
+    intervals: dict[str, tuple[float, float]]
     """The 95% interval of each score that has one."""
-    reasons: dict[str, str] = {}
+    reasons: dict[str, str]
     """Why each null score does not apply."""
     flags: list[str]
     page: str | None

@@ -34,10 +34,8 @@ class Client:
             address = urlsplit(url)
         except ValueError as error:
             raise HeschlError(f"--to {url} is not an address ({error}).") from error
-        if address.scheme != "https" and (address.scheme, address.hostname in _LOOPBACK) != (
-            "http",
-            True,
-        ):
+        is_local = address.scheme == "http" and address.hostname in _LOOPBACK
+        if address.scheme != "https" and not is_local:
             raise HeschlError(
                 f"--to takes an https:// address, or http:// on this machine, and not {url}: "
                 "others could read your token on the way."

@@ -7,6 +7,10 @@ from heschl import HeschlError
 FILE = "requirements.txt"
 MOST_BYTES = 100_000
 
+_ARCHIVES = (
+    ".whl", ".zip", ".tar", ".gz", ".tgz", ".bz2", ".tbz", ".xz", ".txz", ".lz", ".tlz", ".lzma",
+)  # fmt: skip
+
 
 def parse_requirements(content: bytes) -> list[str]:
     """The requirements, without comments. Options, paths and URLs could run a build script."""
@@ -30,18 +34,4 @@ def _names_a_package(text: str) -> bool:
     except InvalidRequirement:
         return False
     # pip takes a name that ends like an archive, or has a slash anywhere, for a path.
-    archives = (
-        ".whl",
-        ".zip",
-        ".tar",
-        ".gz",
-        ".tgz",
-        ".bz2",
-        ".tbz",
-        ".xz",
-        ".txz",
-        ".lz",
-        ".tlz",
-        ".lzma",
-    )
-    return not (requirement.url or "/" in text or requirement.name.lower().endswith(archives))
+    return not (requirement.url or "/" in text or requirement.name.lower().endswith(_ARCHIVES))
