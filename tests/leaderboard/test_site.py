@@ -10,6 +10,7 @@ import pytest
 import requests
 from playwright.sync_api import expect
 
+from heschl import Estimate
 from heschl.cli.formatting import interval, number
 from heschl.stats.comparison import compare_results
 from heschl_analyses.component_regions import component_regions, derive_regions
@@ -121,6 +122,15 @@ def test_adding_a_model_draws_only_its_figures_and_its_name_stays_text(page, pub
 
     build_site(board_entries(with_local=False), site)
     assert not (site / "models" / f"{added.slug}.html").exists()
+
+
+def test_a_benchmarks_page_gives_a_ceiling_that_was_computed_from_its_data():
+    result = invented("ours", "timbre", 0.3)
+    card = result.benchmark_card.model_copy(update={"name": "our-study", "ceiling": None})
+    found = result.evaluation.adding(extras={"ceiling": Estimate(value=0.81234)})
+    result = result.model_copy(update={"benchmark_card": card, "evaluation": found})
+    page = Pages(entries_from([result], "local")).texts()["benchmarks/our-study.html"]()
+    assert "<dt>Ceiling</dt><dd>0.812</dd>" in page
 
 
 def test_a_layers_name_stays_text(page):
