@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -235,6 +236,15 @@ def test_held_out_files_are_not_even_noise_in_training():
 
 
 @pytest.mark.data("natsound165")
+def test_noise_that_is_all_held_out_is_refused(cli):
+    task = M5 + TASK.format("pitch", 0.15)
+    corpus = Corpus(load_request(recipe(task)).recipe, Path.cwd())
+    Path("noise").mkdir()
+    shutil.copy(corpus.clips["pitch"][corpus.rows("pitch", 1, held_out=True)[0]].path, "noise")
+    leaking = recipe(task + 'noise = [{ sounds = "noise", snr = 10 }]')
+    assert "training would hear its test sounds" in cli("train", leaking, status=1).err
+
+
 def test_the_brain_benchmarks_sounds_are_refused_even_as_noise(cli):
     noise = 'noise = { sounds = "data:natsound165", snr = 0 }'
     assert (

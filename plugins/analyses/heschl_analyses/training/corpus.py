@@ -124,7 +124,13 @@ class Corpus:
             if clip.fold == fold
         }
         files = self._noise_files[source]
-        return [path for path in files if (self._hashes[path] in tested) == held_out] or files
+        own_side = [path for path in files if (self._hashes[path] in tested) == held_out]
+        if not own_side and not held_out:
+            raise HeschlError(
+                f"Fold {fold} holds out every sound of the noise {source}, so training would hear "
+                "its test sounds. Add other sounds to that noise."
+            )
+        return own_side or files
 
     def _refuse_brain_stimuli(self) -> None:
         manifest = read_manifest(registry.installed().datasets["natsound165"].manifest)
