@@ -1,7 +1,7 @@
 import shutil
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from tests.conftest import unavailable
 from tests.support.server import Server
@@ -19,6 +19,7 @@ def browser():
     program = shutil.which("chromium") or shutil.which("chromium-browser")
     if not program:
         unavailable("needs chromium on the PATH")
+    expect.set_options(timeout=60_000)  # the default of 5 s would test the machine's speed
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program, args=_NO_TRAFFIC)
 

@@ -39,10 +39,16 @@ time.sleep(600)
 """
 SLOW = """
 import time
+from pathlib import Path
+
+heard = []
 
 def level(waves):
-    print("heard", len(waves), flush=True)
-    time.sleep(0.05)
+    heard.extend(waves)
+    if len(heard) > 30:  # its checks are over, so the job is under way
+        print("waiting", flush=True)
+        while not Path(__file__).with_name("go").exists():
+            time.sleep(0.05)
     return heschl.audio.log_mel(waves, 8)
 
 def load():
@@ -108,14 +114,14 @@ def test_a_form_submission_outlives_its_worker_and_its_server(serve, page, cli):
     expect(page.get_by_role("alert")).to_contain_text("unknown or revoked")
     page.get_by_label("Token").fill(server.token)
     page.keyboard.press("Enter")
-    expect(page.locator("#status")).to_have_text("waiting", timeout=60_000)
+    expect(page.locator("#status")).to_have_text("waiting")
     submission = page.url.rpartition("=")[2]
     page.goto("data:,")
     cli("admin", "approve", submission, "--folder", server.folder)
 
     def family_mid_job(start):
         wait_for(
-            lambda: "heard" in "".join(server.status(submission)["log"].split("Loading")[start:])
+            lambda: "waiting" in "".join(server.status(submission)["log"].split("Loading")[start:])
         )
         return server.family()
 
@@ -126,6 +132,9 @@ def test_a_form_submission_outlives_its_worker_and_its_server(serve, page, cli):
     server.kill()
     wait_for(lambda: have_died(family))
     server.start()
+    family_mid_job(3)
+    for folder in (server.folder / "submissions" / submission / "work" / "model", Path()):
+        (folder / "go").touch()
     status = server.finished(submission)
     assert status["log"].count("Resuming") == 2
     local = heschl.score("slow.py", "simulated-voxels").score
@@ -164,7 +173,7 @@ def test_a_zip_with_requirements_goes_through_the_form_and_a_rejection_acts_at_o
     assert page.locator("progress").evaluate("bar => bar.value") == 1
     page.get_by_label("Arguments").fill("gain=2\n")
     page.get_by_role("button", name="Submit").click()
-    expect(page.locator("#status")).to_have_text("waiting", timeout=60_000)
+    expect(page.locator("#status")).to_have_text("waiting")
     submission = page.url.rpartition("=")[2]
     cli("admin", "approve", submission, *folder)
     assert "Installed helper==1\n" in server.finished(submission)["log"]

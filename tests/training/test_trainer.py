@@ -1,5 +1,7 @@
 import shutil
+import signal
 import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -21,7 +23,7 @@ from heschl_analyses.training.recipe import built_in_recipes, load_request
 from heschl_analyses.training.search import CHOICES, draw_near
 from heschl_models.networks import checkpoints
 from heschl_models.networks.building import build
-from tests.support.server import HESCHL, wait_for
+from tests.support.server import HESCHL
 
 M5 = 'network = "m5"\nepochs = 12\nbatch = 8\nlearning_rate = 0.01\noptions.width = 0.06\n'
 TASK = '[tasks.{}]\nsounds = "tones"\nseconds = {}\nfolds = 3\n'
@@ -76,21 +78,30 @@ def test_a_checkpoint_learns_is_a_model_and_knows_what_it_heard(cli):
     assert same(before, weights(record["checkpoint"]))
 
 
+KILLED_WHILE_TRAINING = """
+import os, signal
+from heschl.cli.main import main
+from heschl_models.networks import checkpoints
+
+def save_and_die(path, header, *more, save=checkpoints.save):
+    save(path, header, *more)
+    if len(header.history) == 3:
+        os.kill(os.getpid(), signal.SIGKILL)
+
+checkpoints.save = save_and_die
+main()
+"""
+
+
 def test_a_killed_run_resumes_to_the_same_weights():
-    command = [
-        *HESCHL,
-        "train",
-        recipe(M5.replace("12", "30") + TASK.format("pitch", 0.15) + NOISE),
-        "--only",
-        "trained",
-        "--out",
-    ]
-    with subprocess.Popen([*command, "broken"]) as process:
-        wait_for(Path("broken/unfinished/trained.safetensors").exists)
-        process.kill()
+    text = recipe(M5.replace("12", "30") + TASK.format("pitch", 0.15) + NOISE)
+    words = ["train", text, "--only", "trained", "--out"]
+    killed = subprocess.run([sys.executable, "-c", KILLED_WHILE_TRAINING, *words, "broken"])
+    assert killed.returncode == -signal.SIGKILL
+    assert Path("broken/unfinished/trained.safetensors").exists()
     assert not Path("broken/trained.safetensors").exists()
     for folder in ("broken", "whole"):
-        subprocess.run([*command, folder], check=True)
+        subprocess.run([*HESCHL, *words, folder], check=True)
     assert same(weights("broken/trained.safetensors"), weights("whole/trained.safetensors"))
 
 
