@@ -96,13 +96,8 @@ def _analysed(
             train, test = trials.training(train_rows), trials.test(test_rows)
             data = train, statistics.labellings(train, permutations, rng), test
             if partition == TRAIN_SIMPLE:
-                found = dict(
-                    zip(
-                        (("decoding", feature) for feature in FEATURES),
-                        statistics.decoding(*data, device).T,
-                        strict=True,
-                    )
-                )
+                decoded = zip(FEATURES, statistics.decoding(*data, device).T, strict=True)
+                found = {("decoding", feature): values for feature, values in decoded}
                 found["identification", "mixtures"] = statistics.identification(*data)
                 for test_name, values in found.items():
                     nulls.setdefault(test_name, []).append(values)
@@ -127,10 +122,8 @@ def _analysed(
 
 
 def _labels(responses: xr.DataArray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    known, ids = (
-        {ripple.sound.id: ripple for ripple in ripples()},
-        responses["stimulus_id"].values.astype(str),
-    )
+    known = {ripple.sound.id: ripple for ripple in ripples()}
+    ids = responses["stimulus_id"].values.astype(str)
     if others := sorted(set(ids.tolist()) - known.keys()):
         raise HeschlError(
             f"{some_of(others)} is no ripple. Name them as `heschl stimuli make ripples` does."

@@ -51,28 +51,17 @@ def planned_jobs(recipe: Recipe, depth: int) -> list[Job]:
     jobs: list[Job] = []
     if sum(map(bool, (recipe.branches, recipe.transfer, recipe.regimens))) > 1:
         raise HeschlError("A recipe takes one of `branches`, [transfer] and [regimens].")
+    tasks, plain = tuple(recipe.tasks), (Epoch(),) * recipe.epochs
     for fold in recipe.folds:
-        end, tasks, plain = (
-            f"-fold{fold}" if len(recipe.folds) > 1 else "",
-            tuple(recipe.tasks),
-            (Epoch(),) * recipe.epochs,
-        )
+        end = f"-fold{fold}" if len(recipe.folds) > 1 else ""
         if recipe.regimens:
             jobs += _regimens(recipe, recipe.regimens, fold, end)
         elif recipe.transfer:
             jobs += _transfers(recipe, recipe.transfer, depth, fold, end)
         elif recipe.branches:
-            jobs += [
-                Job(
-                    f"branch{branch}{end}",
-                    tasks,
-                    fold,
-                    plain,
-                    {"branch": branch},
-                    facts={"branch": branch},
-                )
-                for branch in dict.fromkeys(recipe.branches)
-            ]
+            for branch in dict.fromkeys(recipe.branches):
+                own = {"branch": branch}
+                jobs.append(Job(f"branch{branch}{end}", tasks, fold, plain, own, facts=own))
         elif not recipe.search:
             jobs.append(Job(f"trained{end}", tasks, fold, plain))
     return jobs
@@ -128,7 +117,5 @@ def _transfers(
         if transfer.freeze_training:
             yield job(f"{stem}-freeze-trained", target, "freeze-trained", bases[source], depth - 1)
     for target in targets:
-        yield from (
-            job(f"random-to-{target}-{depth}", target, "random", None, depth)
-            for depth in transfer.depths
-        )
+        for layers in transfer.depths:
+            yield job(f"random-to-{target}-{layers}", target, "random", None, layers)

@@ -61,15 +61,11 @@ def labelled_clips(name: str, task: Task, data: Path) -> tuple[list[Clip], list[
         with problems.gathering():
             spare = duration(files[file]) - task.seconds - 1e-3  # or rounding could pass the end
             count = max(1, min(task.windows, 1 + int(spare / task.seconds)))
-            starts = (
-                (np.arange(count) + 0.5) / count * max(0, spare)
-                if count == 1
-                else np.linspace(0, spare, count)
-            )
+            starts = [max(0.0, spare) / 2] if count == 1 else np.linspace(0, spare, count).tolist()
             seconds = task.seconds if spare > 0 else None
             clips += [
                 Clip(files[file], start, seconds, number_of[own["label"]], folds[file])
-                for start in starts.tolist()
+                for start in starts
             ]
     problems.raise_any()
     return clips, classes

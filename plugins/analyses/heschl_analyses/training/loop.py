@@ -73,8 +73,8 @@ def train(
                 state.step += 1
                 if ended := step == steps - 1:
                     tested = {
-                        row: correct(network, corpus, row, job.fold, epoch.cut_off).mean()
-                        for row in rows
+                        task: correct(network, corpus, task, job.fold, epoch.cut_off).mean()
+                        for task in job.tasks
                     }
                     state.history.append({"loss": losses.mean().item(), **tested})
                 if ended or time.monotonic() - saved > _SECONDS_BETWEEN_SAVES:

@@ -16,7 +16,7 @@ from heschl_models.networks.network import Network
 
 SPECTRUM_BINS = 60
 """Steps of 100 Hz, up to 6 kHz."""
-_MOST_SOUNDS, _FRAME_RATE = 256, 10
+_FRAME_RATE = 10
 
 
 def filter_spectra(network: M5) -> pd.DataFrame:
@@ -64,10 +64,7 @@ def unit_correlations(
 def frames_by_layer(network: Network, waves: NDArray[np.float32]) -> dict[str, NDArray[np.float32]]:
     """`(frame, unit)` for the layers that have time, at 10 frames a second."""
     model, pooling = network.as_model(), Pooling("series", _FRAME_RATE)
-    each = [
-        model.extract(waves[start : start + 8], pooling)
-        for start in range(0, min(len(waves), _MOST_SOUNDS), 8)
-    ]
+    each = [model.extract(waves[start : start + 8], pooling) for start in range(0, len(waves), 8)]
     return {
         name: np.concatenate([np.hstack(list(own[name])).T for own in each]) for name in each[0]
     }

@@ -23,13 +23,13 @@ from heschl_models.networks.m5 import M5
 Figures = Iterator[tuple[str, str, plots.Drawn]]
 """Each with the stem of its file, and its title."""
 
+_MOST_COMPARED_SOUNDS = 256
+
 
 def charts_of(trainer: Trainer, jobs: Sequence[Job]) -> Iterator[Chart]:
     """All that the recipe's experiments call for."""
-    recipe, used = (
-        trainer.recipe,
-        [task.sounds.removeprefix("data:") for task in trainer.recipe.tasks.values()],
-    )
+    recipe = trainer.recipe
+    used = [task.sounds.removeprefix("data:") for task in recipe.tasks.values()]
     caption = "Accuracy is on held-out sounds."
     if public := [name for name in used if name in CARDS]:
         caption += f" A small run, and no replication. {citation_of(*public)}"
@@ -113,8 +113,8 @@ def _transfer(trainer: Trainer, jobs: Sequence[Job]) -> Figures:
         job
         for job in jobs
         if job.fold == fold
-        and (job.facts["kind"], job.facts["source"] == task)
-        in (("base", False), ("freeze-trained", False))
+        and job.facts["kind"] in ("base", "freeze-trained")
+        and job.facts["source"] != task
         and (job.tasks == first.tasks or job is first.source)
     ][:3]
     networks = {job.name: trainer.network_of(job) for job in chosen}
@@ -122,9 +122,8 @@ def _transfer(trainer: Trainer, jobs: Sequence[Job]) -> Figures:
         trainer.recipe.network, trainer.options_of(first), trainer.request.seed
     )
     rate = networks["untrained"].sample_rate
-    waves = np.stack(
-        [corpus.wave(task, row, None, rate) for row in corpus.rows(task, fold, held_out=True)[:256]]
-    )
+    rows = corpus.rows(task, fold, held_out=True)[:_MOST_COMPARED_SOUNDS]
+    waves = np.stack([corpus.wave(task, row, None, rate) for row in rows])
     frames = {name: measures.frames_by_layer(network, waves) for name, network in networks.items()}
     rv2: Any = load_metric("rv2", device=trainer.device)
     tables = {

@@ -40,10 +40,8 @@ def search_jobs(trainer: Trainer, search: Search) -> Iterator[Job]:
     recipe = trainer.recipe
     if recipe.network != "kell2018":
         raise HeschlError('[search] draws from Kell\'s family, so it needs network = "kell2018".')
-    rng, epochs = (
-        generator_for("search", trainer.request.seed),
-        (Epoch(),) * (search.epochs or recipe.epochs),
-    )
+    rng = generator_for("search", trainer.request.seed)
+    epochs = (Epoch(),) * (search.epochs or recipe.epochs)
     done: list[tuple[Job, Draw]] = []
 
     def cost(job: Job) -> np.ndarray:
@@ -65,10 +63,11 @@ def search_jobs(trainer: Trainer, search: Search) -> Iterator[Job]:
         done.sort(key=lambda attempt: -np.mean(list(trainer.run(attempt[0]).accuracy.values())))
         best = [draw for _, draw in done[: max(1, round(_BEST_SHARE * len(done)))]]
         for _ in range(count):
-            while (
-                cost(job := job_for(_options(draw := draw_near(best, rng)), stage)) > most
-            ).any():
-                continue
+            while True:
+                draw = draw_near(best, rng)
+                job = job_for(_options(draw), stage)
+                if (cost(job) <= most).all():
+                    break
             done.append((job, draw))
             yield job
 
