@@ -45,7 +45,7 @@ heard = []
 
 def level(waves):
     heard.extend(waves)
-    if len(heard) > 30:  # its checks are over, so the job is under way
+    if len(heard) > 30:  # partway through the job, it waits for the test
         print("waiting", flush=True)
         while not Path(__file__).with_name("go").exists():
             time.sleep(0.05)

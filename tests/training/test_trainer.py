@@ -246,7 +246,6 @@ def test_held_out_files_are_not_even_noise_in_training():
     assert not held_out & corpus.training_audio(["pitch"], 1)
 
 
-@pytest.mark.data("natsound165")
 def test_noise_that_is_all_held_out_is_refused(cli):
     task = M5 + TASK.format("pitch", 0.15)
     corpus = Corpus(load_request(recipe(task)).recipe, Path.cwd())
@@ -256,6 +255,7 @@ def test_noise_that_is_all_held_out_is_refused(cli):
     assert "training would hear its test sounds" in cli("train", leaking, status=1).err
 
 
+@pytest.mark.data("natsound165")
 def test_the_brain_benchmarks_sounds_are_refused_even_as_noise(cli):
     noise = 'noise = { sounds = "data:natsound165", snr = 0 }'
     assert (
