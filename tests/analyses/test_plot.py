@@ -1,13 +1,16 @@
+from functools import partial
 from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
 import pytest
+import xarray as xr
 from matplotlib.figure import Figure
 
 import heschl
 import heschl_analyses
+from tests.support.board import published_results
 from tests.support.model_files import STAGED, write
 
 
@@ -94,3 +97,34 @@ def test_behaviour_is_drawn_and_compared(cli, benchmark, figure, rows):
     (pair,) = cli("compare", *models, "-b", benchmark, "--json").records
     assert pair["ci"][0] < pair["difference"] < pair["ci"][1]
     assert pair["difference"] > 0
+
+
+@pytest.mark.parametrize(
+    ("benchmark", "plot"),
+    [
+        ("stationarity", heschl_analyses.plot_stationarity),
+        ("roi-hierarchy", heschl_analyses.plot_depths),
+        ("words-in-noise", partial(heschl_analyses.plot_accuracy, background="babble")),
+    ],
+)
+def test_two_models_of_one_name_are_not_drawn_as_one(benchmark, plot):
+    results = [
+        published_results()[model, benchmark].model_copy(update={"model": "net"})
+        for model in ("wav2vec2-base", "whisper-tiny")
+    ]
+    _, labels = plot(results, ax=Figure().subplots()).get_legend_handles_labels()
+    assert labels[-2:] == ["net (1)", "net (2)"]
+
+
+def test_the_time_course_of_any_group_can_be_drawn():
+    regions, values = list("abcdefg"), np.arange(21.0).reshape(7, 1, 3)
+    detail = xr.Dataset(
+        dict.fromkeys(("measured", "predicted"), (("target", "example", "time"), values)),
+        {"region": ("target", regions), "example": ["sound"], "time": [0, 1, 2]},
+    )
+    found = heschl.Evaluation(score=1, groups=dict.fromkeys(regions, 1), detail=detail)
+    result = heschl.Result(**dict(published_results()["mel", "timbre"]) | {"evaluation": found})
+    ax = heschl_analyses.plot_timecourse(result, "g", ax=Figure().subplots())
+    assert ax.lines[0].get_ydata().tolist() == [18, 19, 20]
+    with pytest.raises(heschl.HeschlError, match="no group 'h'"):
+        heschl_analyses.plot_timecourse(result, "h", ax=ax)

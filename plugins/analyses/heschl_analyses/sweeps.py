@@ -9,7 +9,7 @@ from math import isfinite
 import pandas as pd
 
 from heschl import HeschlError, Result
-from heschl.errors import HeschlWarning, did_you_mean, some_of
+from heschl.errors import HeschlWarning, some_of
 from heschl.stats import require_comparable
 from heschl_analyses.plots import style
 
@@ -38,10 +38,7 @@ def sweep_numbers(
         The columns `model`, `run`, `against`, `position`, `value`, `low` and `high`.
     """
     scored = scored_among(results)
-    if group is not None and group not in scored[0].groups:
-        raise HeschlError(
-            f"These results have no group {group!r}.{did_you_mean(group, scored[0].groups)}"
-        )
+    style.require_group(group, scored[0].groups)
     facts = list(map(facts_of, scored))
     key, label = axis_of(scored, against)
     placed = [(result, own) for result, own in zip(scored, facts, strict=True) if _has(own, key)]
@@ -56,9 +53,7 @@ def sweep_numbers(
             "run": run,
             "against": label,
             "position": own[key],
-            **style.columns_of(
-                result.evaluation.score if group is None else result.evaluation.groups.get(group)
-            ),
+            **style.columns_of(style.score_of(result, group)),
         }
         for (result, own), run in zip(placed, _runs(placed, key), strict=True)
     ]

@@ -77,7 +77,7 @@ def plot_accuracy(
     Returns:
         The axes.
     """
-    ax, results = style.axes_or_current(ax), style.listed(results)
+    ax, results = style.axes_or_current(ax), style.distinct(results)
     numbers = accuracy_numbers(results).set_index("background").loc[background]
     looks = {
         _LISTENERS: {"color": "black", "marker": "o", "label": "listeners (other words)"},

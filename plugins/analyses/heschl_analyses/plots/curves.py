@@ -14,7 +14,7 @@ from heschl import HeschlError, Result
 from heschl.errors import some_of
 from heschl_analyses.plots import lines, style
 from heschl_analyses.plots.layers import MOST_BANDS
-from heschl_analyses.plots.measures import is_hierarchy, measure_of
+from heschl_analyses.plots.measures import measure_of
 from heschl_analyses.sweeps import sweep_numbers
 from heschl_analyses.task_accuracy import with_rank_correlations
 
@@ -51,8 +51,7 @@ def plot_training_curve(
 @style.styled()
 def curve_figure(results: Sequence[Result], against: str | None) -> tuple[Figure, pd.DataFrame]:
     """A panel for the whole benchmark, and one for each group."""
-    groups = style.groups_among([result.groups for result in results])
-    shown = [None, *(() if any(map(is_hierarchy, results)) else groups)]
+    shown = style.panel_groups(results)
     figure, axes = style.panels(len(shown), sharey=True)
     whole, tables = style.WHOLE if len(shown) > 1 else results[0].benchmark, []
     for group, ax in zip(shown, axes, strict=True):

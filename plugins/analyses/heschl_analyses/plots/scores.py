@@ -7,11 +7,10 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from heschl import HeschlError, Result
-from heschl.errors import did_you_mean
+from heschl import Result
 from heschl.stats import require_comparable
 from heschl_analyses.plots import lines, style
-from heschl_analyses.plots.measures import is_hierarchy, measure_of
+from heschl_analyses.plots.measures import measure_of
 from heschl_analyses.ties import letters_of, tested_pairs
 
 _NAME_CHARACTERS, _TITLE_CHARACTERS = 32, 22
@@ -22,16 +21,12 @@ _ROW_INCHES, _MARGIN_INCHES = 0.16, 0.75
 def score_numbers(results: Sequence[Result], group: str | None = None) -> pd.DataFrame:
     """Each model's score, with its ties; or its score on one group."""
     require_comparable(results)
-    groups = [name for result in results for name in result.groups]
-    if group is not None and group not in groups:
-        raise HeschlError(f"These results have no group {group!r}.{did_you_mean(group, groups)}")
+    style.require_group(group, [name for result in results for name in result.groups])
     letters = letters_of(tested_pairs(results)) if group is None else {}
     return pd.DataFrame(
         {
             "model": result.model,
-            **style.columns_of(
-                result.evaluation.score if group is None else result.evaluation.groups.get(group)
-            ),
+            **style.columns_of(style.score_of(result, group)),
             "ties": letters.get(result.model, ""),
         }
         for result in results
@@ -63,8 +58,7 @@ def plot_scores(
 @style.styled()
 def group_figure(results: Sequence[Result]) -> tuple[Figure, pd.DataFrame]:
     """A panel for the whole benchmark, and one for each group that has a score."""
-    groups = style.groups_among([result.groups for result in results])
-    shown = [None, *(() if any(map(is_hierarchy, results)) else groups)]
+    shown = style.panel_groups(results)
     whole = style.WHOLE if len(shown) > 1 else results[0].benchmark
     figure, numbers = _figure(
         [(results, group, group or whole) for group in shown], on_one_scale=True

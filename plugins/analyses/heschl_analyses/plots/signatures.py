@@ -43,7 +43,7 @@ def plot_depths(results: Result | Sequence[Result], *, ax: Axes | None = None) -
     Returns:
         The axes.
     """
-    ax, numbers = style.axes_or_current(ax), depth_numbers(style.listed(results))
+    ax, numbers = style.axes_or_current(ax), depth_numbers(style.distinct(results))
     _draw_by_region(numbers, ax)
     ax.set(ylabel="best depth (0 first layer, 1 last)", ylim=(-0.03, 1.03))
     ax.legend()
@@ -86,7 +86,7 @@ def plot_stationarity(results: Result | Sequence[Result], *, ax: Axes | None = N
         The axes.
     """
     ax = style.axes_or_current(ax)
-    draw_curves(layer_numbers(style.listed(results)), ax)
+    draw_curves(layer_numbers(style.distinct(results)), ax)
     _ratio_axis(ax)
     ax.set(ylabel="response to least / most stationary")
     ax.legend()

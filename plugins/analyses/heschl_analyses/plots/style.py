@@ -1,6 +1,6 @@
 """How every plot looks."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import cycle
 from typing import Any
@@ -12,9 +12,11 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 
-from heschl import Estimate, Result
+from heschl import Estimate, HeschlError, Result
+from heschl.errors import did_you_mean
 from heschl.scoring import told_apart
 from heschl_analyses.component_regions import COMPONENTS
+from heschl_analyses.plots.measures import is_hierarchy
 from heschl_analyses.plots.page import ONE_COLUMN, TWO_COLUMNS, current_page
 
 # Okabe and Ito's colours, which readers with any common colour blindness can tell apart.
@@ -152,6 +154,24 @@ def groups_among(scores: Sequence[Mapping[str, object]]) -> list[str]:
     groups = list(dict.fromkeys(name for own in scores for name in own))
     known = [name for name in groups if any(own.get(name) not in (None, {}) for own in scores)]
     return known if len(groups) > 1 else []
+
+
+def panel_groups(results: Sequence[Result]) -> list[str | None]:
+    """None for the whole benchmark, and then each group whose values are scores."""
+    if any(map(is_hierarchy, results)):
+        return [None]
+    return [None, *groups_among([result.groups for result in results])]
+
+
+def require_group(group: str | None, groups: Collection[str]) -> None:
+    """Refuse a name that is none of the groups. None stands for the whole benchmark."""
+    if group is not None and group not in groups:
+        raise HeschlError(f"These results have no group {group!r}.{did_you_mean(group, groups)}")
+
+
+def score_of(result: Result, group: str | None) -> Estimate | None:
+    """On one group, or on the whole benchmark."""
+    return result.evaluation.score if group is None else result.evaluation.groups.get(group)
 
 
 def slanted_ticks(ax: Axes, labels: Sequence[str]) -> None:

@@ -100,10 +100,8 @@ def _sides(result: Result) -> Iterator[Side]:
 def _on_vertices(
     numbers: pd.DataFrame, name: str, side: str, space: Mapping[str, Any]
 ) -> NDArray[Any]:
-    own, values = (
-        numbers[numbers["hemisphere"] == side],
-        np.full(space["vertices"], np.nan, np.float32),
-    )
+    own = numbers[numbers["hemisphere"] == side]
+    values = np.full(space["vertices"], np.nan, np.float32)
     values[own["vertex"]] = own[name]
     return values
 

@@ -1,6 +1,7 @@
 """Predictions over time, and the lags that they rest on."""
 
 import textwrap
+from collections.abc import Sequence
 
 import pandas as pd
 import xarray as xr
@@ -15,11 +16,11 @@ from heschl_analyses.plots.page import current_page
 _MOST_GROUPS = 6
 
 
-def _by_group(result: Result, variables: list[str]) -> xr.Dataset:
-    """Means over each group's targets."""
+def _by_group(result: Result, variables: list[str], groups: Sequence[str] = ()) -> xr.Dataset:
+    """Means over each group's targets. By default, of as many groups as a figure holds."""
     detail, means = result.detail, {}
     stated = detail["region"].values if "region" in detail.coords else [""] * detail.sizes["target"]
-    for group in list(result.groups)[:_MOST_GROUPS]:
+    for group in groups or list(result.groups)[:_MOST_GROUPS]:
         members = [
             target
             for target, own in enumerate(stated)
@@ -44,8 +45,9 @@ def plot_timecourse(
     Returns:
         The axes.
     """
+    style.require_group(group, result.groups)
     ax = style.axes_or_current(ax)
-    own = _by_group(result, ["measured", "predicted"]).sel(group=group).isel(example=example)
+    own = _by_group(result, ["measured", "predicted"], [group]).isel(group=0, example=example)
     ax.plot(own["time"], own["measured"], color="black", lw=1, label="measured")
     ax.plot(own["time"], own["predicted"], color=style.COLOURS[1], label="predicted")
     ax.set(title=own["example"].item(), xlabel="seconds", ylabel=f"{group}, less the mean")
