@@ -13,10 +13,12 @@ from heschl_leaderboard.board.summaries import reference_of
 FOLDER = Path(__file__).parent / "results"
 
 
-def board_entries(*, with_local: bool) -> list[Entry]:
-    """The published models, and the user's own if asked."""
-    published = entries_from(store.stored_results(FOLDER), "published")
-    return entries_from(store.stored_results(), "local", published) if with_local else published
+def board_entries(*, with_local: bool, with_parts: bool = True) -> list[Entry]:
+    """The published models, and the user's own if asked. The table alone needs no parts."""
+    published = entries_from(store.stored_results(FOLDER, with_parts=with_parts), "published")
+    if not with_local:
+        return published
+    return entries_from(store.stored_results(with_parts=with_parts), "local", published)
 
 
 def keep_for_site(result: Result, root: Path) -> None:

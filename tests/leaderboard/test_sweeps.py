@@ -43,7 +43,7 @@ def entries():
 
 
 def test_the_terminal_shows_a_sweep_as_its_best_member(cli, entries, monkeypatch):
-    monkeypatch.setattr(published, "board_entries", lambda with_local: entries)
+    monkeypatch.setattr(published, "board_entries", lambda **_: entries)
     rows = [
         line.split()[:2]
         for line in cli("leaderboard", "show").out.splitlines()

@@ -192,3 +192,13 @@ def test_a_plugins_own_summary_gets_a_column_and_leaves_the_published_ones_alone
     assert table.columns["level"].cells["mel"].score.value == pytest.approx(score)
     assert all(table.summaries[name].weights == own.weights for name, own in before.items())
     assert "To count b too" in table.columns["brain"].description
+
+
+def test_the_table_is_the_same_without_the_results_parts():
+    whole, bare = (
+        Table(published.board_entries(with_local=False, with_parts=with_parts))
+        for with_parts in (True, False)
+    )
+    assert not any(result.layers for entry in bare.entries for result in entry.results)
+    by = bare.column("brain")
+    assert export.records(bare, by) == export.records(whole, whole.column("brain"))

@@ -17,6 +17,8 @@ from heschl.io.names import file_stem
 from heschl.io.writing import write_atomically
 from heschl.scoring.migration import migrated
 
+_PARTS = ("groups", "subjects", "layers", "curves", "beside_groups")
+
 
 def path_of(result: Result, root: Path) -> Path:
     """Where a result's JSON file lies in a store.
@@ -55,11 +57,13 @@ def save(result: Result, root: Path | None = None) -> Result:
     return result.with_detail_at(path.with_suffix(".nc"))
 
 
-def load(path: Path) -> Result:
+def load(path: Path, *, with_parts: bool = True) -> Result:
     """Read one stored result.
 
     Args:
         path: Its JSON file.
+        with_parts: If False, it has no scores by group, subject or layer, which take most of the
+            time to read. Such a result is for showing its score, and must not be saved.
 
     Returns:
         The result, in the present format.
@@ -71,7 +75,10 @@ def load(path: Path) -> Result:
                 f"{path} has result format {fields['format_version']}, and this Heschl reads up "
                 f"to {FORMAT_VERSION}. Upgrade Heschl to read it."
             )
-        return Result.model_validate(migrated(fields)).with_detail_at(path.with_suffix(".nc"))
+        fields = migrated(fields)
+        if not with_parts:
+            fields["evaluation"] |= {part: {} for part in _PARTS}
+        return Result.model_validate(fields).with_detail_at(path.with_suffix(".nc"))
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise HeschlError(f"{path} is not a whole result. Delete it, and score again.") from error
 
@@ -92,18 +99,22 @@ def find(root: Path, benchmark: str, key: str) -> list[Result]:
     return sorted(found, key=lambda result: result.provenance.last_used, reverse=True)
 
 
-def stored_results(root: Path | None = None, benchmark: str | None = None) -> list[Result]:
+def stored_results(
+    root: Path | None = None, benchmark: str | None = None, *, with_parts: bool = True
+) -> list[Result]:
     """Every result in a store, by default the user's, oldest first.
 
     Args:
         root: The store's folder.
         benchmark: The name of the one benchmark that is wanted.
+        with_parts: As for `load`.
 
     Returns:
         The results.
     """
     pattern = f"{file_stem(benchmark) if benchmark else '*'}/*.json"
-    found = filter(None, map(_load_or_warn, (root or home.results_folder()).glob(pattern)))
+    paths = (root or home.results_folder()).glob(pattern)
+    found = filter(None, (_load_or_warn(path, with_parts) for path in paths))
     with without_collection():
         return sorted(found, key=lambda result: result.provenance.created)
 
@@ -123,9 +134,9 @@ def without_collection() -> Iterator[None]:
             gc.enable()
 
 
-def _load_or_warn(path: Path) -> Result | None:
+def _load_or_warn(path: Path, with_parts: bool = True) -> Result | None:
     try:
-        return load(path)
+        return load(path, with_parts=with_parts)
     except HeschlError as error:
         warnings.warn(str(error), HeschlWarning, stacklevel=2)
         return None

@@ -90,7 +90,7 @@ def _show(sort: str, as_csv: bool, as_json: bool, members: bool, published_only:
     from heschl_leaderboard.board.table import Table
     from heschl_leaderboard.published import board_entries
 
-    table = Table(board_entries(with_local=not published_only))
+    table = Table(board_entries(with_local=not published_only, with_parts=False))
     by = table.column(sort)
     if as_json:
         for record in export.records(table, by):
