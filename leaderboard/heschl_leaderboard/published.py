@@ -1,36 +1,29 @@
-"""The results that ship with Heschl, and the figures that others have published."""
+"""The results that ship with Heschl."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
-import pandas as pd
-
 from heschl import Result
-from heschl.contracts import CATEGORY_ONLY
 from heschl.io import write_atomically
 from heschl.scoring import store
 from heschl_leaderboard.board.gathering import entries_from
 from heschl_leaderboard.board.rows import Entry
+from heschl_leaderboard.board.summaries import reference_of
 
 FOLDER = Path(__file__).parent / "results"
 
-_TUCKUTE = "Tuckute, Feather, Boebinger & McDermott (2023), PLOS Biology"
 
-
-def board_entries(*, with_local: bool) -> list[Entry]:
-    """The published models, and the user's own if asked."""
-    published = entries_from(store.stored_results(FOLDER), "published")
-    return entries_from(store.stored_results(), "local", published) if with_local else published
+def board_entries(*, with_local: bool, with_parts: bool = True) -> list[Entry]:
+    """The published models, and the user's own if asked. The table alone needs no parts."""
+    published = entries_from(store.stored_results(FOLDER, with_parts=with_parts), "published")
+    if not with_local:
+        return published
+    return entries_from(store.stored_results(with_parts=with_parts), "local", published)
 
 
 def keep_for_site(result: Result, root: Path) -> None:
     """Store a result with only the detail that its card names. The whole may run to 20 MB."""
-    names, found = result.benchmark_card.published_detail, result.evaluation
-    extras = {  # only that one enters a sum, and no extra is compared
-        name: own.brief() if own and name != CATEGORY_ONLY else own
-        for name, own in found.extras.items()
-    }
-    result = result.model_copy(update={"evaluation": found.model_copy(update={"extras": extras})})
+    names, result = result.benchmark_card.published_detail, _with_brief_extras(result)
     if names and result.score is not None:
         detail = result.detail
         kept = detail[[name for name in names if name in detail]]
@@ -38,6 +31,7 @@ def keep_for_site(result: Result, root: Path) -> None:
             if labels.dtype.kind == "U":
                 labels.encoding = {"dtype": "S1"}  # as strings, each takes 50 bytes
         evaluation = result.evaluation.model_copy(update={"detail": kept})
+        # A new result, since a copy would still read the whole detail from its file.
         store.save(Result.model_validate({**dict(result), "evaluation": evaluation}), root)
     else:
         write_atomically(store.path_of(result, root), result.model_dump_json().encode())
@@ -58,13 +52,11 @@ def publish(results: Sequence[Result]) -> None:
         path.with_suffix(".nc").unlink(missing_ok=True)
 
 
-def figures_of_others(benchmark: str) -> tuple[pd.DataFrame, str] | None:
-    """What a paper reports on the same data, by model, with a note on where it comes from."""
-    if benchmark == "nh2015-components":
-        path = Path(__file__).parent / "tables" / "published-components.tsv"
-        note = f"From {_TUCKUTE}, read from their figures to about 0.01."
-        return pd.read_csv(path, sep="\t", index_col="model"), note
-    if benchmark == "nh2015-voxels":
-        scores = {"Their best model": 0.73, "Wav2Vec2": 0.60, "SpectroTemporal": 0.53}
-        return pd.DataFrame({"corrected R²": scores}), f"From {_TUCKUTE}."
-    return None
+def _with_brief_extras(result: Result) -> Result:
+    """Extras are never compared, so only one that enters a summary needs its replicates."""
+    found, summed = result.evaluation, reference_of(result)
+    extras = {
+        name: own if own is None or own is summed else own.brief()
+        for name, own in found.extras.items()
+    }
+    return result.model_copy(update={"evaluation": found.model_copy(update={"extras": extras})})
