@@ -106,14 +106,23 @@ class Versions:
 
     def _free_paths(self) -> Iterator[Path]:
         """Named by a few rounded outputs, so that another machine nearly always finds the same."""
-        sums = [np.nan_to_num(sketch).sum(axis=1) for sketch in self.heard.values()]
-        rounded = [f"{value:z.2e}" for own in sums for value in (own[:1].sum(), own[-1:].sum())]
+        rounded = [text for sketch in self.heard.values() for text in _rounded(sketch)]
         paths = (self._folder / f"{digest(rounded, number)}.safetensors" for number in count())
         return (path for path in paths if not path.exists())
 
     def _extend_record(self, sketches: Mapping[str, Sketch]) -> None:
         self.token = extend_record(self.path, sketches)
         """New with each record, so that nothing is reused that a lost record vouched for."""
+
+
+def _rounded(sketch: Sketch) -> Iterator[str]:
+    """The first and last layers' lengths, and their sums in units of those.
+
+    A sum may nearly cancel, so its own leading digits can be rounding error.
+    """
+    for row in np.nan_to_num([*sketch[:1], *sketch[-1:]]).astype(float):
+        length = np.linalg.norm(row)
+        yield f"{length:.2e} {row.sum() / (length or 1):z.2f}"
 
 
 def _by_layer(sketch: Sketch) -> Activations:

@@ -18,20 +18,14 @@ _MOST_THREADS = 4  # each holds a copy of the layer
 
 
 def class_probabilities(
-    x_train: NDArray[Any], labels: NDArray[Any], x_test: NDArray[Any], tolerance: float = _TOLERANCE
+    x_train: NDArray[Any], labels: NDArray[Any], x_test: NDArray[Any]
 ) -> NDArray[np.float64]:
     """`(test, class)`, classes in sorted order: a standard scaler, then logistic regression.
 
     Both are fitted to the training rows alone.
     """
-    scaler = StandardScaler(copy=False)
-    train = scaler.fit_transform(x_train.astype(np.float64))
-    test = scaler.transform(x_test.astype(np.float64))
-    if train.shape[1] > len(train):
-        train, test = _within_training_span(train, test)
-    classifier = LogisticRegression(C=INVERSE_PENALTY, tol=tolerance, solver="newton-cg")
     with threadpool_limits(1):  # at this size, threads cost more than they give
-        return np.asarray(classifier.fit(train, labels).predict_proba(test))
+        return _read_out(x_train, labels, x_test, _TOLERANCE)
 
 
 def held_out_probabilities(
@@ -74,7 +68,7 @@ def _for_each(
     """The probabilities of each set of held-out rows. The readouts are trained side by side."""
 
     def fit(held: NDArray[np.bool_]) -> NDArray[np.float64]:
-        return class_probabilities(x[~held], labels[~held], x[held], tolerance)
+        return _read_out(x[~held], labels[~held], x[held], tolerance)
 
     threads = max(library["num_threads"] for library in threadpool_info())
     # scikit-learn's own changes to the warning filters may outlast it in threads.
@@ -84,6 +78,18 @@ def _for_each(
         ThreadPoolExecutor(min(threads, _MOST_THREADS)) as pool,
     ):
         return list(pool.map(fit, held_out))
+
+
+def _read_out(
+    x_train: NDArray[Any], labels: NDArray[Any], x_test: NDArray[Any], tolerance: float
+) -> NDArray[np.float64]:
+    scaler = StandardScaler(copy=False)
+    train = scaler.fit_transform(x_train.astype(np.float64))
+    test = scaler.transform(x_test.astype(np.float64))
+    if train.shape[1] > len(train):
+        train, test = _within_training_span(train, test)
+    classifier = LogisticRegression(C=INVERSE_PENALTY, tol=tolerance, solver="newton-cg")
+    return np.asarray(classifier.fit(train, labels).predict_proba(test))
 
 
 def _within_training_span(

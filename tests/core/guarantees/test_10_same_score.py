@@ -7,7 +7,7 @@ import torch
 import heschl
 from heschl.compute.devices import choose_device, float64_device, full_precision
 from heschl.errors import HeschlWarning
-from heschl_metrics.ridge import fits
+from heschl_metrics.ridge import explained_variance
 from perf.gpu_check import TOLERANCE, compare_devices
 from tests.support.synthetic import RATE, Loudness
 
@@ -74,11 +74,11 @@ def test_the_model_and_the_metric_both_compute_inside_that_block(monkeypatch):
             seen["model"].add(products.fp32_precision)
         return waves.std(axis=1, keepdims=True)
 
-    def weigh(*given, usual=fits.weighted_r2):
+    def weigh(*given, usual=explained_variance.weighted_r2):
         seen["metric"].add(products.fp32_precision)
         return usual(*given)
 
-    monkeypatch.setattr(fits, "weighted_r2", weigh)
+    monkeypatch.setattr(explained_variance, "weighted_r2", weigh)
     before, products.fp32_precision = products.fp32_precision, "bf16"
     try:
         heschl.score(heschl.FunctionModel(features, RATE), Loudness(), device="cpu")

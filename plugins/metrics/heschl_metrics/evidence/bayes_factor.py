@@ -131,11 +131,9 @@ class BayesFactor(EncodingMetric):
         evidence = torch.full((len(subsets), data.targets), torch.nan, dtype=torch.float64)
         for cohort in data.cohorts:
             heard = {number: rows[cohort.known[rows]] for number, rows in enumerate(subsets)}
-            spectra = {
-                number: features.spectrum(rows, rows[:0])
-                for number, rows in heard.items()
-                if len(rows) >= FEWEST_A_SIDE
-            }
+            enough = {number: rows for number, rows in heard.items() if len(rows) >= FEWEST_A_SIDE}
+            each = features.spectra((rows, rows[:0]) for rows in enough.values())
+            spectra = dict(zip(enough, each, strict=True))
             for start in range(0, len(cohort.targets) if spectra else 0, _TARGETS_A_CHUNK):
                 targets = cohort.targets[start : start + _TARGETS_A_CHUNK]
                 y = data.means(self.device, targets)

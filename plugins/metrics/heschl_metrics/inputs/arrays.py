@@ -1,5 +1,6 @@
 """Checking the arrays that users give, and moving them to torch."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -73,6 +74,17 @@ def gram_of(rows: torch.Tensor) -> torch.Tensor:
         gram[:end, start:end] = block = matrix_product(rows[:end], rows[start:end].T)
         gram[start:end, :start] = block[:start].T
     return gram
+
+
+def decomposed(matrices: Sequence[torch.Tensor]) -> list[tuple[torch.Tensor, torch.Tensor]]:
+    """Each symmetric matrix's eigenvalues and vectors. A GPU is waited for once for each size."""
+    if all(matrix.is_cpu for matrix in matrices):
+        return [torch.linalg.eigh(matrix) for matrix in matrices]
+    by_size = {}
+    for size in {len(matrix) for matrix in matrices}:
+        batch = torch.stack([matrix for matrix in matrices if len(matrix) == size])
+        by_size[size] = zip(*torch.linalg.eigh(batch), strict=True)
+    return [next(by_size[len(matrix)]) for matrix in matrices]
 
 
 def average_ranks(values: Any) -> Any:

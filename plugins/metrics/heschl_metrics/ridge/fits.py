@@ -12,7 +12,7 @@ from heschl.contracts import Resamples, Split
 from heschl_metrics.grouping import Members, Values
 from heschl_metrics.inputs.aligned import Aligned
 from heschl_metrics.inputs.baseline import Baseline
-from heschl_metrics.inputs.cohorts import Sides, usable_sides
+from heschl_metrics.inputs.cohorts import Cohort, Sides, usable_sides
 from heschl_metrics.inputs.resident import resident, rows_of
 from heschl_metrics.ridge.explained_variance import HeldOut, r2_over_splits
 from heschl_metrics.ridge.reliability import least_reliability, reliability
@@ -44,11 +44,12 @@ class Fits:
         self._raw, self._error = torch.full((2, *shape), torch.nan, device=device)
         self._attainable = torch.ones_like(self._raw)
         self._penalty = torch.zeros(shape, dtype=torch.uint8, device=device)
+        self._cohort_of = {own: cohort for cohort, sides in self._sides.items() for own in sides}
         # One cohort's operators fit in memory. With many cohorts, they are made again.
-        kept = max(
+        self._room = max(
             len(data.layer_names) * len(splits), _KEPT_ELEMENTS // len(data.stimulus_ids) ** 2
         )
-        self._ridge = lru_cache(kept)(self._new_ridge)
+        self._ridges = lru_cache(self._room // len(splits))(self._new_ridges)
         self._baseline = lru_cache(len(splits))(self._new_baseline)
         self._weights = lru_cache(len(splits))(self._new_weights)
 
@@ -115,6 +116,9 @@ class Fits:
         """These targets' errors, as shares of their variance, and the penalties that gave them."""
         place = layer, sides.split, resident(targets, self._raw)
         return self._error[place], self._penalty[place].long()
+
+    def _ridge(self, layer: int, sides: Sides) -> Ridge:
+        return self._ridges(layer, self._cohort_of[sides])[sides]
 
     def _fit(self, chunk: Chunk, sides: Sides) -> HeldOut:
         """Fit the newest layer to the mean response, and to each repetition by itself."""
@@ -185,8 +189,11 @@ class Fits:
             for chunk in chunks_of(self._data, cohort, self._device) if sides else ():
                 yield chunk, sides
 
-    def _new_ridge(self, layer: int, sides: Sides, option: int = 0) -> Ridge:
-        return Ridge(self.features[layer].spectrum(sides.train, sides.test), self._device)
+    def _new_ridges(self, layer: int, cohort: Cohort) -> dict[Sides, Ridge]:
+        sides = self._sides[cohort]
+        spectra = self.features[layer].spectra((own.train, own.test) for own in sides)
+        ridges = (Ridge(spectrum, self._device) for spectrum in spectra)
+        return dict(zip(sides, ridges, strict=True))
 
     def _new_baseline(self, sides: Sides) -> Baseline:
         return self.features[0].baseline(sides.train, sides.test, self._raw)

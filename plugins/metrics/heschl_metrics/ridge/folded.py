@@ -11,7 +11,7 @@ import torch
 from numpy.typing import NDArray
 
 from heschl.compute import float64_device, matrix_product
-from heschl_metrics.inputs.arrays import convert, gram_of
+from heschl_metrics.inputs.arrays import convert, decomposed, gram_of
 from heschl_metrics.inputs.resident import resident
 from heschl_metrics.ridge.spectrum import PENALTIES
 
@@ -43,9 +43,10 @@ def fit_by_folds(x: torch.Tensor, y: torch.Tensor, folds: NDArray[np.intp]) -> F
     penalties = resident(PENALTIES, gram) * variance.where(variance > 0, 1)
     rounded = convert(penalties, x)
     errors = y.new_zeros(len(PENALTIES), y.shape[1])
-    for (left_x, left_y), own_gram, own_cross in zip(parts, grams, crosses, strict=True):
-        # The folds only choose the penalty, and their sums were made in float32 anyway.
-        values, vectors = (convert(own, x) for own in torch.linalg.eigh((gram - own_gram).float()))
+    # The folds only choose the penalty, and their sums were made in float32 anyway.
+    spectra = decomposed([(gram - own).float() for own in grams])
+    for (left_x, left_y), spectrum, own_cross in zip(parts, spectra, crosses, strict=True):
+        values, vectors = (convert(own, x) for own in spectrum)
         inverse = 1 / (values.clamp_min(0)[:, None] + rounded)
         along, rotated = vectors.T @ convert(cross - own_cross, x), matrix_product(left_x, vectors)
         for start in range(0, y.shape[1], _TARGETS_A_CHUNK):

@@ -37,6 +37,7 @@ class JointFits(Fits):
         )
         self._ends = baseline, alone
         self._option = np.zeros(self._raw.shape, np.int32)
+        self._mixture = lru_cache(self._room)(self._new_mixture)
         self._kernels = lru_cache(2)(self._new_kernels)
 
     def detail(self, score: Values, raw_score: Values) -> xr.Dataset:
@@ -70,7 +71,7 @@ class JointFits(Fits):
                 share, penalties[option, columns] = fits.choices(alone, sides, targets[members])
                 errors[option, columns] = share * variance[columns]
             for option in range(first + 1, last):
-                found = self._ridge(layer, sides, option).errors(own)
+                found = self._mixture(layer, sides, option).errors(own)
                 errors[option, columns], penalties[option, columns] = found.min(dim=1)
         least, options = errors.min(dim=0)
         self._option[layer, sides.split, targets] = options.numpy(force=True)
@@ -90,11 +91,11 @@ class JointFits(Fits):
         options = self._option[layer, sides.split, targets]
         for option in np.unique(options).tolist():
             yield (
-                self._ridge(layer, sides, option),
+                self._mixture(layer, sides, option),
                 resident(np.flatnonzero(options == option), self._raw),
             )
 
-    def _new_ridge(self, layer: int, sides: Sides, option: int = 0) -> Ridge:
+    def _new_mixture(self, layer: int, sides: Sides, option: int) -> Ridge:
         given, share = divmod(option, len(SHARES))
         pairs = zip(
             *(self._kernels(own, sides) for own in (self._given[given], self.features[layer])),

@@ -1,5 +1,6 @@
 """The one eigendecomposition that serves every target and penalty, in float64."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -9,7 +10,7 @@ import torch
 from numpy.typing import NDArray
 
 from heschl.compute import float64_device
-from heschl_metrics.inputs.arrays import centred, gram_of, to_float64
+from heschl_metrics.inputs.arrays import centred, decomposed, gram_of, to_float64
 from heschl_metrics.inputs.baseline import Baseline
 from heschl_metrics.inputs.resident import rows_of
 
@@ -38,6 +39,14 @@ class Spectrum:
     def is_complete(self) -> bool:
         """Whether U and the baseline together span every possible target."""
         return self.basis.shape[1] == self.baseline.freedom
+
+
+@dataclass(frozen=True)
+class _Problem:
+    """A matrix to decompose, and what makes a Spectrum of its eigenvalues and vectors."""
+
+    matrix: torch.Tensor
+    finish: Callable[[torch.Tensor, torch.Tensor], Spectrum]
 
 
 class Features:
@@ -71,19 +80,14 @@ class Features:
 
     def spectrum(self, train: NDArray[np.intp], test: NDArray[np.intp]) -> Spectrum:
         """Decompose the smaller Gram matrix: the one of stimuli, or the one of units."""
-        baseline = self.baseline(train, test)
-        if self._units >= baseline.freedom:
-            return spectrum_of(*self.kernels(train, test, baseline), baseline)
-        x, x_test = baseline.removed(rows_of(self._values, train), rows_of(self._values, test))
-        scale = self._scale(x.square().sum(), train)
-        eigenvalues, directions = torch.linalg.eigh(gram_of(x.T) * scale)
-        kept = eigenvalues > _ROUNDING * len(train)
-        if x.is_cpu:  # a GPU would have to wait to learn the rank, so it keeps columns of zeros
-            eigenvalues, directions, kept = eigenvalues[kept], directions[:, kept], kept[kept]
-        directions, lengths = directions * kept * scale.sqrt(), eigenvalues.where(kept, 1).sqrt()
-        return Spectrum(
-            baseline, eigenvalues * kept, x @ directions / lengths, x_test @ directions * lengths
-        )
+        return self.spectra([(train, test)])[0]
+
+    def spectra(self, sides: Iterable[tuple[NDArray[np.intp], NDArray[np.intp]]]) -> list[Spectrum]:
+        """The same for several pairs of training and test rows, in one batch."""
+        problems = (self._problem(train, test) for train, test in sides)
+        if self._values.is_cpu:  # where a batch would only take more memory
+            return [_solved([problem])[0] for problem in problems]
+        return _solved(list(problems))
 
     def kernels(
         self, train: NDArray[np.intp], test: NDArray[np.intp], baseline: Baseline
@@ -93,6 +97,14 @@ class Features:
         gram, cross = baseline.removed(rows_of(columns, train), rows_of(columns, test))
         scale = self._scale(gram.trace(), train)
         return gram * scale, cross * scale
+
+    def _problem(self, train: NDArray[np.intp], test: NDArray[np.intp]) -> _Problem:
+        baseline = self.baseline(train, test)
+        if self._units >= baseline.freedom:
+            return _of_stimuli(*self.kernels(train, test, baseline), baseline)
+        x, x_test = baseline.removed(rows_of(self._values, train), rows_of(self._values, test))
+        scale = self._scale(x.square().sum(), train).sqrt()
+        return _of_units(x.mul_(scale), x_test.mul_(scale), baseline)
 
     @cached_property
     def _gram(self) -> torch.Tensor:
@@ -107,9 +119,32 @@ class Features:
 
 def spectrum_of(gram: torch.Tensor, cross: torch.Tensor, baseline: Baseline) -> Spectrum:
     """From what `Features.kernels` gives, or from a mixture of such."""
+    return _solved([_of_stimuli(gram, cross, baseline)])[0]
+
+
+def _solved(problems: list[_Problem]) -> list[Spectrum]:
+    found = decomposed([problem.matrix for problem in problems])
+    return [problem.finish(*own) for problem, own in zip(problems, found, strict=True)]
+
+
+def _of_stimuli(gram: torch.Tensor, cross: torch.Tensor, baseline: Baseline) -> _Problem:
+    def finish(eigenvalues: torch.Tensor, vectors: torch.Tensor) -> Spectrum:
+        eigenvalues, basis = eigenvalues[: baseline.freedom], vectors[:, : baseline.freedom]
+        return Spectrum(baseline, eigenvalues.clamp_min(0), basis, cross @ basis)
+
     # Repeated sounds give zero eigenvalues, and so does the baseline. To keep the two apart, lift
     # the baseline's to the top, and drop them there.
-    lifted = torch.addmm(gram, baseline.train, baseline.averager, alpha=2 * len(gram))
-    eigenvalues, basis = torch.linalg.eigh(lifted)
-    basis = basis[:, : baseline.freedom]
-    return Spectrum(baseline, eigenvalues[: baseline.freedom].clamp_min(0), basis, cross @ basis)
+    return _Problem(gram.addmm(baseline.train, baseline.averager, alpha=2 * len(gram)), finish)
+
+
+def _of_units(x: torch.Tensor, x_test: torch.Tensor, baseline: Baseline) -> _Problem:
+    def finish(eigenvalues: torch.Tensor, directions: torch.Tensor) -> Spectrum:
+        kept = eigenvalues > _ROUNDING * len(x)
+        if x.is_cpu:  # a GPU would have to wait to learn the rank, so it keeps columns of zeros
+            eigenvalues, directions, kept = eigenvalues[kept], directions[:, kept], kept[kept]
+        directions, lengths = directions * kept, eigenvalues.where(kept, 1).sqrt()
+        return Spectrum(
+            baseline, eigenvalues * kept, x @ directions / lengths, x_test @ directions * lengths
+        )
+
+    return _Problem(gram_of(x.T), finish)
