@@ -37,6 +37,7 @@ class Stacked:
                 if outside is not None:
                     residuals.addcmul_(outside[targets, None, rows], weights)
                 errors[targets] += torch.linalg.vector_norm(residuals, dim=2).square_()
+                del residuals  # so that the next block gets this memory, and no fresh pages
         return errors
 
 

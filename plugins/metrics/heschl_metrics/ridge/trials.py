@@ -14,7 +14,7 @@ from heschl_metrics.inputs.arrays import to_float64
 from heschl_metrics.inputs.cohorts import Cohort
 from heschl_metrics.ridge.reliability import dealt_in_two
 
-_CHUNK_ELEMENTS = {"cpu": 2**20, "cuda": 2**24, "mps": 2**22}
+_CHUNK_ELEMENTS = {"cpu": 2**21, "cuda": 2**24, "mps": 2**22}
 _FEWEST_TARGETS_A_CHUNK = 512
 _UNEVEN = 0
 
