@@ -24,8 +24,9 @@ SIZES = [  # training sounds, features, targets, and the least ratio
     (3_000, 3_072, 5_000, 3),
     (10_000, 64, 1_000, 3),
     (10_000, 768, 1_000, 3),
+    (10_000, 8_192, 1_000, 3),
 ]
-_TEST, _CHECKED_TARGETS, _MOST_ROWS_FOR_A_KERNEL = 82, 50, 3_000
+_TEST, _CHECKED_TARGETS = 82, 50
 
 
 def measure(report: Report, train: int, features: int, targets: int, least: float) -> None:
@@ -35,28 +36,34 @@ def measure(report: Report, train: int, features: int, targets: int, least: floa
     y = x[:train, :64] @ rng.normal(size=(64, targets)) + rng.normal(size=(train, targets))
     x_train, x_test, y = (values.astype(np.float32) for values in (x[:train], x[train:], y))
 
-    def ours() -> np.ndarray:
-        return ridge_predict(x_train, y, x_test, device="cpu")
+    predictions: dict[str, np.ndarray] = {}
 
-    def himalaya(solver: type, backend: str) -> np.ndarray:
+    def ours() -> None:
+        predictions["ours"] = ridge_predict(x_train, y, x_test, device="cpu")
+
+    def himalaya(solver: type, backend: str) -> None:
         """It has no leave-one-out shortcut, so it chooses penalties by its default five folds."""
         set_backend(backend)
         model = solver(PENALTIES * x_train.var(axis=0, ddof=1).sum(), fit_intercept=True)
         with warnings.catch_warnings(action="ignore"):
-            found.append(np.asarray(model.fit(x_train, y).predict(x_test)))
-        return found[-1]
+            predictions["theirs"] = np.asarray(model.fit(x_train, y).predict(x_test))
 
-    found: list[np.ndarray] = []
-    solvers = [RidgeCV] * (features <= train) + [KernelRidgeCV] * (train <= _MOST_ROWS_FOR_A_KERNEL)
-    peers = [partial(himalaya, own, backend) for own in solvers for backend in ("numpy", "torch")]
+    backends, is_large = ("numpy", "torch"), train * min(train, features) > 10**7
+    peers = [partial(himalaya, own, on) for own in _solvers(train, features) for on in backends]
     theirs = min(best_times(*peers, rounds=2 if train < 1_000 else 1))
-    (own,) = best_times(ours, rounds=5 if train < 1_000 else 2)
-    predictions, sample = ours(), y[:, :_CHECKED_TARGETS].astype(float)
+    (own,) = best_times(ours, rounds=5 if train < 1_000 else 1 if is_large else 2)
+    found, sample = predictions["ours"], y[:, :_CHECKED_TARGETS].astype(float)
     exact = plain_ridge.fit(x_train.astype(float), sample).predict(x_test)
-    report.require_agreement("scikit-learn", predictions[:, :_CHECKED_TARGETS], exact, 0.9999)
-    report.require_agreement("himalaya", predictions, found[-1], 0.95)
+    report.require_agreement("scikit-learn", found[:, :_CHECKED_TARGETS], exact, 0.9999)
+    report.require_agreement("himalaya", found, predictions["theirs"], 0.95)
     what = f"Ridge, {train:,} x {features:,} x {targets:,}: times as fast as himalaya"
     report.at_least(what, theirs / own, least, f"{own:.3g} s")
+
+
+def _solvers(train: int, features: int) -> list[type]:
+    """Those that could be the faster. An SVD is far slower than a square matrix's eigenvalues."""
+    by_svd, by_kernel = features <= min(train, 1_000), train <= max(3_000, 2 * features)
+    return [solver for solver, fits in ((RidgeCV, by_svd), (KernelRidgeCV, by_kernel)) if fits]
 
 
 if __name__ == "__main__":

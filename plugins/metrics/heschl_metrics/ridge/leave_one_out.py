@@ -62,17 +62,26 @@ class Mixed:
             parts = zip(self._curves, z[targets].split(self._widths, dim=1), strict=True)
             shrunk = [curves * part[:, None] for curves, part in parts]
             for rows in _row_blocks(self._basis):
-                weights = self._weights[:, rows]
-                residuals = z.new_zeros(len(shrunk[0]), *weights.shape)
-                if outside is not None:
-                    residuals += outside[targets, None, rows]
-                bases = self._basis[rows].split(self._widths, dim=1)
-                for mixture, own, basis in zip(self._mixtures, shrunk, bases, strict=True):
-                    terms = matrix_product(own.flatten(0, 1), basis.T).unflatten(0, own.shape[:2])
-                    residuals.baddbmm_(mixture.expand(len(own), -1, -1), terms)
-                norms = torch.linalg.vector_norm(residuals.mul_(weights), dim=2)
-                errors[targets] += norms.square_()
+                rest = None if outside is None else outside[targets, None, rows]
+                errors[targets] += self._in_rows(rows, shrunk, rest)
         return errors
+
+    def _in_rows(
+        self, rows: slice, shrunk: list[torch.Tensor], outside: torch.Tensor | None
+    ) -> torch.Tensor:
+        """What these rows add, from each range's `(target, curve, rank)` share of z."""
+        bases = self._basis[rows].split(self._widths, dim=1)
+        mixtures = (own.expand(len(shrunk[0]), -1, -1) for own in self._mixtures)
+        terms = (
+            matrix_product(own.flatten(0, 1), basis.T).unflatten(0, own.shape[:2])
+            for own, basis in zip(shrunk, bases, strict=True)
+        )
+        residuals = torch.bmm(next(mixtures), next(terms))
+        for mixture, own in zip(mixtures, terms, strict=True):
+            residuals.baddbmm_(mixture, own)
+        if outside is not None:
+            residuals += outside
+        return torch.linalg.vector_norm(residuals.mul_(self._weights[:, rows]), dim=2).square_()
 
 
 def search_for(
