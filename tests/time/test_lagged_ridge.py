@@ -38,6 +38,25 @@ def test_folded_ridge_is_scikit_learns(features, seed):
     )
 
 
+def test_faint_directions_keep_their_errors_at_small_penalties():
+    rng = np.random.default_rng(0)
+    scales = np.geomspace(1e-4, 1, 300)
+    x, folds = rng.normal(size=(800, 300)) * scales, np.arange(800) // 200
+    y = (x / scales) @ rng.normal(size=(300, 8)) + 5 * rng.normal(size=(800, 8))
+    fit = fit_by_folds(torch.tensor(x).float(), torch.tensor(y).float(), folds)
+    errors = [
+        np.square(
+            cross_val_predict(Ridge(alpha, fit_intercept=False), x, y, cv=PredefinedSplit(folds))
+            - y
+        ).sum(axis=0)
+        for alpha in PENALTIES[:4] * np.square(x).sum() / 799
+    ]
+    assert fit.penalty.max() < 4
+    np.testing.assert_allclose(
+        fit.error, np.min(errors, axis=0) / np.square(y).sum(axis=0), rtol=1e-4
+    )
+
+
 def test_the_principal_axes_hold_what_the_svds_do():
     x = (
         torch.randn(500, 800, generator=torch.Generator().manual_seed(0))

@@ -4,7 +4,6 @@ Leaving one such row out would leave its neighbours in, so whole folds are left 
 """
 
 from dataclasses import dataclass
-from functools import reduce
 
 import numpy as np
 import torch
@@ -16,6 +15,7 @@ from heschl_metrics.inputs.resident import resident
 from heschl_metrics.ridge.spectrum import PENALTIES
 
 _TARGETS_A_CHUNK = 256
+_LEAST_SHARE_FOR_FLOAT32 = 1e-5  # the least eigenvalue, of the greatest: 100 times its rounding
 _SPARE_DIRECTIONS, _POWER_STEPS = 28, 2
 
 
@@ -38,13 +38,16 @@ def fit_by_folds(x: torch.Tensor, y: torch.Tensor, folds: NDArray[np.intp]) -> F
     parts = [(x[own], y[own]) for own in rows]
     grams = [gram_of(own_x.T).to(wide) for own_x, _ in parts]
     crosses = [matrix_product(own_x.T, own_y).to(wide) for own_x, own_y in parts]
-    gram, cross = (reduce(torch.Tensor.add_, own[1:], own[0].double()) for own in (grams, crosses))
+    gram, cross = (_sum_in_float64(own) for own in (grams, crosses))
     variance = gram.trace() / (len(x) - 1)
     penalties = resident(PENALTIES, gram) * variance.where(variance > 0, 1)
     rounded = convert(penalties, x)
     errors = y.new_zeros(len(PENALTIES), y.shape[1])
-    # The folds only choose the penalty, and their sums were made in float32 anyway.
-    spectra = decomposed([(gram - own).float() for own in grams])
+    whole_values, whole_vectors = torch.linalg.eigh(gram)
+    # Float32 decomposes twice as fast, but it would misjudge small penalties on small eigenvalues.
+    is_benign = whole_values[0] > _LEAST_SHARE_FOR_FLOAT32 * whole_values[-1]
+    precision = torch.float32 if is_benign else torch.float64
+    spectra = decomposed([(gram - own).to(precision) for own in grams])
     for (left_x, left_y), spectrum, own_cross in zip(parts, spectra, crosses, strict=True):
         values, vectors = (convert(own, x) for own in spectrum)
         inverse = 1 / (values.clamp_min(0)[:, None] + rounded)
@@ -55,10 +58,10 @@ def fit_by_folds(x: torch.Tensor, y: torch.Tensor, folds: NDArray[np.intp]) -> F
             predicted = matrix_product(rotated, weights.flatten(1)).unflatten(1, weights.shape[1:])
             errors[:, chunk] += predicted.sub_(left_y[:, None, chunk]).square_().sum(dim=0)
     least, best = errors.min(dim=0)
-    values, vectors = torch.linalg.eigh(gram)
-    shrunk = vectors.T @ cross / (values.clamp_min(0)[:, None] + penalties[best.to(wide)])
+    divisors = whole_values.clamp_min(0)[:, None] + penalties[best.to(wide)]
+    weights = convert(whole_vectors @ (whole_vectors.T @ cross / divisors), x)
     total = y.square().sum(dim=0)
-    return FoldedFit(convert(vectors @ shrunk, x), torch.where(total > 0, least / total, 1), best)
+    return FoldedFit(weights, torch.where(total > 0, least / total, 1), best)
 
 
 def principal_axes(x: torch.Tensor, most: int) -> torch.Tensor:
@@ -77,3 +80,10 @@ def principal_axes(x: torch.Tensor, most: int) -> torch.Tensor:
         scores = matrix_product(x, axes)
     rotation = torch.linalg.eigh((scores.T @ scores).to(float64_device(x.device)).double())[1]
     return torch.as_tensor(axes @ convert(rotation[:, -most:], x))
+
+
+def _sum_in_float64(parts: list[torch.Tensor]) -> torch.Tensor:
+    total = torch.zeros_like(parts[0], dtype=torch.float64)
+    for part in parts:
+        total += part
+    return total
