@@ -81,7 +81,7 @@ class Mixed:
             residuals.baddbmm_(mixture, own)
         if outside is not None:
             residuals += outside
-        return torch.linalg.vector_norm(residuals.mul_(self._weights[:, rows]), dim=2).square_()
+        return torch.square(torch.linalg.vector_norm(residuals.mul_(self._weights[:, rows]), dim=2))
 
 
 def search_for(
