@@ -80,7 +80,7 @@ class _Problem:
     def without_confounds(self, values: Array) -> Array:
         return values - self._recording.confounds @ self._confound_weights(values)
 
-    def at(self, p: Array, h: Array) -> _Point | None:
+    def posterior(self, p: Array, h: Array) -> _Point | None:
         """None if the model's prediction or its slopes are not finite there."""
         prediction, squares, slopes, grams = self._linearised(p)
         if not np.isfinite(grams).all() or not np.isfinite(squares).all():
@@ -136,7 +136,7 @@ def _ascend(problem: _Problem) -> tuple[_Point, bool]:
     best: _Point | None = None
     p, h, log_time, quiet = problem.start, problem.start_h, -4.0, 0
     for iteration in range(MOST_ITERATIONS):
-        point = problem.at(p, h)
+        point = problem.posterior(p, h)
         if point and (best is None or iteration < 2 or point.free_energy > best.free_energy):
             best, log_time = point, min(log_time + 0.5, 4)
         else:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from heschl.compute import float64_device, matrix_product
 from heschl_metrics.inputs.arrays import convert, decomposed, gram_of
+from heschl_metrics.inputs.blocks import blocks_of
 from heschl_metrics.inputs.resident import resident
 from heschl_metrics.ridge.spectrum import PENALTIES
 
@@ -52,8 +53,7 @@ def fit_by_folds(x: torch.Tensor, y: torch.Tensor, folds: NDArray[np.intp]) -> F
         values, vectors = (convert(own, x) for own in spectrum)
         inverse = 1 / (values.clamp_min(0)[:, None] + rounded)
         along, rotated = vectors.T @ convert(cross - own_cross, x), matrix_product(left_x, vectors)
-        for start in range(0, y.shape[1], _TARGETS_A_CHUNK):
-            chunk = slice(start, start + _TARGETS_A_CHUNK)
+        for chunk in blocks_of(y.shape[1], _TARGETS_A_CHUNK):
             weights = inverse[:, :, None] * along[:, None, chunk]
             predicted = matrix_product(rotated, weights.flatten(1)).unflatten(1, weights.shape[1:])
             errors[:, chunk] += predicted.sub_(left_y[:, None, chunk]).square_().sum(dim=0)

@@ -22,6 +22,7 @@ from heschl import HeschlError
 from heschl.compute import choose_device, full_precision, matrix_product
 from heschl_metrics.inputs.arrays import as_matrix, convert, require_finite, require_same_rows
 from heschl_metrics.inputs.baseline import Baseline
+from heschl_metrics.inputs.blocks import blocks_of
 from heschl_metrics.inputs.pairing import like_columns, paired
 from heschl_metrics.inputs.resident import resident
 from heschl_metrics.ridge.leave_one_out import Mixed, Stacked, search_for
@@ -128,11 +129,11 @@ def ridge_predict(
     size = max(_FEWEST_TARGETS_A_CHUNK, _CHUNK_ELEMENTS[chosen.type] // len(x))
     with full_precision(chosen):
         ridge = Ridge(features.spectrum(rows[: len(x)], rows[len(x) :]), chosen)
-        for start in range(0, y.shape[1], size):
-            scaled, mean, scale = _in_float32(y[:, start : start + size])
+        for targets in blocks_of(y.shape[1], size):
+            scaled, mean, scale = _in_float32(y[:, targets])
             predicted = ridge.fit(scaled.to(chosen)).predicted
             # MPS writes nothing when it copies straight into float64.
-            own = torch.from_numpy(predictions)[:, start : start + size].copy_(predicted.cpu())
+            own = torch.from_numpy(predictions)[:, targets].copy_(predicted.cpu())
             (own if scale is None else own.mul_(scale)).add_(mean)
     return predictions[:, 0] if np.ndim(y_train) == 1 else predictions
 

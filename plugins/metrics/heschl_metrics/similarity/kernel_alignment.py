@@ -16,6 +16,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from heschl.compute import float64_device, full_precision
 from heschl_metrics.inputs.arrays import centred, require_finite, require_same_rows, to_float64
+from heschl_metrics.inputs.blocks import blocks_of
 from heschl_metrics.inputs.pairing import paired
 from heschl_metrics.similarity.subsets import PairwiseMetric
 
@@ -104,7 +105,7 @@ class _Alignment(PairwiseMetric):
     ) -> torch.Tensor:
         device = float64_device(self.device)
         matrix = torch.zeros(len(x), len(x), dtype=torch.float64, device=device)
-        for columns in _chunks(x.shape[1], len(x)):
+        for columns in blocks_of(x.shape[1], _CHUNK_ELEMENTS // len(x)):
             require_finite(x[:, columns], "the arrays")
             block = centre(to_float64(x[:, columns], device))
             matrix.addmm_(block, block.T)
@@ -113,7 +114,7 @@ class _Alignment(PairwiseMetric):
     def _streamed(self, x: NDArray[Any], y: NDArray[Any]) -> tuple[_Products, _Products, _Products]:
         """Multiply chunks of rows in float32, and add the products up in float64."""
         wide = float64_device(self.device)
-        chunks = list(_chunks(len(x), x.shape[1] + y.shape[1]))
+        chunks = blocks_of(len(x), _CHUNK_ELEMENTS // (x.shape[1] + y.shape[1]))
         pairs = ((0, 1), (0, 0), (1, 1))
         sums: list[Any] = [0, 0, 0]
         diagonals = torch.empty(2, len(x), dtype=torch.float64, device=wide)
@@ -181,11 +182,6 @@ def _less_median(values: torch.Tensor) -> torch.Tensor:
 
 def _gram_products(a: torch.Tensor, b: torch.Tensor) -> _Products:
     return _Products.of(a.flatten() @ b.flatten(), a.diagonal(), b.diagonal())
-
-
-def _chunks(length: int, breadth: int) -> Iterator[slice]:
-    step = max(1, _CHUNK_ELEMENTS // breadth)
-    return (slice(start, start + step) for start in range(0, length, step))
 
 
 def _scaled_rows(
