@@ -96,10 +96,10 @@ def seeded(seed: int) -> Iterator[None]:
     gpus = range(torch.cuda.device_count()) if torch.cuda.is_initialized() else ()
     try:
         with torch.random.fork_rng(devices=list(gpus), device_type="cuda"):
-            # Seeding every kind of device takes a millisecond, and each batch is seeded.
-            (torch if torch.accelerator.is_available() else torch.default_generator).manual_seed(
-                seed
-            )
+            if torch.accelerator.is_available():
+                torch.manual_seed(seed)
+            else:  # seeding every kind of device takes a millisecond, and each batch is seeded
+                torch.default_generator.manual_seed(seed)
             np.random.seed(seed % 2**32)
             random.seed(seed)
             yield

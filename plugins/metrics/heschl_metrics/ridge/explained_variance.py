@@ -24,25 +24,23 @@ class HeldOut:
     attainable: torch.Tensor | None = None
     """The most that noise lets each target's r² be, if that is known."""
 
+    def r2(self, targets: slice) -> tuple[torch.Tensor, torch.Tensor]:
+        """`(weighting, target)`: as a share of what is attainable, and uncorrected."""
+        raw = weighted_r2(self.predicted[:, targets], self.measured[:, targets], self.weights)
+        if self.attainable is None:
+            return raw, raw
+        return (raw / self.attainable[targets]).clamp_max_(1), raw
 
-def r2_over_splits(splits: Sequence[HeldOut]) -> tuple[torch.Tensor, torch.Tensor]:
-    """The `(weighting, target)` median, as a share of what is attainable; and each split's own r².
 
-    The second is `(split, target)`, uncorrected, and by the first weighting.
-    """
-    like, medians, firsts = splits[0].predicted, [], []
+def r2_in_blocks(
+    splits: Sequence[HeldOut],
+) -> Iterator[tuple[slice, Sequence[torch.Tensor], Sequence[torch.Tensor]]]:
+    """A few targets at a time, with each split's corrected r² and each split's uncorrected."""
+    like = splits[0].predicted
     size = _BLOCK_ELEMENTS[like.device.type] // len(splits[0].weights)
     for targets in blocks_of(like.shape[1], size):
-        each = [
-            weighted_r2(own.predicted[:, targets], own.measured[:, targets], own.weights)
-            for own in splits
-        ]
-        firsts.append(torch.stack([r2[0] for r2 in each]))
-        for r2, own in zip(each, splits, strict=True):
-            if own.attainable is not None:
-                r2.div_(own.attainable[targets]).clamp_max_(1)
-        medians.append(median(each))
-    return torch.cat(medians, dim=1), torch.cat(firsts, dim=1)
+        corrected, raw = zip(*(own.r2(targets) for own in splits), strict=True)
+        yield targets, corrected, raw
 
 
 def weighted_r2(

@@ -1,7 +1,6 @@
 """The ridge fits of every layer, split and target. Predictions are never kept."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
@@ -14,7 +13,7 @@ from heschl_metrics.inputs.aligned import Aligned
 from heschl_metrics.inputs.baseline import Baseline
 from heschl_metrics.inputs.cohorts import Cohort, Sides, usable_sides
 from heschl_metrics.inputs.resident import resident, rows_of
-from heschl_metrics.ridge.explained_variance import HeldOut, r2_over_splits
+from heschl_metrics.ridge.explained_variance import HeldOut, median, r2_in_blocks
 from heschl_metrics.ridge.reliability import least_reliability, reliability
 from heschl_metrics.ridge.solver import Choice, Ridge
 from heschl_metrics.ridge.spectrum import PENALTIES, Features
@@ -59,10 +58,11 @@ class Fits:
         self.features.append(features)
         scores = self._new_scores()
         for chunk, sides in self._chunks():
-            medians, raw = r2_over_splits([self._fit(chunk, own) for own in sides])
-            scores[:, chunk.targets] = medians.cpu()
-            for own, values in zip(sides, raw, strict=True):
-                self._raw[len(self.features) - 1, own.split, resident(chunk.targets, raw)] = values
+            for block, corrected, raw in r2_in_blocks([self._fit(chunk, own) for own in sides]):
+                scores[:, chunk.targets[block]] = median(corrected).cpu()
+                columns = resident(chunk.targets[block], self._raw)
+                for own, r2 in zip(sides, raw, strict=True):
+                    self._raw[len(self.features) - 1, own.split, columns] = r2[0]
         return scores
 
     def at_chosen_layers(self) -> tuple[Values, Values]:
@@ -71,10 +71,10 @@ class Fits:
         raw = self._new_scores() if self._data.repetitions > 1 else corrected
         for chunk, sides in self._chunks():
             held_out = [self._refit(chunk, own) for own in sides]
-            corrected[:, chunk.targets] = r2_over_splits(held_out)[0].cpu()
-            if raw is not corrected:
-                uncorrected = [replace(own, attainable=None) for own in held_out]
-                raw[:, chunk.targets] = r2_over_splits(uncorrected)[0].cpu()
+            for block, each_corrected, each_raw in r2_in_blocks(held_out):
+                corrected[:, chunk.targets[block]] = median(each_corrected).cpu()
+                if raw is not corrected:
+                    raw[:, chunk.targets[block]] = median(each_raw).cpu()
         return corrected, raw
 
     def p_values(self) -> Values:
