@@ -52,7 +52,9 @@ class SoundFiles:
     ) -> None:
         self._level = level_db_spl
         self._channel, self._folders = channel, dict[str, set[str]]()
-        if existing(place).is_dir():
+        self.table = table = None if existing(place).is_dir() else Table(place, STIMULUS_COLUMN)
+        """The table that lists them, if they were given by one."""
+        if table is None:
             top, paths = sounds_in(place), sounds_in(place, nested=True)
             names = [path.relative_to(place).with_suffix("").as_posix() for path in paths]
             uses = Counter(path.stem for path in paths)
@@ -61,7 +63,6 @@ class SoundFiles:
                 for path, name in zip(paths, names, strict=True)
             ]
         else:
-            table = Table(place, STIMULUS_COLUMN)
             ids = names = list(map(unguarded, table.labels(table.required(_ID))))
             files = table.labels(table.required("file", "filename"))
             top = paths = [place.parent / unguarded(file) for file in files]

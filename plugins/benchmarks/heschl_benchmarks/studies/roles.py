@@ -1,6 +1,5 @@
 """The roles that several kinds of study give to a file's columns and variables."""
 
-import re
 from collections.abc import Sequence
 
 from heschl import HeschlError
@@ -59,9 +58,7 @@ def label_of(role: Role) -> str:
 
 def are_aborted(cells: Sequence[str]) -> list[bool]:
     """By what a column of that role says."""
-    return [
-        re.fullmatch(r"true|1(\.0)?|y(es)?|bad|abort.*", cell.lower()) is not None for cell in cells
-    ]
+    return [word in ("bad", *_YES) or word.startswith("abort") for word in map(str.lower, cells)]
 
 
 def are_bad(column: str, cells: Sequence[str], where: object) -> list[bool]:

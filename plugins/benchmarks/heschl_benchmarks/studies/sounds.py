@@ -7,7 +7,7 @@ from typing import Any
 from heschl import Sound
 from heschl.audio import Playback, SoundFiles, duration
 from heschl.errors import Problems
-from heschl.io import STIMULUS_COLUMN, Role, Table, natural_order
+from heschl.io import Role, natural_order
 from heschl_benchmarks.studies.roles import GROUP
 from heschl_benchmarks.studies.study_file import SoundKeys, StudyKeys
 
@@ -20,7 +20,6 @@ class StudySounds:
 
     def __init__(self, keys: StudyKeys, problems: Problems) -> None:
         self._problems = problems
-        self._table: Path | None = None
         self._channel: int | None = None
         self._level: float | None = None
         self._playbacks: dict[int, Playback] = {}  # by how many sounds had been named
@@ -33,7 +32,6 @@ class StudySounds:
             self._channel, self._level = keys.channel, keys.level_db_spl
             with problems.gathering():
                 self._files = SoundFiles(keys.stimuli, keys.channel)
-                self._table = None if keys.stimuli.is_dir() else keys.stimuli
 
     @property
     def files(self) -> SoundFiles:
@@ -78,7 +76,7 @@ class StudySounds:
         Args:
             role: That of the table's column.
         """
-        table = self._table and Table(self._table, STIMULUS_COLUMN)
+        table = self._files.table if self._files else None
         if not table or (column := table.column(role)) is None:
             return []
         groups = table.texts(column)
