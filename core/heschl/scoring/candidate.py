@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import warnings
 from collections.abc import Mapping, Sequence
 from functools import cached_property
@@ -217,9 +218,12 @@ class Candidate(Model):
 
     def unload(self) -> None:
         """Free the model's memory. If it is needed again, it is loaded and fingerprinted anew."""
+        was_loaded = "loaded" in vars(self)
         for computed in ("loaded", "_model_description"):
             vars(self).pop(computed, None)
         self.forget_outputs()
+        if was_loaded:
+            gc.collect()  # a network at the top of its file, or with hooks, is held by a cycle
 
     def forget_outputs(self) -> None:
         """Have it fingerprinted anew when it is next needed."""

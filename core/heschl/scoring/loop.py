@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
@@ -42,11 +43,15 @@ class Loop:
 
     def __iter__(self) -> Iterator[Outcome]:
         asked_for = [benchmark for benchmark in self.benchmarks if not benchmark.is_companion]
-        for candidate in self.candidates:
-            with self._attempt(candidate, asked_for):
-                yield from self._score_on_each(candidate)
-            if self.unloads:
-                candidate.unload()
+        gc.freeze()  # or each `unload` would search all of torch for garbage, which takes 0.1 s
+        try:
+            for candidate in self.candidates:
+                with self._attempt(candidate, asked_for):
+                    yield from self._score_on_each(candidate)
+                if self.unloads:
+                    candidate.unload()
+        finally:
+            gc.unfreeze()
 
     def _attempt(
         self, candidate: Candidate, benchmarks: Sequence[Benchmark]

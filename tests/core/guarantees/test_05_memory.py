@@ -1,8 +1,10 @@
 """Memory doesn't grow with sounds x time, and a batch that doesn't fit on the GPU is halved."""
 
+import gc
 import subprocess
 import sys
 import weakref
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,7 +15,7 @@ from torch import nn
 import heschl
 from heschl_metrics import score_responses
 from heschl_metrics.ridge import explained_variance, trials
-from tests.support.model_files import WITNESSES
+from tests.support.model_files import WITNESSES, write
 from tests.support.synthetic import RATE, labelled, layers_of, noises
 
 PEAK = """
@@ -50,6 +52,33 @@ def test_a_layers_frames_are_let_go_before_the_pass_ends():
     heschl.TorchModel(network, RATE).extract(np.zeros((2, 800), np.float32))
     assert alive_at_end
     assert not any(alive_at_end)
+
+
+MADE_AT_THE_TOP = """
+import gc
+
+network = nn.Sequential(nn.Unflatten(1, (1, -1)), nn.Conv1d(1, 4, 80, 40), nn.ReLU())
+network.is_swept = True
+
+def load(checkpoint: str):
+    networks = [held for held in gc.get_objects() if type(held) is nn.Sequential]
+    with open("networks.log", "a") as log:
+        print(sum(hasattr(held, "is_swept") for held in networks), file=log)
+    network[1].load_state_dict(torch.load(checkpoint))
+    return heschl.TorchModel(network, 16_000, ["2"])
+"""
+
+
+def test_a_sweep_holds_one_network_at_a_time_though_its_file_makes_it_at_the_top(cli):
+    for step in range(3):
+        torch.save(nn.Conv1d(1, 4, 80).state_dict(), f"step{step}.pt")
+    model = write("net.py", MADE_AT_THE_TOP)
+    gc.disable()  # so that no search for garbage comes by luck
+    try:
+        cli("score", model, "--arg", "checkpoint=step*.pt", "-b", "simulated-voxels")
+    finally:
+        gc.enable()
+    assert Path("networks.log").read_text().split() == ["1"] * 3
 
 
 def test_targets_are_fitted_and_bootstrapped_in_chunks_that_change_nothing(monkeypatch):
