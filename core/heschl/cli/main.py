@@ -23,9 +23,7 @@ from heschl.version import __version__
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command line, and give its exit status."""
     if arguments is None:
-        atexit.register(gc.freeze)  # or Python's last search for garbage takes 0.4 s, after torch
-        # numpy's idle threads would spin for 2**26 cycles or more, on the cores that torch needs.
-        os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
+        _tune_process()
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     try:
         status = _run(arguments)
@@ -39,6 +37,17 @@ def main(arguments: Sequence[str] | None = None) -> int:
             terminal.show_error(HeschlError(f"Could not write the output: {error.strerror}."))
         return 1
     return status
+
+
+def _tune_process() -> None:
+    """Settings that only the owner of a process may change."""
+    atexit.register(gc.freeze)  # or Python's last search for garbage takes 0.4 s, after torch
+    gc.set_threshold(*gc.get_threshold()[:2], 100)  # and its full searches slow the imports
+    # numpy's idle threads would spin for 2**26 cycles or more, on the cores that torch needs.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
+    # glibc keeps freed blocks for reuse only up to the largest that it has seen, or 32 MiB
+    # (see mallopt). Without this one, each small batch takes its pages from the system anew.
+    bytes(30_000_000)
 
 
 def _run(arguments: list[str]) -> int:

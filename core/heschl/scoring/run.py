@@ -72,7 +72,8 @@ class Run:
         if not self.confirm() or (result := self._find()) is None:
             return None
         for pooling in result.provenance.poolings:
-            self._candidate.confirm(self._stimuli, pooling)
+            if pooling != MEAN:  # which `confirm` has just tried
+                self._candidate.confirm(self._stimuli, pooling)
         if result.key != self.measurement.key:
             return self.stored()
         if not all(map(self._is_current, result.provenance.dependencies)):
