@@ -65,7 +65,7 @@ class Database:
     def transaction(self, *, writing: bool = True) -> Iterator[sqlite3.Connection]:
         """All of it happens or none. A writer's checks still hold when it writes."""
         with closing(
-            sqlite3.connect(self._path, _BUSY_SECONDS, isolation_level=None)
+            sqlite3.connect(self._path, timeout=_BUSY_SECONDS, isolation_level=None)
         ) as connection:
             connection.row_factory = sqlite3.Row
             connection.execute("BEGIN IMMEDIATE" if writing else "BEGIN")
