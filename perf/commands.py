@@ -1,21 +1,17 @@
 """Whole commands from an empty cache, each beside its peer: the model's bare forward passes."""
 
-import io
 import sys
 import tempfile
-from itertools import chain
 from pathlib import Path
 
 import numpy as np
 import torch
 
 import heschl
-from heschl import style
-from heschl.plugins import registry
 from heschl.scoring.cache import cache_use
-from heschl_analyses.plots.differences import difference_figures
 from perf.forward_passes import UNPADDED, batches_of, ranked_sounds, steps_of, timed_passes
 from perf.measuring import Report, best_times, empty_home, run_python
+from perf.released import released
 
 MODEL = "wav2vec2-base"
 
@@ -125,37 +121,23 @@ def slowest(report: Report) -> None:
 
 
 def paper(report: Report) -> None:
-    """`report` of stored scores. Its peer draws the same figures in turn, with plain `savefig`."""
-    models, entries = ["mel", "cochleagram", UNPADDED], registry.installed()
-    names = [entry.card.name for entry in entries.benchmarks if entry.card.ranked]
-    by_benchmark, plain = [heschl.score(models, name, device="cpu") for name in names], []
-
-    def draw_plainly() -> None:
-        plain.clear()
-        with style.on_page(style.Page.of_size("auto")), style.styled():
-            for results in by_benchmark:
-                figures = chain(
-                    (
-                        entry.draw(shown)[0]
-                        for entry in entries.figures
-                        for shown in entry.batches(results)
-                    ),
-                    (drawn[0] for *_, drawn in difference_figures(results)),
-                )
-                for figure in figures:
-                    style.letter_panels(figure)
-                    plain.append(io.BytesIO())
-                    figure.savefig(plain[-1], format="pdf")
-
-    with tempfile.TemporaryDirectory() as folder:
-        command = ["-m", "heschl", "report", *models, "--device", "cpu", "--out", folder]
-        ours, theirs = best_times(lambda: run_python(*command), draw_plainly, rounds=2)
-        report.require("matplotlib", len(list(Path(folder).glob("figures/*.pdf"))) == len(plain))
+    """Its first round scores the models, so the quickest is of stored scores."""
+    command = ["-m", "heschl", "report", "mel", "cochleagram", UNPADDED, "--device", "cpu", "--out"]
+    with (
+        tempfile.TemporaryDirectory() as ours,
+        tempfile.TemporaryDirectory() as theirs,
+        released() as run_released,
+    ):
+        now, then = best_times(
+            lambda: run_python(*command, ours), lambda: run_released(*command, theirs), rounds=4
+        )
+        drawn, drawn_then = (len(list(Path(out).glob("figures/*.pdf"))) for out in (ours, theirs))
+    report.require("Heschl 0.2.0", drawn >= drawn_then > 0)
     report.at_least(
-        "`report` of three stored models: times as fast as drawing its figures in turn",
-        theirs / ours,
-        2,
-        f"{ours:.1f} s, for {len(plain)} figures",
+        "`report` of three stored models: times as fast as Heschl 0.2.0",
+        then / now,
+        3,
+        f"{now:.1f} s for {drawn} figures, beside {then:.1f} s for {drawn_then}",
     )
 
 

@@ -44,12 +44,12 @@ def best_times(*calls: Callable[[], object], rounds: int = 3) -> list[float]:
     return best
 
 
-def run_python(*arguments: str) -> Usage:
+def run_python(*arguments: str, **variables: str) -> Usage:
     """Run a fresh interpreter, and give its time and its peak resident memory."""
-    started = time.perf_counter()
-    process = subprocess.run(
-        [sys.executable, "-c", _WEIGH, *arguments], capture_output=True, text=True
-    )
+    variables = os.environ | variables
+    variables.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
+    command, started = [sys.executable, "-c", _WEIGH, *arguments], time.perf_counter()
+    process = subprocess.run(command, capture_output=True, text=True, env=variables)
     if process.returncode:
         sys.exit(f"python {' '.join(arguments)} failed:\n{process.stderr}")
     output, _, peak = process.stdout.rstrip().rpartition("\n")

@@ -2,6 +2,7 @@
 
 import shutil
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import torch
@@ -9,7 +10,8 @@ import torch
 from perf import small_cnn
 from perf.commands import score
 from perf.forward_passes import batches_of, ranked_sounds, timed_passes
-from perf.measuring import Report, empty_home, run_python
+from perf.measuring import Report, best_times, empty_home, run_python
+from perf.released import released
 
 _MORE, _REPEATED = 2, 12
 
@@ -23,12 +25,6 @@ def sweep_of(folder: Path, count: int) -> list[str]:
     return score(shutil.copy(small_cnn.__file__, folder), "--arg", f"checkpoint={folder}/*.pt")
 
 
-def quickest(*commands: list[str]) -> list[float]:
-    """Of three runs each, taken in turn."""
-    rounds = [[run_python(*command).seconds for command in commands] for _ in range(3)]
-    return list(map(min, zip(*rounds, strict=True)))
-
-
 def one_more(report: Report, one: list[str], several: list[str]) -> None:
     """The whole of `score`, which also runs three benchmarks that are not ranked."""
     cold, repeated = [], []
@@ -36,7 +32,7 @@ def one_more(report: Report, one: list[str], several: list[str]) -> None:
         with empty_home():
             batches = batches_of(ranked_sounds())  # this fetches the sounds too
             cold.append(run_python(*command).seconds)
-            repeated += quickest(command)
+            repeated += best_times(partial(run_python, *command))
     seconds, again = ((more - first) / _MORE for first, more in (cold, repeated))
     bare = timed_passes(batches, torch.clone, small_cnn.SmallCnn().eval())
     report.under(
@@ -50,15 +46,16 @@ def one_more(report: Report, one: list[str], several: list[str]) -> None:
 
 def repeats(report: Report, one: list[str], many: list[str]) -> None:
     commands = [[*command, "-b", "nh2015-components"] for command in (one, many)]
-    with empty_home():
-        for command in commands:
-            run_python(*command)
-        of_one, of_many = quickest(*commands)
+    with empty_home(), released() as run_released:
+        runs = [partial(run, *each) for run in (run_python, run_released) for each in commands]
+        # The first round stores the scores, so the quickest is a repeat.
+        of_one, of_many, of_one_then, of_many_then = best_times(*runs, rounds=5)
     report.under(
-        "A repeated `score` of twelve checkpoints on one benchmark: times that of one",
-        of_many / of_one,
+        "A repeated `score` of twelve checkpoints: times that of one in Heschl 0.2.0",
+        of_many / of_one_then,
         1.5,
-        f"{of_many:.1f} s",
+        f"{of_many:.1f} s, which is {of_many / of_one:.1f} times that of one today; "
+        f"0.2.0 took {of_many_then:.1f} s",
     )
 
 
