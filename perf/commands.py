@@ -2,6 +2,7 @@
 
 import sys
 import tempfile
+from operator import attrgetter
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,7 @@ import torch
 import heschl
 from heschl.scoring.cache import cache_use
 from perf.forward_passes import UNPADDED, batches_of, ranked_sounds, steps_of, timed_passes
-from perf.measuring import Report, best_times, empty_home, run_python
+from perf.measuring import Report, best_times, empty_home, run_cold, run_python
 from perf.released import released
 
 MODEL = "wav2vec2-base"
@@ -49,20 +50,24 @@ def extraction(report: Report) -> None:
     )
 
 
-def _all_ranked(report: Report, model: str, most: float, every: int) -> None:
-    batches = batches_of(ranked_sounds())
-    cold, bare = run_python(*score(model)), timed_passes(batches, *steps_of(model), every)
+def _all_ranked(report: Report, model: str, most: float, every: int, rounds: int) -> None:
+    """The first round leaves its scores in the home."""
+    batches, steps, colds, bares = batches_of(ranked_sounds()), steps_of(model), [], []
+    for run in (run_python, *[run_cold] * (rounds - 1)):
+        colds.append(run(*score(model)))
+        bares.append(timed_passes(batches, *steps, every))
+    cold, bare = min(colds, key=attrgetter("seconds")), min(bares)
     label = f"`{model}` on all ranked benchmarks, cold: times the bare forward passes"
     context = f"{cold.seconds:.0f} s, in {cold.gigabytes:.1f} GB; {bare.beside(cold.seconds)}"
     report.under(label, cold.seconds / bare.plain, most, context)
 
 
 def ranked(report: Report) -> None:
-    _all_ranked(report, MODEL, 1.15, every=10)
+    _all_ranked(report, MODEL, 1.15, every=10, rounds=1)
 
 
 def ranked_small(report: Report) -> None:
-    _all_ranked(report, UNPADDED, 1.5, every=1)
+    _all_ranked(report, UNPADDED, 1.5, every=1, rounds=2)
     files, second = cache_use().files, run_python(*score(UNPADDED, "-b", "nh2015-within-category"))
     report.under(
         "A second benchmark on the same sounds: sounds extracted",

@@ -18,7 +18,7 @@ _BATCH = 8
 Step = Callable[[torch.Tensor], torch.Tensor]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, order=True)
 class Passes:
     """Their seconds, by torch's own matrix routines and by those that Heschl uses."""
 

@@ -1,10 +1,9 @@
 """The site with 1,000 invented models, beside the same with a tenth as many."""
 
-import resource
 import shutil
-import subprocess
-import sys
-import time
+import statistics
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from playwright.sync_api import sync_playwright
@@ -13,8 +12,9 @@ from heschl_leaderboard.board.gathering import entries_from
 from heschl_leaderboard.published import board_entries
 from heschl_leaderboard.site import build
 from heschl_leaderboard.site.pages import Pages
-from heschl_leaderboard.site.pictures import file_of, model_panels
-from perf.measuring import Report, best_times, empty_home
+from heschl_leaderboard.site.pictures import model_pictures
+from perf.measuring import Report, Usage, best_times, empty_home, run_python
+from perf.released import released
 from tests.support.board import invented_entries, published_results
 
 _SORT = """async () => {
@@ -27,12 +27,15 @@ _SORT = """async () => {
 
 def first_build(report: Report, site: Path) -> float:
     """The whole command, in a new process and an empty folder."""
-    started = time.perf_counter()
-    command = [sys.executable, "-m", "heschl", "leaderboard", "build", site]
-    subprocess.run(command, check=True, capture_output=True)
-    seconds, usage = time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN)
-    report.under("A first build, s", seconds, 5, f"{usage.ru_utime + usage.ru_stime:.1f} s of CPU")
-    return seconds
+
+    def build_by(run: Callable[..., Usage]) -> None:
+        shutil.rmtree(site, ignore_errors=True)
+        run("-m", "heschl", "leaderboard", "build", str(site))
+
+    with released() as run_released:
+        then, now = best_times(partial(build_by, run_released), partial(build_by, run_python))
+    report.under("A first build: times as long as Heschl 0.2.0", now / then, 1.55, f"{now:.1f} s")
+    return now
 
 
 def table(report: Report, site: Path) -> None:
@@ -47,16 +50,13 @@ def table(report: Report, site: Path) -> None:
     )
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        times = []
-        for file in ("index.html", "large.html"):
+        times = {"index.html": [], "large.html": []}
+        for file in [*times] * 3:
             page.goto((site / file).as_uri())
-            times.append(sorted(page.evaluate(_SORT) for _ in range(5))[2])
-    report.under(
-        "Sorting it in Chromium, ms",
-        times[1],
-        100,
-        f"{times[1] / times[0]:.1f} times the published table",
-    )
+            times[file] += [page.evaluate(_SORT) for _ in range(5)]
+    few, many = map(statistics.median, times.values())
+    label = "Sorting it in Chromium: times as long as the published table"
+    report.under(label, many / few, 1.75, f"{many:.0f} ms")
 
 
 def adding(report: Report, site: Path, whole: float) -> None:
@@ -68,7 +68,7 @@ def adding(report: Report, site: Path, whole: float) -> None:
     )
     entries, drawn = [*board_entries(with_local=False), new], []
     (seconds,) = best_times(lambda: drawn.extend(build.build_site(entries, site)), rounds=1)
-    allowed = {file_of(panel) for section in model_panels(new).values() for panel in section}
+    allowed = {picture.file for section in model_pictures(new).values() for picture in section}
     context = f"{len(drawn)} drawn, in {seconds / whole:.1f} times a first build's time"
     report.under(
         "Adding a model: other models' figures redrawn", len(set(drawn) - allowed), 1, context

@@ -56,6 +56,13 @@ def run_python(*arguments: str, **variables: str) -> Usage:
     return Usage(time.perf_counter() - started, peak_gigabytes(int(peak)), output)
 
 
+def run_cold(*arguments: str) -> Usage:
+    """`run_python`, in a new home that shares only the data."""
+    with tempfile.TemporaryDirectory() as scratch:
+        Path(scratch, "data").symlink_to(home.data_folder())
+        return run_python(*arguments, HESCHL_HOME=scratch)
+
+
 def peak_gigabytes(maxrss: int | None = None) -> float:
     """The peak resident memory of a finished process, or of this one so far."""
     maxrss = maxrss or resource.getrusage(resource.RUSAGE_SELF).ru_maxrss

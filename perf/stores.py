@@ -17,6 +17,11 @@ from perf.measuring import Report, best_times, empty_home, run_python
 from perf.scaling import write_noises
 
 _RESULTS = 3_000
+_PLAIN_READING = """
+import json, pathlib, sys, pandas
+files = pathlib.Path(sys.argv[1]).glob("*/*.json")
+pandas.DataFrame([json.loads(file.read_bytes()) for file in files])
+"""
 
 
 def fill_store() -> None:
@@ -41,12 +46,12 @@ def results(report: Report) -> None:
     }
     with empty_home():
         fill_store()
+        plainly = partial(run_python, "-c", _PLAIN_READING, str(home.results_folder()))
         for label, arguments in calls.items():
-            quickest = min(
-                (run_python(*arguments) for _ in range(2)), key=lambda usage: usage.seconds
-            )
-            report.under(f"{label} on {_RESULTS:,} results, s", quickest.seconds, 2)
-            report.under("The same, GB", quickest.gigabytes, 0.5)
+            ours, theirs = best_times(partial(run_python, *arguments), plainly)
+            label += f" on {_RESULTS:,} results: times as long as `json` and pandas"
+            report.under(label, ours / theirs, 1.25, f"{ours:.1f} s")
+            report.under("The same, GB", run_python(*arguments).gigabytes, 0.5)
 
 
 def tables(report: Report) -> None:

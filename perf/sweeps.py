@@ -10,7 +10,7 @@ import torch
 from perf import small_cnn
 from perf.commands import score
 from perf.forward_passes import batches_of, ranked_sounds, timed_passes
-from perf.measuring import Report, best_times, empty_home, run_python
+from perf.measuring import Report, best_times, empty_home, run_cold, run_python
 from perf.released import released
 
 _MORE, _REPEATED = 2, 12
@@ -27,20 +27,19 @@ def sweep_of(folder: Path, count: int) -> list[str]:
 
 def one_more(report: Report, one: list[str], several: list[str]) -> None:
     """The whole of `score`, which also runs three benchmarks that are not ranked."""
-    cold, repeated = [], []
-    for command in (one, several):
-        with empty_home():
-            batches = batches_of(ranked_sounds())  # this fetches the sounds too
-            cold.append(run_python(*command).seconds)
-            repeated += best_times(partial(run_python, *command))
-    seconds, again = ((more - first) / _MORE for first, more in (cold, repeated))
-    bare = timed_passes(batches, torch.clone, small_cnn.SmallCnn().eval())
+    of_one, of_several, bares = [], [], []
+    with empty_home():
+        batches = batches_of(ranked_sounds())  # this fetches the sounds too
+        for _ in range(2):
+            of_one.append(run_cold(*one).seconds)
+            of_several.append(run_cold(*several).seconds)
+            bares.append(timed_passes(batches, torch.clone, small_cnn.SmallCnn().eval()))
+    seconds, bare = (min(of_several) - min(of_one)) / _MORE, min(bares)
     report.under(
         "One more checkpoint on all ranked benchmarks: times the bare forward passes",
         seconds / bare.plain,
         2.5,
-        f"{seconds:.1f} s; {bare.beside(seconds)}; repeated, it adds {again:.2f} s to "
-        f"{repeated[0]:.1f} s",
+        f"{seconds:.1f} s; {bare.beside(seconds)}",
     )
 
 
