@@ -93,6 +93,7 @@ def test_each_task_is_balanced_in_every_fold(name, sounds, classes, folds):
 
 
 @pytest.mark.data("digits", "tess24", "natsound165")
+@pytest.mark.verify
 def test_probes_from_the_command_line(cli):
     probes = ["--probe", "speaker", "--probe", "emotion", "--probe", "cochlear"]
     records = cli("analyse", "probe", "mel", *probes, "--json").records

@@ -64,6 +64,7 @@ def test_a_models_name_stays_text(cli, name):
 
 
 @pytest.mark.data("natsound165", "nh2015", "nh2022")
+@pytest.mark.verify
 def test_signatures_show_the_permuted_control_and_the_brain(cli):
     finished = cli(
         "plot", write("net.py", STAGED), "mel", "-b", "roi-hierarchy", "-b", "stationarity"

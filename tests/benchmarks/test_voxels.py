@@ -49,7 +49,8 @@ def test_a_users_copy_gives_the_planted_scores_and_hierarchy(cli):
     assert added == {f"fMRI {roi}" for roi in LAYER_OF_ROI}
 
 
-@pytest.mark.parametrize("with_subjects", [True, pytest.param(False, marks=pytest.mark.verify)])
+@pytest.mark.verify
+@pytest.mark.parametrize("with_subjects", [True, False])
 def test_boebingers_voxels_give_the_planted_score(with_subjects):
     model = planted_b2021("data.tar", with_subjects=with_subjects)
     heschl.data.fetch("nh2015-archive", source=Path("data.tar"))

@@ -135,7 +135,10 @@ def recovered(results, family):
     }
 
 
-@pytest.mark.parametrize(("family", "suffix"), [("serial", ""), ("parallel", "-parallel")])
+@pytest.mark.parametrize(
+    ("family", "suffix"),
+    [("serial", ""), pytest.param("parallel", "-parallel", marks=pytest.mark.verify)],
+)
 def test_the_generator_wins_the_simulated_study(cli, family, suffix):
     shown = cli("compare", *KUMAR, "-b", f"kumar2007-simulated{suffix}").out
     assert "simulated data" in shown

@@ -108,6 +108,7 @@ def test_a_worker_scores_beyond_a_baseline(cli, cluster):
     assert (local["cached"], local["key"]) == (True, remote["key"])
 
 
+@pytest.mark.verify
 def test_killing_a_worker_and_then_the_client_loses_nothing(cli, cluster, command):
     address, folder = cluster
     (folder / "hold-2").touch()

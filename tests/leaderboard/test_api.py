@@ -96,6 +96,7 @@ def test_what_the_server_refuses(serve, cli):
     assert server.get("heschl.sqlite").status_code == 404
 
 
+@pytest.mark.verify
 def test_fifty_at_once_and_a_kill_lose_none(serve, cli):
     require_sandbox()
     server = serve()

@@ -103,6 +103,7 @@ def test_serve_submit_approve_score_and_see_the_row(serve, page, cli):
     expect(page.locator("#history")).to_contain_text(status["sha256"])
 
 
+@pytest.mark.verify
 def test_a_form_submission_outlives_its_worker_and_its_server(serve, page, cli):
     require_sandbox()
     server = serve("-b", "simulated-voxels")

@@ -50,6 +50,7 @@ def too_small(page):
     return [(size, words) for size, words in sizes if size < LEAST_PIXELS]
 
 
+@pytest.mark.verify
 def test_no_text_on_any_page_is_under_ten_pixels(page, published_site):
     shutil.copytree(published_site / "static", "server/static")
     of_server = Pages(invented_entries({"net": 0.5}), Limits()).texts()

@@ -104,6 +104,7 @@ def test_every_kind_of_page_fits_a_phone(page, published_site, scheme):
         assert (int(red) < 128) == (scheme == "dark")
 
 
+@pytest.mark.verify
 def test_adding_a_model_draws_only_its_figures_and_its_name_stays_text(page, published_site):
     site = Path(shutil.copytree(published_site, "site")).absolute()
     card = {"description": HOSTILE, "citation": HOSTILE, "parameters": 5}

@@ -33,8 +33,14 @@ def called_different(metric, difference):
     return p_value(difference) < SIGNIFICANCE
 
 
-@pytest.mark.parametrize("metric", ["ridge-r2", "bayes-factor"])
-@pytest.mark.parametrize("trials", [200, pytest.param(500, marks=pytest.mark.verify)])
+@pytest.mark.parametrize(
+    ("metric", "trials"),
+    [
+        ("ridge-r2", 200),
+        pytest.param("ridge-r2", 500, marks=pytest.mark.verify),
+        pytest.param("bayes-factor", 500, marks=pytest.mark.verify),
+    ],
+)
 def test_equal_models_are_called_different_at_most_a_tenth_of_the_time(metric, trials):
     gaps = list(differences(metric, trials))
     rate = np.mean([called_different(metric, gap) for gap in gaps])

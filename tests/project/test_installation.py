@@ -75,6 +75,7 @@ def test_a_wheel_scores_a_model_and_takes_plugins(environment):
     assert record["score"] > 0.2
 
 
+@pytest.mark.verify
 def test_a_git_url_scores_a_model(environment):
     if not shutil.which("git") or not (ROOT / ".git").exists():
         unavailable("needs git, and a git checkout")
@@ -106,6 +107,7 @@ include = ["*.py"]
 """
 
 
+@pytest.mark.verify
 def test_the_manuals_plugin_adds_a_ranked_benchmark_a_figure_a_format_and_a_kind_of_study(
     environment, published_site
 ):

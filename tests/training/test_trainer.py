@@ -93,6 +93,7 @@ main()
 """
 
 
+@pytest.mark.verify
 def test_a_killed_run_resumes_to_the_same_weights():
     text = recipe(M5.replace("12", "30") + TASK.format("pitch", 0.15) + NOISE)
     words = ["train", text, "--only", "trained", "--out"]
