@@ -87,7 +87,7 @@ def test_signatures_show_the_permuted_control_and_the_brain(cli):
     [
         ("genre-confusion", "confusions-mel", 100),
         ("timbre", "distances-mel", 2_007),
-        ("words-in-noise", "accuracy", 75),
+        pytest.param("words-in-noise", "accuracy", 75, marks=pytest.mark.verify),
     ],
 )
 def test_behaviour_is_drawn_and_compared(cli, benchmark, figure, rows):

@@ -101,6 +101,7 @@ def test_a_worker_scores_only_the_chosen_layers(cli, cluster):
     assert (again["key"], again["cached"]) == (sent["key"], True)
 
 
+@pytest.mark.verify
 def test_a_worker_scores_beyond_a_baseline(cli, cluster):
     words = ("score", "mel", "-b", "simulated-voxels", "--given", "m5-untrained", "--json")
     (remote,) = cli(*words, "--scheduler", cluster[0]).records

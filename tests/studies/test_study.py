@@ -28,6 +28,7 @@ def test_the_components_as_a_shuffled_csv_give_the_built_in_scores(cli):
     assert record["score"] == pytest.approx(np.median(list(built_in.values())), abs=1e-6)
 
 
+@pytest.mark.verify
 def test_a_whole_study_is_corrected_compared_drawn_and_listed(cli):
     simulated = heschl.load_benchmark("simulated-voxels")
     responses = simulated.responses()
