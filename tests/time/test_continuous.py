@@ -1,5 +1,6 @@
 """Continuous fMRI, on simulated runs."""
 
+import tracemalloc
 from functools import partial
 from pathlib import Path
 
@@ -11,7 +12,10 @@ from nilearn.glm.first_level import compute_regressor
 
 import heschl
 from heschl_benchmarks.brain.simulated_voxels import STAGE_OF_REGION
-from heschl_benchmarks.studies.fmri.regressors import regressors
+from heschl_benchmarks.studies.fmri.regressors import deaf_directions, regressors
+from heschl_benchmarks.studies.fmri.runs import BoldRun
+from heschl_benchmarks.studies.fmri.timing import Timing
+from heschl_benchmarks.studies.timeline.events import Event
 from heschl_benchmarks.studies.timeline.windows import windows_of
 from heschl_metrics import FoldedRidge
 from tests.support.runs import SECONDS, write_study
@@ -60,6 +64,19 @@ def test_windows_give_nilearns_regressor_and_blocks_lose_six_seconds():
     np.testing.assert_allclose(regressor, expected, atol=0.02)
     in_blocks = ((run.times >= 10) & (run.times <= 87)) | ((run.times >= 116) & (run.times <= 192))
     np.testing.assert_array_equal(run.kept, in_blocks)
+
+
+def test_the_deaf_model_of_a_long_story_spans_nilearns_regressor_in_little_memory():
+    story, times = Event(21, 1_800, "story"), np.arange(0.5, 1_900, 2)
+    run = BoldRun(None, [story], Timing(times, 1_900, ""), np.ones(len(times), bool), None)
+    steady = compute_regressor([[story.onset], [story.seconds], [1]], "glover", times)[0]
+    steady = run.cleaned(steady)
+    tracemalloc.start()
+    directions = deaf_directions(run)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    np.testing.assert_allclose(directions @ (directions.T @ steady), steady, atol=0.01)
+    assert peak < 20e6  # all its scans by all its bins would take 68 MB
 
 
 @pytest.mark.parametrize("seconds", [3, 16, 16.01, 28, 28.5, 40.0, 3600.3])

@@ -15,7 +15,7 @@ from heschl_benchmarks.studies.timeline.windows import Window
 RATE = 5
 """Of the activations. The haemodynamic response passes nothing near it."""
 _HRF_SECONDS = 32
-_WINDOWS_AT_ONCE = 8
+_WINDOWS_AT_ONCE, _BINS_AT_ONCE = 8, 500
 _KNOTS_SECONDS = np.array([0, 2, 4, 8, 12, 16, 24, 32, 64])
 _LAST_SECONDS, _LEAST_SHARE, _SCANS_A_DIRECTION = 4, 1e-5, 4
 
@@ -63,9 +63,13 @@ def deaf_directions(run: BoldRun) -> NDArray[np.float32]:
         lines = [np.interp(times, _KNOTS_SECONDS, knot) for knot in np.eye(len(_KNOTS_SECONDS))]
         ramp = (1 - (event.seconds - times) / _LAST_SECONDS).clip(0)
         impulses = [(times == time) / edges[1] for time in times[[0, -1]]]
-        is_reached = (run.times > event.onset) & (run.times < event.end + _HRF_SECONDS)
         activity = np.column_stack([*lines, ramp, *impulses])
-        columns[is_reached] += _response(run.times[is_reached], event.onset + edges) @ activity
+        # In stretches, since all scans by all bins would grow with the square of a sound's length.
+        for first in range(0, len(activity), _BINS_AT_ONCE):
+            bins = activity[first : first + _BINS_AT_ONCE]
+            stretch = event.onset + edges[first : first + len(bins) + 1]
+            is_reached = (run.times > stretch[0]) & (run.times < stretch[-1] + _HRF_SECONDS)
+            columns[is_reached] += _response(run.times[is_reached], stretch) @ bins
     directions, sizes, _ = np.linalg.svd(run.cleaned(columns), full_matrices=False)
     is_real = sizes > _LEAST_SHARE * np.linalg.norm(columns[run.kept], 2)
     return directions[:, is_real][:, : run.kept.sum() // _SCANS_A_DIRECTION]
