@@ -38,6 +38,7 @@ def called_different(metric, difference):
     [
         ("ridge-r2", 200),
         pytest.param("ridge-r2", 500, marks=pytest.mark.verify),
+        pytest.param("bayes-factor", 200, marks=pytest.mark.verify),
         pytest.param("bayes-factor", 500, marks=pytest.mark.verify),
     ],
 )
